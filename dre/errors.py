@@ -1,0 +1,21 @@
+"""The errors that are the user's to fix. The command line prints them and exits 2."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the file, the place and the cause."""
+
+
+def describe_invalid(error: "ValidationError") -> str:
+    """Name the first field that failed, as a path like `responses[0].text`."""
+    first = error.errors(include_url=False)[0]
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+    cause = {
+        "missing": "it is missing",
+        "extra_forbidden": "there is no such setting",
+    }.get(first["type"], first["msg"].removeprefix("Value error, "))
+    return f"field '{path.lstrip('.')}': {cause}" if path else cause

@@ -1,0 +1,8 @@
+"""Sizes past which input is refused. `docs/files.md` lists them for users."""
+
+MEGABYTE = 1024 * 1024
+
+FILE_BYTES = 256 * MEGABYTE  # a file that is read whole, after unpacking
+LINE_BYTES = 128 * MEGABYTE  # one record
+TABLE_CELLS = 5_000_000
+RESPONSE_CHARACTERS = 2_000_000
