@@ -1,0 +1,95 @@
+"""Turn the raw grid of a file into a table: find the title, the header and the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from dre.errors import InputError
+from dre.tables.table import Table, check_size
+
+Grid = list[list[str]]
+
+_MOST_TITLE_ROWS = 20
+_NUMBER = re.compile(r"\W{0,3}\d[\d,. ]*\W{0,2}")
+
+
+def table_from_grid(grid: Grid, *, title: str = "", header_rows: int = 1) -> Table:
+    """Build a table from a grid that begins with its header."""
+    grid = _without_margins([row for row in grid if _filled(row)])
+    if not grid:
+        raise InputError("it holds no table")
+    if header_rows == 1 and _has_second_header_row(grid):
+        header_rows = 2
+    levels = grid[:header_rows]
+    header = [join_levels(names) for names in zip_longest(*levels, fillvalue="")]
+    # Paged exports print the header again on every page.
+    rows = [row for row in grid[header_rows:] if row not in levels or len(row) == 1]
+    table = Table(header=header, rows=rows)
+    if title:
+        table.title = title
+    return table
+
+
+def _has_second_header_row(grid: Grid) -> bool:
+    """Whether the second row holds units, or the names under a row of group names."""
+    if len(grid) < 4:
+        return False
+    first, second, *body = grid[:50]
+    over_numbers = [
+        column
+        for column in range(len(first))
+        if all(_NUMBER.fullmatch(row[column]) for row in body if row[column])
+        and any(row[column] for row in body)
+    ]
+    if not any(second[c] for c in over_numbers) or any(_NUMBER.fullmatch(cell) for cell in second):
+        return False
+    names_groups = not all(first[1:]) and all(second)
+    gives_units = all(column in over_numbers for column, cell in enumerate(second) if cell)
+    return names_groups or gives_units
+
+
+def join_levels(names: Iterable[str]) -> str:
+    """One name for a column under several header rows: "2024 / Revenue"."""
+    return " / ".join(dict.fromkeys(name for name in names if name.strip(" -–")))
+
+
+def split_title(grid: Grid) -> tuple[str, int]:
+    """The text above the header, and the index of the header's row."""
+    counts = Counter(len(set(_filled(row))) for row in grid[:200] if _filled(row))
+    usual = max(counts, key=lambda count: (counts[count] * (count > 1), count), default=0)
+    margin = min((_indent(row) for row in grid[:200] if _filled(row)), default=0)
+    lines: list[str] = []
+    for index, row in enumerate(grid[:_MOST_TITLE_ROWS]):
+        texts = _filled(row)
+        if len(set(texts)) == 1 and len(texts) > 2:  # merged across the table
+            texts = texts[:1]
+        if not texts:
+            continue
+        below = grid[index + 1 :]
+        stands_apart = bool(below) and not _filled(below[0])
+        # A header may be sparse too, but then it is its first cell that is empty.
+        is_sparse = len(texts) == 1 or len(texts) * 2 < usual or stands_apart
+        is_title = is_sparse and len(texts) < usual and (_indent(row) == margin or stands_apart)
+        if not is_title or not any(map(_filled, below)):
+            return "\n".join(lines), index
+        lines.append(" ".join(texts))
+    return "", 0
+
+
+def _filled(row: list[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _indent(row: list[str]) -> int:
+    return next(index for index, cell in enumerate(row) if cell.strip())
+
+
+def _without_margins(grid: Grid) -> Grid:
+    """Pad ragged rows, and drop the wholly empty columns on either side."""
+    if not grid:
+        return grid
+    left = min(map(_indent, grid))
+    right = max(len(row) - _indent(row[::-1]) for row in grid)
+    check_size(len(grid), right - left)
+    return [row[left:right] + [""] * (right - len(row)) for row in grid]
