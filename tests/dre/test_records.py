@@ -1,0 +1,68 @@
+import gzip
+import json
+
+import pytest
+
+from dre import InputError, read_records
+from tests.support import CREWS, record, write_jsonl
+
+LINES = [record("Café", id="a"), record("two")]
+TEXT = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in LINES)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.encode("cp1252"),
+        gzip.compress(TEXT.encode()),
+        json.dumps(LINES, indent=2).encode(),
+        (TEXT + "\n\n").encode(),
+    ],
+)
+def test_records_read_the_same_however_they_were_saved(tmp_path, content):
+    (tmp_path / "r.jsonl").write_bytes(content)
+    records = list(read_records(tmp_path / "r.jsonl"))
+    assert [(r.id, r.responses[0].text) for r in records] == [("a", "Café"), ("2", "two")]
+
+
+def test_unknown_fields_pass_through_at_every_level(tmp_path):
+    line = {
+        "id": 7,
+        "mine": {"deep": [1.5, None]},
+        "table": CREWS | {"source": "x"},
+        "responses": [{"text": "half an emoji \ud83d", "label": {"dre": True}}],
+    }
+    (parsed,) = read_records(write_jsonl(tmp_path / "r.jsonl", [line]))
+    assert json.loads(parsed.to_line()) == line | {"version": 1}
+
+
+def test_numbers_in_cells_and_gold_keep_their_digits(tmp_path):
+    (tmp_path / "r.jsonl").write_text('{"table": {"header": [1], "rows": [[1.50]]}, "gold": 2.50}')
+    (parsed,) = read_records(tmp_path / "r.jsonl")
+    assert (parsed.table.rows, parsed.gold) == ([["1.50"]], ["2.50"])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"question": "q"}', "line 2: field 'table': it is missing"),
+        ('{"table": ', "line 2, column 10: not valid JSON"),
+        ('{"table": "t.csv"}', "line 2: field 'table': it must hold the table's cells"),
+        ("3", "line 2: expected a JSON object"),
+        (json.dumps(record(None)), r"line 2: field 'responses\[0\].text'"),
+        (json.dumps(record(version=2)), "line 2: this record has version 2"),
+    ],
+)
+def test_errors_give_file_line_and_field(tmp_path, line, message):
+    (tmp_path / "r.jsonl").write_text(json.dumps(record()) + "\n" + line + "\n")
+    with pytest.raises(InputError, match=f"r.jsonl: {message}"):
+        list(read_records(tmp_path / "r.jsonl"))
+
+
+def test_a_cut_gzip_file_is_refused(tmp_path):
+    (tmp_path / "r.jsonl.gz").write_bytes(gzip.compress(TEXT.encode())[:-20])
+    with pytest.raises(InputError, match="damaged or cut short"):
+        list(read_records(tmp_path / "r.jsonl.gz"))
