@@ -1,0 +1,1 @@
+"""Numbers and dates in the spellings that tables and models use."""
