@@ -1,0 +1,78 @@
+"""The last word before a finding: could this cell be what the response meant?"""
+
+from rapidfuzz import fuzz
+
+from dre.judges.cells.index import Content, Rows, TableIndex
+from dre.judges.cells.mentions import Mention
+from dre.judges.cells.tokens import is_number, is_year
+
+_UNIT_SHIFTS = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9)
+_SIMILAR_SPELLING = 82
+_MOST_ROWS = 200  # compared one by one; exact matches come from the index
+
+
+def found_in(mention: Mention, rows: Rows, columns: frozenset[int], index: TableIndex) -> bool:
+    """Whether any of these cells agrees with the mention. No columns means all of them."""
+    columns = columns or frozenset(range(len(index.table.header)))
+    places = mention.located.places
+    if any(not rows.isdisjoint(places.get(column, ())) for column in columns):
+        return True
+    some = rows if len(rows) <= _MOST_ROWS else sorted(rows)[:_MOST_ROWS]
+    return any(agrees(mention, index.content(r, c)) for r in some for c in columns)
+
+
+def agrees(mention: Mention, cell: Content) -> bool:
+    if not cell.keys:
+        return mention.keys in (("0",), ("none",), ("n", "a"), ("no",))
+    if mention.kind == "number":
+        return any(_rounds_to(number, mention.keys[0]) for number in cell.numbers)
+    if mention.kind == "date":
+        return any(date.fits(other) for date in mention.dates for other in cell.dates)
+    if mention.kind == "figures":
+        return _same_figures(mention.keys, cell.numbers)
+    if cell.terms.issuperset(mention.keys) or set(mention.keys).issuperset(cell.keys):
+        return True
+    if {key for key in mention.keys if is_number(key)} - cell.terms:
+        return False
+    said, written = "".join(mention.keys), "".join(cell.keys)
+    if mention.located.whole:  # it spells another cell exactly, so it is no slip of the pen
+        return said == written
+    is_short_form = said.startswith(written) or written.startswith(said) or _initials(mention, cell)
+    return is_short_form or fuzz.ratio(said, written) >= _SIMILAR_SPELLING
+
+
+def _initials(mention: Mention, cell: Content) -> bool:
+    short, long = sorted((mention.keys, cell.keys), key=len)
+    return len(short) == 1 and short[0].startswith("".join(key[0] for key in long))
+
+
+def _rounds_to(cell: str, said: str) -> bool:
+    """Whether `said` is the cell, rounded or cut short, in any usual unit."""
+    if is_year(cell) and is_year(said):
+        return cell == said
+    whole, _, decimals = said.partition(".")
+    digits = len((whole + decimals).strip("0"))
+    zeros = 0 if decimals else min(len(whole) - len(whole.rstrip("0")), 300)
+    step = 10.0 ** (-len(decimals) if decimals or len(whole) < 4 else zeros)
+    for shift in _UNIT_SHIFTS:
+        difference = float(cell) * shift - float(said)
+        if abs(difference) <= float(said) * 1e-9:
+            return True
+        is_coarse = digits < 2 and shift != 1
+        # 14,000 is not 13,000 rounded, nor 10,000 a fair rounding of 14,000.
+        is_close = abs(difference) <= 0.05 * float(said) or not zeros
+        if not is_coarse and is_close and -step / 2 <= difference * (1 - 1e-9) <= step / 2:
+            return True
+    return False
+
+
+def _same_figures(said: tuple[str, ...], cell: tuple[str, ...]) -> bool:
+    """Scores may be turned round, and "1995–96" is "1995–1996"."""
+    return all(
+        any(
+            part == number
+            or (is_year(max(part, number, key=len)) and part[-2:] == number[-2:].zfill(2))
+            for number in cell
+        )
+        for part in said
+    )

@@ -1,0 +1,166 @@
+"""Step 4: bind each cited value to the column that its clause gives it."""
+
+import re
+from itertools import islice
+
+from dre.judges.cells import cues
+from dre.judges.cells.citations import Citation
+from dre.judges.cells.clauses import Clause
+from dre.judges.cells.index import TableIndex
+from dre.judges.cells.mentions import Mention
+
+_FIELD = r"(?:\) ?)?(?:(?:column|field|cell|value|entry|number|figure|score) ?)*"
+_BE = r"(?:is|was|are|were|being)(?: (?:indeed|actually|also|just|only|still))?"
+_AS = r"(?:listed|given|shown|recorded|marked|reported|stated)"
+_COPULA = (
+    rf"(?:[:=是为：]|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as|shows|says|reads|lists"
+    r"|stands at|has (?:a|the) value(?: of)?)"
+)
+# "Points: 12", "the crowd is listed as 12", "a crowd of 12", "Game 12"
+_COLUMN_THEN_VALUE = re.compile(
+    rf"{_FIELD}(?:(?P<copula>{_COPULA})|(?P<of>of)|by|in|has|no\.?|\(|[-–])? ?(?:the|-)?"
+)
+# "the crowd for this game is 12", "the crowd at [Lake Oval] was 12"
+_COLUMN_THEN_SUBJECT = re.compile(rf"{_FIELD}\(?(?:for|of|in|at|on|here)\b[^,;:]{{0,40}}")
+_ENDS_IN_COPULA = re.compile(rf"(?:^|[ ,)]){_COPULA} ?(?:the|-)?$")
+_NEW_CLAUSE = re.compile(r"[;:]|\b(?:is|was|and)\b")
+# "12 points", "Ann (winner)", "Ann is listed under winner"
+_VALUE_THEN_COLUMN = re.compile(
+    rf"(?P<copula>(?:(?:{_BE}|appears) )?(?:{_AS} )?(?:as|under)(?: the)?|{_BE} the)"
+    r"|%|\(|in(?: the)?|for|"
+)
+_DEPENDENT = re.compile(
+    r"\b(?:this|that|these|those|each|any|(?:of|for)(?: the(?: first| last)?)?) $"
+)
+_OWN_VALUE = re.compile(r"\W* of \W*\d")
+
+
+class ColumnBinder:
+    """Binds a clause's values from left to right. Each naming of a column serves once."""
+
+    def __init__(self, clause: Clause, index: TableIndex) -> None:
+        self._clause, self._sentence, self._index = clause, clause.sentence, index
+        self._used: set[Mention] = set()
+
+    def bind(self, citation: Citation, before: list[Mention], after: Mention | None) -> None:
+        is_bound = (
+            (before and self._column_then_value(citation, before[-1]))
+            or (after and self._value_then_column(citation, after))
+            or (before and self._column_then_subject(citation, before))
+        )
+        if is_bound:
+            return
+        previous = citation.follows
+        if previous and previous.named & citation.mention.located.places.keys():
+            citation.named, citation.is_firm = previous.named, previous.is_firm
+        else:
+            citation.named = self._numbering_column(citation.mention)
+
+    def pair_amounts(self, citations: list[Citation]) -> None:
+        """Pair in order: "in 2019 and 2018, sales were 410 and 385"."""
+        index, text = self._index, self._sentence.text
+        amounts = [c for c in citations if c.mention.is_amount and c.text not in index.ordinals]
+        columns = [
+            mention
+            for mention in (self._clause.mentions if amounts else ())
+            if mention.kind == "column"
+            and mention.columns <= index.measures
+            and (mention.is_year or not (mention.is_weak or self._is_dependent(mention)))
+            and (mention in self._used or not _OWN_VALUE.match(text, mention.end))
+        ]
+        if len(columns) > 1 and any(amount.follows for amount in amounts):
+            for amount in amounts:
+                amount.named, amount.is_explicit = frozenset(), False
+        elif any(amount.named for amount in amounts) or not self._used.isdisjoint(columns):
+            return
+        if len(columns) == len(amounts):
+            for amount, column in zip(amounts, columns, strict=True):
+                amount.named, amount.follows = column.columns, None
+
+    def _column_then_value(self, citation: Citation, column: Mention) -> bool:
+        if column.kind != "column" or column in self._used:
+            return False
+        link = _COLUMN_THEN_VALUE.fullmatch(self._sentence.between(column, citation.mention))
+        if link is None:
+            return False
+        is_measured = link["of"] and column.columns <= self._index.measures
+        return self._take(citation, column, bool(link["copula"] or is_measured))
+
+    def _value_then_column(self, citation: Citation, column: Mention) -> bool:
+        if column.kind != "column":
+            return False
+        mention, index = citation.mention, self._index
+        gap = self._sentence.between(mention, column)
+        link = _VALUE_THEN_COLUMN.fullmatch(gap)
+        rest = self._sentence.text[column.end : column.end + 12].lstrip("*\"'")
+        has_own_value = re.match(r" ?[:=]| (?:is|was|of) |\s*\d" if gap else r" ?[:=]", rest)
+        if link is None or has_own_value:
+            return False
+        if mention.kind == "number" and gap in ("", "%"):
+            if citation.text.endswith(("st", "nd", "rd", "th")):  # "4th place"
+                return cues.PLACINGS.issuperset(column.keys) and self._take(citation, column, False)
+            # "12 points" cites a cell, but "3 games" counts rows.
+            is_unit = column.columns <= index.measures and citation.text != "one"
+            return is_unit and not mention.is_year and self._take(citation, column, True)
+        if self._take(citation, column, bool(link["copula"])):
+            return True
+        is_tag = gap == "(" and rest.startswith(")") and len(column.columns) == 1
+        if is_tag and mention.kind == "name" and column.columns.isdisjoint(index.numeric):
+            self._used.add(column)
+            citation.named = column.columns
+        return bool(citation.named)
+
+    def _column_then_subject(self, citation: Citation, before: list[Mention]) -> bool:
+        between = self._sentence.between
+        free = [m for m in before if m.kind == "column" and m not in self._used]
+        if not free or not _ENDS_IN_COPULA.search(between(before[-1], citation.mention)):
+            return False
+        for column, following in zip(before, [*before[1:], citation.mention], strict=True):
+            if (
+                column in free
+                and _COLUMN_THEN_SUBJECT.fullmatch(between(column, following))
+                and not _NEW_CLAUSE.search(between(column, before[-1]))
+            ):
+                return self._take(citation, column, True)
+        return False
+
+    def _numbering_column(self, mention: Mention) -> frozenset[int]:
+        """Take "Episode 18" as the row numbered 18, whatever the header calls that column."""
+        if mention.kind != "number" or self._sentence.word_before(mention) not in cues.NUMBERED:
+            return frozenset()
+        columns = self._index.counters & mention.located.whole.keys()
+        if len(columns) != 1 or not mention.keys[0].isdigit():
+            return frozenset()
+        # A number that could also be a position must be the same row either way.
+        position, rows = int(mention.keys[0]) - 1, mention.located.whole[min(columns)]
+        return frozenset(columns if position >= len(self._index.rows) or position in rows else ())
+
+    def _take(self, citation: Citation, column: Mention, is_explicit: bool) -> bool:
+        """Take the column, unless the link is too loose to hold a value that the column lacks."""
+        mention = citation.mention
+        if mention.kind == "name" and mention.is_weak and not is_explicit:
+            return False
+        is_vague = column.is_weak or cues.VAGUE_HEADERS.issuperset(column.keys)
+        is_clear = is_explicit and not is_vague
+        if column.columns.isdisjoint(mention.located.places):
+            is_clear |= column.is_year and mention.kind == "number" and not mention.is_weak
+            is_aside = self._is_dependent(column) and not column.is_year
+            if not is_clear or is_aside or not self._could_stand_in(mention, column.columns):
+                return False
+        self._used.add(column)
+        citation.named = column.columns
+        citation.is_explicit, citation.is_firm = is_clear, not column.is_weak
+        return True
+
+    def _is_dependent(self, column: Mention) -> bool:
+        """In "the venue of this race is X", X is not said to be the race."""
+        start = max(column.start - 20, 0)
+        return _DEPENDENT.search(self._sentence.text, start, column.start) is not None
+
+    def _could_stand_in(self, mention: Mention, columns: frozenset[int]) -> bool:
+        index = self._index
+        if mention.kind == "figures":
+            return any(index.content(row, min(columns)).numbers for row in islice(index.rows, 5))
+        if mention.is_year and mention.located.places and columns <= index.measures:
+            return False
+        return (mention.kind == "name") == columns.isdisjoint(index.numeric | index.dated)

@@ -1,0 +1,93 @@
+"""The reasons why a list that lacks some rows may still be all that it set out to be."""
+
+from dre.judges.cells import cues
+from dre.judges.cells.given import Given
+from dre.judges.cells.index import Rows
+from dre.judges.cells.listed_rows import ListedRows
+
+_LONG_LIST = 5
+
+
+def named_nearby(listed: ListedRows, given: Given) -> Rows:
+    """Rows named in a remark, beside an item's own, or as the one to compare with."""
+    listing = listed.listing
+    inside = {id(c.sentence): c.sentence for item in listing.items for c in item.citations}
+    compared = given.question if given.question_keys & cues.SEPARATING else []
+    return frozenset().union(
+        *(
+            rows
+            for sentences, columns in (
+                (listing.heading + listing.closing + compared, None),
+                (inside.values(), listed.columns),
+            )
+            for sentence in sentences
+            for mention in sentence.mentions
+            if not mention.is_weak
+            for column, rows in mention.located.places.items()
+            if len(rows) == 1 and (columns is None or column in columns)
+        )
+    )
+
+
+def sets_out_to_walk(listed: ListedRows) -> bool:
+    """A few labels in a row may just be the operands of a sum."""
+    if listed.words & cues.EXHAUSTING or _heads_its_column(listed):
+        return True
+    if listed.listing.is_inline:
+        return listed.listing.items[0].citations[0].mention.kind == "number"
+    return len(listed.items) >= _LONG_LIST
+
+
+def _heads_its_column(listed: ListedRows) -> bool:
+    headed = {c for s in listed.listing.heading for m in s.mentions for c in m.columns}
+    return listed.columns[0] in headed
+
+
+def is_interrupted(kept: Rows, missing: Rows, listed: ListedRows) -> bool:
+    """A walk that breaks off for "Wait, …" has not ended."""
+    closing = listed.listing.closing
+    is_reflection = bool(closing) and closing[0].tokens[closing[0].first].key in ("wait", "hmm")
+    return is_reflection and min(missing) > max(kept) and listed.listing.items[0].number is not None
+
+
+def may_stop_early(kept: Rows, missing: Rows, listed: ListedRows, given: Given) -> bool:
+    """A scan may stop at its match, and a list may start after the row in question."""
+    if any(min(kept) < row < max(kept) for row in missing):
+        return False
+    is_whole_column = listed.listing.is_inline and _heads_its_column(listed)
+    if (
+        not (is_whole_column or listed.words & cues.EXHAUSTING)
+        or given.question_keys & cues.POSITIONAL
+    ):
+        return True
+    asked = [condition.rows for condition in given.conditions if len(condition.rows) == 1]
+    last = max(kept)
+    return any(last - 1 <= min(rows) for rows in asked) or min(kept) > min(missing) + 1
+
+
+def has_unspoken_filter(
+    kept: Rows, missing: Rows, listed: ListedRows, given: Given, is_plain: bool
+) -> bool:
+    """Whether some condition that we did not read would keep just the listed rows."""
+    index = given.index
+    named = {
+        column
+        for sentence in listed.listing.heading + given.question
+        for mention in sentence.mentions
+        for column in mention.columns or mention.located.whole
+    }
+    # Two or three rows share something by chance, so a plain list gets less benefit of doubt.
+    for column in named if is_plain else range(len(index.table.header)):
+        ours, others = ([index.content(row, column) for row in rows] for rows in (kept, missing))
+        if all(cell.keys for cell in ours) and not any(cell.keys for cell in others):
+            return True
+        shared = frozenset.intersection(*(cell.terms for cell in ours))
+        if len(kept) > 1 and shared.difference(*(cell.terms for cell in others)):
+            return True
+        amounts = [cell.amount for cell in ours if cell.amount is not None]
+        is_settled = any(c.column == column for c in listed.stated if c.is_limit)
+        if amounts and column in named & index.measures and not is_settled:
+            low, high = min(amounts), max(amounts)
+            if not any(c.amount is not None and low <= c.amount <= high for c in others):
+                return True
+    return False

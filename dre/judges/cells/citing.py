@@ -1,0 +1,103 @@
+"""Step 3: pick out the values that a clause cites, and link those that it lists together."""
+
+import re
+
+from dre.judges.cells import cues
+from dre.judges.cells.binding import ColumnBinder
+from dre.judges.cells.citations import Citation
+from dre.judges.cells.clauses import Clause
+from dre.judges.cells.index import TableIndex
+from dre.judges.cells.mentions import Mention
+from dre.judges.cells.sentences import Sentence
+
+_COORDINATION = re.compile(
+    r"(?:\([^()]*\) ?)?(?:%|million|billion|thousand)? ?"
+    r"(?:,|,? ?(?:and|or|&)|、|和)(?: (?:in|on|at|the))?"
+)
+_ASIDE_THEN_COMMA = re.compile(r"""[%*"']* ?\([^()]*\)\**(?:,|,? (?:and|or)) \W*""")
+_FIELD_BEFORE = re.compile(r"[:：=|(\[,–—→-]$")
+_FIELD_AFTER = re.compile(r"%$|%? ?[:|()\],.–—→-]")
+_OPERATOR_BEFORE = re.compile(
+    r"(?:[+×÷/*<>≥≤≈]|\\(?:times|div|cdot|approx|frac\{)|\dx|\d -|out of)[ $(\\]*$"
+)
+_OPERATOR_AFTER = re.compile(r"%?\)? ?(?:[+×÷/=]|\* |\\(?:times|div|cdot)|- \$?\d[\d,.]* ?=)")
+
+
+def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
+    sentence, mentions = clause.sentence, clause.mentions
+    binder = ColumnBinder(clause, index)
+    citations: list[Citation] = []
+    passed: Citation | None = None
+    for at, mention in enumerate(mentions):
+        if not mention.is_value or _is_limit_or_operand(sentence, mention):
+            continue
+        citation = Citation(sentence, mention)
+        before = mentions[at - 1] if at else None
+        after = mentions[at + 1] if at + 1 < len(mentions) else None
+        if citations and citations[-1].mention is before and _continues(citations[-1], citation):
+            citation.follows = citations[-1]
+        else:
+            citation.follows = _before_aside(citation, citations[-4:])
+        binder.bind(citation, mentions[max(at - 4, 0) : at], after)
+        if passed and passed.mention is before and citation.named and _continues(passed, citation):
+            # The 16 of "16 and 14 wins" has its column named only now.
+            passed.named, passed.is_firm, citation.follows = (
+                citation.named,
+                citation.is_firm,
+                passed,
+            )
+            citations.append(passed)
+        is_cited = citation.is_sure or _stands_alone(sentence, before, mention, after)
+        passed = None if is_cited else citation
+        if is_cited:
+            citations.append(citation)
+    binder.pair_amounts(citations)
+    return citations
+
+
+def _is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
+    if mention.kind == "name":
+        return False
+    text = sentence.text
+    if sentence.calculation_start <= mention.start or "\\text" in text:
+        return True
+    if sentence.word_before(mention) in cues.BOUNDING or _OPERATOR_AFTER.match(text, mention.end):
+        return True
+    lead = text[max(mention.start - 12, 0) : mention.start].replace("**", "").replace("->", "")
+    is_bullet = mention.start < 12 and not lead.strip("*+ ")
+    return not is_bullet and _OPERATOR_BEFORE.search(lead) is not None
+
+
+def _continues(previous: Citation, citation: Citation) -> bool:
+    if not _COORDINATION.fullmatch(citation.sentence.between(previous.mention, citation.mention)):
+        return False
+    are_amounts = previous.mention.is_amount and citation.mention.is_amount
+    if previous.columns and citation.columns and not are_amounts:
+        return not previous.columns.isdisjoint(citation.columns)
+    return previous.mention.kind == citation.mention.kind
+
+
+def _before_aside(citation: Citation, earlier: list[Citation]) -> Citation | None:
+    """The value that this one follows in "Ann (3 wins), Bo" or in "Game 2 and Game 5"."""
+    sentence, mention = citation.sentence, citation.mention
+    for other in earlier:
+        if other.named and sentence.word_before(mention) == sentence.word_before(other.mention):
+            repeat = sentence.tokens[mention.first - 1]
+            if _COORDINATION.fullmatch(sentence.text[other.mention.end : repeat.start].strip()):
+                return other
+        if _ASIDE_THEN_COMMA.fullmatch(sentence.text, other.mention.end, mention.start):
+            return other if other.columns & citation.columns else None
+    return None
+
+
+def _stands_alone(
+    sentence: Sentence, before: Mention | None, mention: Mention, after: Mention | None
+) -> bool:
+    """Whether it fills a field of its own, as in "Lyon: 3" or "Lyon (W)"."""
+    lead = sentence.between(before, mention)
+    if lead.endswith("(") and not (before and before.is_value):
+        return False  # a running count: "yes (3)"
+    if (lead or before) and not _FIELD_BEFORE.search(lead):
+        return False
+    trail = sentence.between(mention, after)
+    return not (trail or after) or _FIELD_AFTER.match(trail) is not None

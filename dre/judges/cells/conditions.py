@@ -1,0 +1,88 @@
+"""The conditions on rows that a question or a list's heading may set."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from dre.judges.cells.index import Rows, TableIndex
+from dre.judges.cells.mentions import Mention
+from dre.judges.cells.sentences import Sentence
+from dre.judges.cells.tokens import is_year
+from dre.values.dates import MONTHS
+
+_Compare = Callable[[float, float], bool]
+_COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [
+    (re.compile(rf"(?:{words}) ?$"), compare)
+    for words, compare in (
+        (r"at least|no (?:less|fewer) than|≥|>=", operator.ge),
+        (r"at most|no more than|≤|<=", operator.le),
+        (r"(?:more|greater|higher|larger)(?: \w+)? than|over|above|after|exceed\w*|>", operator.gt),
+        (r"(?:less|fewer|lower|smaller)(?: \w+)? than|under|below|before|<", operator.lt),
+    )
+]
+_OR_BEYOND: list[tuple[re.Pattern[str], _Compare]] = [
+    (re.compile(r"%? ?(?:\w+ )?or (?:more|higher|above|later|greater)"), operator.ge),
+    (re.compile(r"%? ?(?:\w+ )?or (?:less|fewer|lower|below|earlier)"), operator.le),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    label: str
+    column: int
+    rows: Rows
+    is_limit: bool = False
+    is_whole: bool = True  # the value is whole cells, not a word in them
+
+
+def conditions_in(sentences: list[Sentence], index: TableIndex) -> list[Condition]:
+    """Every reading of every value in the text: a value may stand in several columns."""
+    return [
+        condition
+        for sentence in sentences
+        for mention in sentence.mentions
+        if mention.is_value
+        for condition in _readings(sentence, mention, index)
+    ] + [
+        Condition(word.title(), column, rows)
+        for sentence in sentences
+        for word in sorted(sentence.words & _MONTHS)
+        for column, rows in index.locate((word,)).places.items()
+    ]
+
+
+_MONTHS = frozenset(MONTHS) - {"may"}
+
+
+def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterator[Condition]:
+    named = {c for other in sentence.mentions if other.kind == "column" for c in other.columns}
+    if mention.kind == "number":
+        lead = sentence.text[max(mention.start - 40, 0) : mention.start].lower().rstrip("$*€£ ")
+        trail = sentence.text[mention.end : mention.end + 30].lower()
+        found = [(m[0], compare) for p, compare in _COMPARISONS if (m := p.search(lead))]
+        found += [("", compare) for pattern, compare in _OR_BEYOND if pattern.match(trail)]
+        if found:
+            words, compare = found[0]
+            label = f"{words} {sentence.quote(mention)}".strip()
+            years = index.numeric - index.measures if is_year(mention.keys[0]) else set()
+            for column in sorted(years or named & index.numeric):
+                rows = _rows_within(index, column, compare, float(mention.keys[0]))
+                yield Condition(label, column, rows, is_limit=True)
+            return
+    for column, rows in (mention.located.whole or mention.located.places).items():
+        if not mention.is_weak or column in named:
+            yield Condition(
+                sentence.quote(mention), column, rows, is_whole=bool(mention.located.whole)
+            )
+
+
+def _rows_within(index: TableIndex, column: int, compare: _Compare, limit: float) -> Rows:
+    def signed(row: int) -> float | None:
+        amount = index.content(row, column).amount
+        is_negative = index.table.rows[row][column].lstrip("$ ")[:1] in ("-", "−", "(")
+        return -amount if amount and is_negative else amount
+
+    return frozenset(
+        row for row in index.rows if (amount := signed(row)) is not None and compare(amount, limit)
+    )

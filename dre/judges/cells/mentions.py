@@ -1,0 +1,236 @@
+"""Step 2: find the stretches of a line that name a value, a column or a row's number."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from dre.judges.cells import cues
+from dre.judges.cells.index import Located, Phrase, TableIndex
+from dre.judges.cells.tokens import Keys, Token, is_number, is_year
+from dre.values.dates import MONTHS, Date, WrittenDate, find_dates
+
+_NOWHERE = Located({}, {})
+_DIGIT = re.compile(r"\d")
+_PHRASE_BREAK = re.compile(r"[|;→=]")
+_ROW_NUMBER_LEAD = re.compile(r"[\s#:=(\"'*_]*")
+_MORE_ROW_NUMBERS = re.compile(r"[\s,&–-]*")
+_JOINER = re.compile(r"[-–:/.]| [-–] ")
+
+MentionKind = Literal["name", "number", "figures", "date", "column", "row"]
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    """`figures` are joined numbers, like a score or a time. Offsets are into the line."""
+
+    kind: MentionKind
+    first: int  # token
+    stop: int
+    start: int  # character
+    end: int
+    keys: Keys
+    located: Located = _NOWHERE
+    columns: frozenset[int] = frozenset()
+    dates: tuple[Date, ...] = ()
+    is_weak: bool = False  # could well be chance: a small number, a common word, half a header
+
+    @property
+    def is_value(self) -> bool:
+        return self.kind not in ("column", "row")
+
+    @property
+    def is_year(self) -> bool:
+        return self.kind in ("number", "column") and any(map(is_year, self.keys))
+
+    @property
+    def is_amount(self) -> bool:
+        """A number too particular to be a count, a place or a year."""
+        return self.kind == "number" and not self.is_weak and not self.is_year
+
+
+def find_mentions(text: str, tokens: list[Token], index: TableIndex) -> list[Mention]:
+    """The longest mention at each place, from left to right."""
+    return _Finder(text, tokens, index).run()
+
+
+class _Finder:
+    def __init__(self, text: str, tokens: list[Token], index: TableIndex) -> None:
+        self.text, self.tokens, self.index = text, tokens, index
+        self.dates = {date.start: date for date in find_dates(text)} if _DIGIT.search(text) else {}
+
+    def run(self) -> list[Mention]:
+        mentions: list[Mention] = []
+        phrases, terms, stop = self.index.phrases.following, self.index.terms, 0
+        for at, token in enumerate(self.tokens):
+            key = token.key
+            may_open = key in phrases or key in terms or key in _OPENERS or "0" <= key < ":"
+            if not may_open or at < stop:
+                continue
+            if key in _UNITS and at and self.tokens[at - 1].is_digits:
+                continue  # the number's own unit, even if a header or cell has the word too
+            if found := self._longest_at(at):
+                mentions.append(found)
+                stop = found.stop
+        return mentions
+
+    def _longest_at(self, at: int) -> Mention | None:
+        token, best = self.tokens[at], None
+        date = self.dates.get(token.start)
+        is_numeric = is_number(token.key)
+        for found in (
+            self._row_number(at) if is_numeric or token.key in _ROW_OPENERS else None,
+            self._phrase(at) if token.key in self.index.phrases.following else None,
+            self._date(at, date) if date else None,
+            self._number(at) if is_numeric else None,
+            self._name_fragment(at)
+            if not is_numeric and self.text[token.start].isupper()
+            else None,
+        ):
+            if found and (best is None or _rank(found) > _rank(best)):
+                best = found
+        return best
+
+    def _mention(self, kind: MentionKind, first: int, stop: int) -> Mention:
+        tokens = self.tokens[first:stop]
+        keys = tuple(token.key for token in tokens)
+        mention = Mention(kind, first, stop, tokens[0].start, tokens[-1].end, keys)
+        text = self.text[mention.start : mention.end]
+        if text.count("(") > text.count(")") and self.text.startswith(")", mention.end):
+            mention.end += 1
+        if kind in ("name", "number", "figures"):
+            mention.located = self.index.locate(keys)
+        return mention
+
+    def _gap(self, before: int) -> str:
+        return self.text[self.tokens[before - 1].end : self.tokens[before].start]
+
+    def _phrase(self, at: int) -> Mention | None:
+        node: Phrase | None = self.index.phrases.following.get(self.tokens[at].key)
+        best, stop = None, at + 1
+        while node:
+            if node.is_value or node.columns or node.hinted:
+                best = node, stop
+            if stop == len(self.tokens) or _PHRASE_BREAK.search(self._gap(stop)):
+                break
+            node, stop = node.following.get(self.tokens[stop].link), stop + 1
+        if best is None:
+            return None
+        node, stop = best
+        if node.columns or not node.is_value:
+            mention = self._mention("column", at, stop)
+            # "Team" may well be short for "Away team"; a longer name means itself.
+            is_exact = node.columns and stop > at + 1
+            mention.columns = node.columns if is_exact else node.columns | node.hinted
+            mention.is_weak = not node.columns
+            if len(mention.keys) == 1 and is_number(mention.keys[0]):
+                is_label = is_year(mention.keys[0]) and mention.keys[0] not in self.index.terms
+                return mention if is_label else None
+            return mention
+        is_figures = all(token.is_digits for token in self.tokens[at:stop])
+        mention = self._mention("figures" if is_figures else "name", at, stop)
+        has_unit = self.tokens[at].is_digits and stop > at + 1  # "75 kg", "2r"
+        is_marked = is_figures or (has_unit and mention.keys[-1] not in cues.COMMON)
+        mention.is_weak = not is_marked and all(map(_is_slight, mention.keys))
+        return mention
+
+    def _date(self, at: int, date: WrittenDate) -> Mention:
+        stop = at + 1
+        while stop < len(self.tokens) and self.tokens[stop].start < date.end:
+            stop += 1
+        mention = self._mention("date", at, stop)
+        mention.dates, mention.located = date.readings, self.index.locate_date(date.readings)
+        if not mention.located.places and not self.index.dated:
+            # The date may be in a header: as a year, or as a month over a column of days.
+            for key in sorted(mention.keys, key=is_year, reverse=True):
+                node = self.index.phrases.following.get(key)
+                if node and (is_year(key) or key in MONTHS):
+                    mention.kind = "column" if is_year(key) else "date"
+                    mention.columns = node.columns | node.hinted
+                    break
+            if mention.kind == "date" and mention.columns:
+                days = self.index.locate((str(date.readings[0].day),)).whole
+                places = {column: days[column] for column in mention.columns if column in days}
+                mention.located = Located(places, places)
+        return mention
+
+    def _number(self, at: int) -> Mention | None:
+        token, stop = self.tokens[at], at + 1
+        if token.is_digits and self.text[token.start - 1 : token.start].isascii():
+            if self.text[token.start - 1 : token.start].isalpha():
+                return None  # the tail of a code, like Q3
+            while stop < len(self.tokens) and self.tokens[stop].is_digits:
+                gap = self._gap(stop)
+                is_spaced_pair = len(gap) > 1 and self._are_apart(stop)
+                if not _JOINER.fullmatch(gap) or is_spaced_pair or stop - at > 5:
+                    break
+                stop += 1
+        mention = self._mention("figures" if stop > at + 1 else "number", at, stop)
+        digits = token.key.replace(".", "").lstrip("0")
+        is_short = len(digits) < (2 if "." in token.key else 3) or token.key == "100"
+        mention.is_weak = mention.kind == "number" and is_short
+        if mention.is_weak and token.is_digits and self.text[token.end - 1].isalpha():
+            mention.is_weak = self.text[token.start : token.end] not in self.index.ordinals
+        return mention
+
+    def _are_apart(self, second: int) -> bool:
+        """Whether "2005 - 35" is two cells' values, and not one score or range."""
+        left, right = (
+            self.index.locate((t.key,)).whole for t in self.tokens[second - 1 : second + 1]
+        )
+        return bool(left and right) and left.keys() != right.keys()
+
+    def _name_fragment(self, at: int) -> Mention | None:
+        """Capitalised words from within a cell, such as a surname."""
+        stop = at
+        while stop < len(self.tokens) and stop - at < 6:
+            token = self.tokens[stop]
+            is_named = self.text[token.start].isupper() and token.key not in cues.COMMON
+            if not is_named or (stop > at and self._gap(stop).strip(" -")):
+                break
+            if not self.index.locate(tuple(t.key for t in self.tokens[at : stop + 1])).places:
+                return None if stop > at and self._gap(stop) == " " else self._fragment(at, stop)
+            stop += 1
+        return self._fragment(at, stop)
+
+    def _fragment(self, at: int, stop: int) -> Mention | None:
+        if stop == at:
+            return None
+        mention = self._mention("name", at, stop)
+        mention.is_weak = all(map(_is_slight, mention.keys))
+        return mention
+
+    def _row_number(self, at: int) -> Mention | None:
+        tokens, stop = self.tokens, at + 1
+        if stop == len(tokens):
+            return None
+        if is_number(tokens[at].key):  # "the third row"
+            is_row = tokens[stop].key in cues.ROW_NOUNS and self._gap(stop) == " "
+            return self._mention("row", at, stop + 1) if is_row else None
+        if tokens[at].key not in _ROW_OPENERS:
+            return None
+        while stop < len(tokens) - 1 and tokens[stop].key in ("index", "number"):
+            stop += 1
+        if not tokens[stop].is_digits or not _ROW_NUMBER_LEAD.fullmatch(self._gap(stop)):
+            return None
+        if len(tokens[stop].key) > len(str(len(self.index.table.rows))) + 1:
+            return None
+        stop += 1
+        is_plural = self.text[tokens[at].end - 1] == "s"
+        while is_plural and stop < len(tokens) and _MORE_ROW_NUMBERS.fullmatch(self._gap(stop)):
+            if not tokens[stop].is_digits and tokens[stop].key not in ("and", "to", "through"):
+                break
+            stop += 1
+        return self._mention("row", at, stop)
+
+
+_ROW_OPENERS = frozenset({"row", "index", "indexe", "indice", "entry", "step", "line"})
+_UNITS = frozenset({"thousand", "million", "billion"})
+_OPENERS = _ROW_OPENERS | frozenset(MONTHS)
+
+
+def _rank(mention: Mention) -> tuple[int, bool]:
+    return mention.stop, bool(mention.located.places or not mention.is_value)
+
+
+def _is_slight(key: str) -> bool:
+    return key in cues.COMMON or (len(key) < 3 and key.isascii())

@@ -1,0 +1,114 @@
+"""Step 5: gather the citations that speak of the same row."""
+
+from dataclasses import dataclass, field
+
+from dre.judges.cells.citations import Citation
+from dre.judges.cells.index import Rows, TableIndex
+
+Run = list[Citation]  # "A, B and C": values of one column
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The row or rows that a statement is about, and the words that named them."""
+
+    rows: Rows
+    citations: tuple[Citation, ...]
+
+    @property
+    def label(self) -> str:
+        named = [citation for citation in self.citations if not citation.mention.is_weak]
+        if not named:  # "Game 6", not "6"
+            first = self.citations[0]
+            return f"{first.sentence.word_before(first.mention)} {first.text}".strip()
+        return ", ".join(citation.text for citation in named[:3])
+
+    @property
+    def columns(self) -> frozenset[int]:
+        return frozenset().union(*(citation.columns for citation in self.citations))
+
+
+@dataclass(slots=True)
+class Statement:
+    """Says that each of `values` stands in a row of `subject`."""
+
+    subject: Subject | None
+    values: list[Run]
+    words: set[str] = field(default_factory=set)
+    # Other rows that the sentence names, when its wording leaves open who has what.
+    rivals: Rows = frozenset()
+    is_copied_row: bool = False
+    is_looked_up: bool = False  # said of "this row", so not a restatement of the question
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [citation for run in self.values for citation in run]
+
+
+def group_runs(citations: list[Citation]) -> list[list[Run]]:
+    """A new group begins where a column comes round again: "A has 5 | and B has 3"."""
+    runs: list[Run] = []
+    for citation in citations:
+        if runs and citation.follows is runs[-1][-1]:
+            runs[-1].append(citation)
+        else:
+            runs.append([citation])
+    groups: list[list[Run]] = []
+    for run in runs:
+        if not groups or any(_same_column(run[0], other[0]) for other in groups[-1]):
+            groups.append([])
+        groups[-1].append(run)
+    return groups
+
+
+def are_parallel(groups: list[list[Run]]) -> bool:
+    """Whether the groups give the same columns in the same order, so that none lends to another.
+
+    A lone value at the end, as in "…, so B is lower", does not count.
+    """
+    while groups and len(groups[-1]) == 1:
+        groups = groups[:-1]
+    return len(groups) > 1 and all(
+        len(group) == len(groups[0]) > 1
+        and all(
+            len(run) == 1 and _same_column(run[0], model[0])
+            for run, model in zip(group, groups[0], strict=True)
+        )
+        for group in groups
+    )
+
+
+def to_statement(group: list[Run], index: TableIndex) -> Statement:
+    lead = next((run for run in group if all(_can_lead(each, index) for each in run)), None)
+    if lead is None:
+        return Statement(None, group)
+    rows = frozenset().union(*(citation.rows for citation in lead))
+    if any(map(index.is_section, list(rows)[:20])):
+        return Statement(None, group)
+    return Statement(Subject(rows, tuple(lead)), [run for run in group if run is not lead])
+
+
+def narrowed(statement: Statement) -> Subject | None:
+    """The subject, down to the rows that also hold the statement's values."""
+    subject = statement.subject
+    for citation, *others in statement.values:
+        if subject and not others and citation.is_sure and (rows := subject.rows & citation.rows):
+            subject = Subject(rows, (*subject.citations[:8], citation))
+    return subject
+
+
+def _can_lead(citation: Citation, index: TableIndex) -> bool:
+    """An amount is what a row has, not what names it."""
+    if not citation.is_sure or citation.is_misplaced or not citation.columns:
+        return False
+    if citation.mention.kind == "number" and not citation.mention.is_year:
+        return bool(citation.named) and citation.columns.isdisjoint(index.measures)
+    return citation.mention.kind != "figures" or 0 in citation.columns
+
+
+def _same_column(first: Citation, second: Citation) -> bool:
+    if first.named and second.named:
+        return first.named == second.named
+    if not first.is_sure or not second.is_sure:
+        return first.is_sure == second.is_sure and bool(first.columns & second.columns)
+    return not (first.named or first.columns).isdisjoint(second.named or second.columns)

@@ -1,0 +1,24 @@
+"""Remember the numbers that the response worked out, which are not citations when they return."""
+
+from dre.judges.cells import cues
+from dre.judges.cells.mentions import Mention
+from dre.judges.cells.sentences import Sentence
+
+
+class Workings:
+    def __init__(self) -> None:
+        self._results: set[str] = set()
+
+    def note(self, sentence: Sentence) -> None:
+        numbers = [mention for mention in sentence.mentions if mention.kind == "number"]
+        if not numbers:
+            return
+        is_computing = not sentence.words.isdisjoint(cues.COMPUTING)
+        is_computing |= sentence.text.lstrip().startswith(("=", "≈"))
+        for mention in numbers:
+            is_new = not mention.located.whole and not mention.is_weak
+            if is_new and (is_computing or mention.start > sentence.calculation_start):
+                self._results.add(mention.keys[0])
+
+    def produced(self, mention: Mention) -> bool:
+        return mention.kind == "number" and mention.keys[0] in self._results

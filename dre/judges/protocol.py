@@ -1,0 +1,42 @@
+from dataclasses import dataclass, field
+from typing import Protocol, Self
+
+from dre.records import Finding, Record, Status
+from dre.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """What a response was given. Only the annotator reads `gold`."""
+
+    table: Table
+    question: str = ""
+    context: str = ""
+    gold: list[str] | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(record.table, record.question or "", record.context or "", record.gold)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Findings' offsets count from the start of the response, not of the segment."""
+
+    status: Status
+    findings: list[Finding] = field(default_factory=list)
+    score: float | None = None
+    error: str | None = None  # why the status is `unknown`
+
+
+class Judge(Protocol):
+    @property
+    def name(self) -> str:
+        """The string that names this judge, which records carry."""
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the prompt or the rules do."""
+
+    async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
+        """Judge `segment`, which follows `before`. Later text is never shown."""
