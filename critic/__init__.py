@@ -1,0 +1,1 @@
+"""Use a critic to get better answers from an unchanged model."""
