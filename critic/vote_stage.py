@@ -9,12 +9,12 @@ from dre.records import Record, Response, Vote
 
 
 def ballots_of(record: Record) -> list[Ballot]:
-    return [_ballot(response, record.dataset) for response in record.responses]
+    return [_ballot(response, record.benchmark) for response in record.responses]
 
 
-def _ballot(response: Response, dataset: str | None) -> Ballot:
+def _ballot(response: Response, benchmark: str) -> Ballot:
     statuses = [segment.status for segment in response.segments] or [response.status or "unknown"]
-    answer = answer_key(response.answer, dataset) if response.answer else None
+    answer = answer_key(response.answer, benchmark) if response.answer else None
     return Ballot(answer, statuses.count("dre"), "unknown" in statuses)
 
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from dre.errors import InputError, describe_invalid
 from dre.evaluation.annotate import Annotate
 from dre.judges.loading import load_judge
+from dre.llm import Session
 from dre.records import Record, Response
 from dre.segments import SplitRule
 from dre.tables import as_table
@@ -32,7 +33,12 @@ def check(
     begins with the header. The result has `status`, `findings`, `segments` and `answer`.
     """
     record = one_record(as_table(table), response, question, context, gold)
-    run_blocking(Annotate(load_judge(judge), SplitRule())(record))
+
+    async def annotate() -> None:
+        async with Session() as session:
+            await Annotate(load_judge(judge, session), SplitRule())(record)
+
+    run_blocking(annotate())
     return record.responses[0]
 
 

@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
 
 
 class InputError(ValueError):
     """Bad input or usage. The message names the file, the place and the cause."""
 
 
-def describe_invalid(error: "ValidationError") -> str:
+def describe_invalid(error: "ValidationError", first: "ErrorDetails | None" = None) -> str:
     """Name the first field that failed, as a path like `responses[0].text`."""
-    first = error.errors(include_url=False)[0]
+    first = first or error.errors(include_url=False)[0]
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
     cause = {
         "missing": "it is missing",

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -55,6 +56,19 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return decode(data, encoding)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return parse_json(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def cache_folder() -> Path:
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dre")
+    return Path(os.environ.get("DRE_CACHE_DIR") or usual)
 
 
 def wide_encoding(head: bytes) -> str | None:

@@ -4,5 +4,6 @@ MEGABYTE = 1024 * 1024
 
 FILE_BYTES = 256 * MEGABYTE  # a file that is read whole, after unpacking
 LINE_BYTES = 128 * MEGABYTE  # one record
+ARCHIVE_BYTES = 8192 * MEGABYTE  # a benchmark's release, after unpacking
 TABLE_CELLS = 5_000_000
 RESPONSE_CHARACTERS = 2_000_000

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -65,6 +66,7 @@ class Segment(_Open):
     status: Status
     score: float | None = None
     findings: list[Finding] = []
+    reason: str | None = None
     error: str | None = None
 
 
@@ -73,6 +75,7 @@ class Response(_Open):
     answer: _Parts = None
     correct: bool | None = None
     cut_off: bool = False
+    failure: str | None = None
     status: Status | None = None
     score: float | None = None
     segments: list[Segment] = []
@@ -91,7 +94,7 @@ class Response(_Open):
 
     @property
     def has_failed_call(self) -> bool:
-        return any(segment.error for segment in self.segments)
+        return bool(self.failure) or any(segment.error for segment in self.segments)
 
     @property
     def findings(self) -> list[Finding]:
@@ -114,6 +117,8 @@ class Record(_Open):
     table: Table
     gold: _Parts = None
     gold_canonical: _Parts = None
+    table_format: str | None = None
+    prompt_style: str | None = None
     responses: list[Response] = []
     judge: str | None = None
     prompt_version: str | None = None
@@ -143,6 +148,11 @@ class Record(_Open):
         self.version = VERSION
         return self
 
+    @property
+    def benchmark(self) -> str:
+        """The dataset's first word, so that `tablebench-FactChecking` is `tablebench`."""
+        return re.split(r"[\W_]", (self.dataset or "").lower())[0]
+
     def to_line(self) -> bytes:
         line = json.dumps(self.to_dict(), ensure_ascii=False) + "\n"
         # Half an emoji, left by a cut stream, is written as its JSON escape.
@@ -168,8 +178,9 @@ class Line(NamedTuple):
             raise self.error("expected a JSON object, {…}")
         return data
 
-    def record(self) -> Record:
-        data = self.parse()
+    def record(self, data: dict[str, Any] | None = None) -> Record:
+        """The line as a record; or `data`, if the line had another shape and was converted."""
+        data = data or self.parse()
         version = data.get("version", VERSION)
         if isinstance(version, int | float) and version > VERSION:
             raise self.error(

@@ -13,7 +13,7 @@ from dataclasses import asdict
 
 import dre
 from dre.evaluation.intervals import Proportion
-from dre.report.terminal import percent
+from dre.report.score_tables import percent
 
 
 def is_held_out(table: dre.Table) -> bool:

@@ -16,23 +16,28 @@ def vote(
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     jobs: options.Jobs = None,
+    concurrency: options.Concurrency = 16,
+    timeout: options.Timeout = 600,
+    retries: options.Retries = 3,
+    cache: options.CachePath = None,
+    no_cache: options.NoCache = False,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Vote among the responses with the fewest DREs."""
-    import asyncio
-
     from critic.vote_stage import VoteStage
     from critic.vote_summary import METHODS, summarize_votes
+    from dre.cli.running import Outcome, run_over_file
     from dre.evaluation.annotate import Annotate
     from dre.judges.loading import load_judge
+    from dre.llm import CallOptions, Session
     from dre.records import read_records
-    from dre.report.terminal import percent
-    from dre.stages import run_stage
+    from dre.report.score_tables import percent
 
+    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
     rule = options.split_rule(split, reflection_token, segment_length)
-    stage = VoteStage(Annotate(load_judge(judge or "cells"), rule), keeps_verdicts=judge is None)
-    asyncio.run(run_stage(stage, source, output, overwrite=overwrite, jobs=jobs))
+    annotate = Annotate(load_judge(judge or "cells", session), rule)
+    run_over_file(VoteStage(annotate, judge is None), session, source, output, overwrite, jobs)
 
     summary = summarize_votes(read_records(output))
     if as_json:
@@ -42,4 +47,5 @@ def vote(
         print("Accuracy in percent, with 95% intervals clustered by table:")
         for method, name in METHODS.items():
             print(f"  {name:<23}{percent(summary[method])}")
-    options.exit_if_failed(summary["failed"])
+    if summary["failed"]:
+        Outcome([output]).exit_if_failed()

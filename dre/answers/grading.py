@@ -1,6 +1,5 @@
 """Give a response its answer and, where there is a gold one, its mark."""
 
-import re
 from collections.abc import Callable, Hashable
 
 from dre.answers.claims import claim_match, concludes, verdict_words
@@ -26,23 +25,20 @@ _METRICS: dict[str, Metric] = {
 _ORDERED = (tablebench_match, hitab_match)
 
 
-def metric_for(dataset: str | None) -> Metric:
-    """By the name's first word, so that `tablebench-FactChecking` is TableBench."""
-    return _METRICS.get(re.split(r"[\W_]", (dataset or "").lower())[0], general_match)
-
-
 def grade(record: Record) -> None:
     """Set `answer`, `correct` and `cut_off` on each of the record's responses."""
-    metric, cells = metric_for(record.dataset), CellTexts(record.table)
+    cells = CellTexts(record.table)
     for response in record.responses:
         if is_cut_off(response.text):
             response.cut_off = True
-        response.answer = None if response.cut_off else _answer(response.text, record, cells)
-        response.correct = None
-        if record.gold:
-            answer = response.answer
-            response.correct = answer is not None and metric(
-                answer, record.gold, record.gold_canonical
+        readings = [] if response.cut_off else _readings(response.text, record, cells)
+        response.answer, response.correct = next(iter(readings), None), None
+        # A failed call says nothing about the model, and a description is scored by BLEU.
+        if record.gold and not response.failure and record.benchmark != "totto":
+            metric = _METRICS.get(record.benchmark, general_match)
+            written = [tidy(", ".join(record.gold))]
+            response.correct = written in readings or any(
+                metric(each, record.gold, record.gold_canonical) for each in readings
             )
 
 
@@ -52,26 +48,30 @@ def ensure_graded(record: Record) -> None:
         grade(record)
 
 
-def answer_key(answer: list[str], dataset: str | None = None) -> Hashable:
+def answer_key(answer: list[str], benchmark: str = "") -> Hashable:
     """Equal for answers that say the same, however they are spelled."""
-    metric = metric_for(dataset)
+    metric = _METRICS.get(benchmark)
     if metric is claim_match:
         answer = [{"1": "true", "0": "false"}.get(part, part) for part in answer]
     parts = [canonical(part) for part in answer]
     return tuple(parts) if metric in _ORDERED else frozenset(parts)
 
 
-def _answer(text: str, record: Record, cells: CellTexts) -> list[str] | None:
+def _readings(text: str, record: Record, cells: CellTexts) -> list[list[str]]:
+    """The answer; then the marked text whole, since trimming and splitting it are our own steps."""
     closing = after_reasoning(text)
     marked = marked_answer(closing if closing.strip() else text)
-    if metric_for(record.dataset) is claim_match:
+    if _METRICS.get(record.benchmark) is claim_match:
         said = " ".join(marked) if isinstance(marked, list) else marked
         if not said and concludes(sentence := last_sentence(closing)):
             said = sentence
         verdict = verdict_words(tidy(said or ""))
-        return [verdict] if verdict else None
+        return [[verdict]] if verdict else []
     if isinstance(marked, list):
-        return marked
+        return [marked] if all(marked) else []
+    if record.benchmark == "totto":
+        return [[said]] if (said := marked or closing.strip()) else []
     said = marked or last_sentence(closing)
     core = core_answer(said, record.question or "", cells, is_marked=bool(marked))
-    return split_parts(core, cells) or None
+    parts = split_parts(core, cells)
+    return [parts, *([[marked]] if marked else [])] if parts else []

@@ -2,13 +2,14 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Annotated
 
 import typer
 
 import dre
-from dre.cli import annotate, check, demo, report, score
+from dre.cli import annotate, check, demo, evaluate, generate, importing, load, report, score
 from dre.errors import InputError
 
 _INTERRUPTED = 130
@@ -37,8 +38,19 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for command in (demo.demo, check.check, annotate.annotate, score.score, report.report):
-        app.command()(command)
+    commands: dict[str, Callable[..., None]] = {
+        "demo": demo.demo,
+        "check": check.check,
+        "annotate": annotate.annotate,
+        "score": score.score,
+        "report": report.report,
+        "load": load.load,
+        "import": importing.import_logs,
+        "generate": generate.generate,
+        "eval": evaluate.evaluate,
+    }
+    for name, command in commands.items():
+        app.command(name)(command)
     for entry in entry_points(group="dre.commands"):
         plugin = entry.load()
         if isinstance(plugin, typer.Typer):

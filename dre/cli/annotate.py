@@ -1,5 +1,3 @@
-from collections import Counter
-
 import typer
 
 from dre.cli import options
@@ -13,32 +11,38 @@ def annotate(
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     jobs: options.Jobs = None,
+    concurrency: options.Concurrency = 16,
+    timeout: options.Timeout = 600,
+    retries: options.Retries = 3,
+    cache: options.CachePath = None,
+    no_cache: options.NoCache = False,
+    dry_run: options.DryRun = False,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Label every segment of every response."""
-    import asyncio
-
+    from dre.cli.running import Outcome, run_over_file, show_dry_run
     from dre.evaluation.annotate import Annotate
     from dre.judges.loading import load_judge
-    from dre.records import read_records
-    from dre.stages import run_stage
+    from dre.llm import CallOptions, Session
 
-    stage = Annotate(load_judge(judge), options.split_rule(split, reflection_token, segment_length))
-    asyncio.run(run_stage(stage, source, output, overwrite=overwrite, jobs=jobs))
+    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
+    rule = options.split_rule(split, reflection_token, segment_length)
+    run_over_file(
+        Annotate(load_judge(judge, session), rule), session, source, output, overwrite, jobs
+    )
+    if dry_run:
+        show_dry_run(session, as_json)
+        return
 
-    counts = Counter(dict.fromkeys(("responses", "dre", "clean", "unknown", "failed"), 0))
-    for record in read_records(output):
-        for response in record.responses:
-            counts.update(["responses", str(response.status)])
-            counts["failed"] += response.has_failed_call
+    outcome = Outcome([output])
+    counts = {
+        key: outcome.counts[key] for key in ("responses", "dre", "clean", "unknown", "failed")
+    }
     if as_json:
-        options.print_json(counts)
+        options.print_json(counts | {"usage": session.usage()})
     else:
-        print(
-            f"{output}: {counts['responses']:,} responses, {counts['dre']:,} with a DRE, "
-            f"{counts['clean']:,} clean, {counts['unknown']:,} unknown"
-        )
+        print(f"{output}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
     if not counts["responses"]:
         typer.echo(f'warning: no record in {source} has "responses": [{{"text": …}}]', err=True)
-    options.exit_if_failed(counts["failed"])
+    outcome.exit_if_failed()

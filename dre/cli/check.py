@@ -18,24 +18,31 @@ def check(
     split: options.Split = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
+    timeout: options.Timeout = 600,
+    retries: options.Retries = 3,
+    cache: options.CachePath = None,
+    no_cache: options.NoCache = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Check one response against one table.
 
     Exits 1 if it finds a DRE.
     """
-    import asyncio
     import sys
 
     from dre.api import one_record
+    from dre.cli.running import run_in
     from dre.errors import InputError
     from dre.evaluation.annotate import Annotate
     from dre.files import decode, read_text
     from dre.judges.loading import load_judge
+    from dre.llm import CallOptions, Session
     from dre.report.terminal import show_response
     from dre.tables import read_table
 
-    stage = Annotate(load_judge(judge), options.split_rule(split, reflection_token, segment_length))
+    session = Session(CallOptions(1, timeout, retries, cache, no_cache))
+    rule = options.split_rule(split, reflection_token, segment_length)
+    stage = Annotate(load_judge(judge, session), rule)
     cells = read_table(table, sheet=sheet, encoding=encoding)
     if not cells.rows:
         raise InputError(f"{table}: the table has a header but no rows")
@@ -47,7 +54,7 @@ def check(
         record = one_record(cells, text, question, background, gold)
     except InputError as error:
         raise InputError(f"{response}: {error}") from None
-    asyncio.run(stage(record))
+    run_in(session, stage(record))
 
     checked = record.responses[0]
     if as_json:

@@ -23,19 +23,19 @@ def demo(
     from dre.report.terminal import show_response, show_scores
     from dre.segments import SplitRule
     from dre.stages import run_stage
-    from dre.stages.output import replacing
+    from dre.writing import replacing
 
     source, annotated = folder / "demo.jsonl", folder / "demo.annotated.jsonl"
     page = folder / "report.html"
     with replacing(source) as file:
         file.write((files("dre") / "demo" / "demo.jsonl").read_bytes())
-    asyncio.run(run_stage(Annotate(CellsJudge(), SplitRule()), source, annotated, overwrite=True))
+    asyncio.run(run_stage(Annotate(CellsJudge(), SplitRule()), source, annotated, "overwrite"))
     records = list(read_records(annotated))
     write_report(records, page, note=_NOTE)
 
     record, response = next((r, x) for r in records for x in r.responses if x.status == "dre")
     print(f"{_NOTE}\n\nQuestion: {record.question}\n")
     show_response(record.table, response)
-    show_scores(Scores(records).summary())
+    show_scores({"groups": Scores(records).summary()})
     print(f"\nOpen {page} to browse every response. To filter and vote, run:")
     print(f"  dre vote {annotated} -o {folder / 'demo.voted.jsonl'}")

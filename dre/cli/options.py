@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option, echo
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from dre.segments import SplitRule
@@ -34,6 +34,26 @@ SegmentLength = Annotated[
 ]
 
 
+Samples = Annotated[int, Option("-n", "--samples", min=1, help="Responses to each question.")]
+TableFormat = Annotated[Literal["json", "csv", "markdown"], Option(help="How the table is shown.")]
+Prompt = Annotated[
+    Literal["plain", "careful"], Option(help="'careful' warns against misquoting and omitting.")
+]
+ModelString = Annotated[str, Option("--model", metavar="M", help="Such as openai:MODEL@URL.")]
+Temperature = Annotated[float | None, Option(min=0, help="[default: 0.6; none if hosted]")]
+TopP = Annotated[float | None, Option(min=1e-9, max=1, help="[default: 0.95; none if hosted]")]
+TopK = Annotated[int | None, Option(min=0, help="[default: 20; none if hosted]")]
+MaxTokens = Annotated[int | None, Option(min=1, help="The most tokens in a response.")]
+Seed = Annotated[int | None, Option(help="Each sample's seed is derived from it.")]
+
+Concurrency = Annotated[int, Option(min=1, help="Calls in flight to each model.")]
+Timeout = Annotated[float, Option(min=0.01, help="Seconds to wait for one call.")]
+Retries = Annotated[int, Option(min=0, help="Further tries of a call that fails in passing.")]
+CachePath = Annotated[Path | None, Option(help="The cache of calls. [default: ~/.cache/dre]")]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and tokens; make no call.")]
+
+
 def split_rule(split: str, tokens: list[str] | None, length: int) -> "SplitRule":
     from dre.segments import REFLECTION_TOKENS, SplitRule
 
@@ -42,9 +62,3 @@ def split_rule(split: str, tokens: list[str] | None, length: int) -> "SplitRule"
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
-
-
-def exit_if_failed(responses: int) -> None:
-    if responses:
-        echo(f"Calls failed for {responses:,} responses. The same command retries them.", err=True)
-        raise Exit(FAILED_CALLS)

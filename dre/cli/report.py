@@ -6,7 +6,7 @@ def report(sources: options.Inputs, output: options.Output) -> None:
     from dre.errors import InputError
     from dre.evaluation.metrics import graded_records
     from dre.report.page import write_report
-    from dre.stages.output import refuse_same_file
+    from dre.writing import refuse_same_file
 
     refuse_same_file(output, sources)
     # `dre report -o *.jsonl` would otherwise write the page over the first file of records.

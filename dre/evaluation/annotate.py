@@ -1,6 +1,5 @@
 """Label every segment of every response."""
 
-import asyncio
 from dataclasses import asdict, dataclass
 
 from dre.answers import grade
@@ -8,6 +7,7 @@ from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 from dre.records import Record, Response, Segment, Status
 from dre.segments import SplitRule, split
+from dre.stages.tasks import gather
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Annotate:
     async def __call__(self, record: Record) -> None:
         grade(record)
         case = Case.of(record)
-        await asyncio.gather(*(self._label(case, response) for response in record.responses))
+        await gather(self._label(case, response) for response in record.responses)
         record.judge, record.prompt_version = self.judge.name, self.judge.version
 
     async def _label(self, case: Case, response: Response) -> None:
@@ -45,6 +45,8 @@ def to_segment(verdict: Verdict, start: int, end: int) -> Segment:
     segment = Segment(
         start=start, end=end, status=verdict.status, score=verdict.score, findings=verdict.findings
     )
+    if verdict.reason:
+        segment.reason = verdict.reason
     if verdict.error:
         segment.error = verdict.error
     return segment
@@ -53,7 +55,7 @@ def to_segment(verdict: Verdict, start: int, end: int) -> Segment:
 def set_segments(response: Response, segments: list[Segment]) -> None:
     """A response is as bad as its worst segment."""
     worst_first: list[Status] = ["dre", "unknown"]
-    statuses = {segment.status for segment in segments}
+    statuses = {"unknown"} if response.failure else {segment.status for segment in segments}
     response.status = next((status for status in worst_first if status in statuses), "clean")
     response.score = max((s.score for s in segments if s.score is not None), default=None)
     response.segments = segments

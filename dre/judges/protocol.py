@@ -26,6 +26,7 @@ class Verdict:
     status: Status
     findings: list[Finding] = field(default_factory=list)
     score: float | None = None
+    reason: str | None = None
     error: str | None = None  # why the status is `unknown`
 
 

@@ -8,10 +8,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dre.evaluation.metrics import METRICS, Scores
+from dre.evaluation.differences import differences
+from dre.evaluation.metrics import GROUPED_BY, Scores
 from dre.records import Record, Response
-from dre.report.terminal import group_label, percent
-from dre.stages.output import replacing
+from dre.report import score_tables as tables
+from dre.writing import replacing
+
+_SCRIPTS = ("cards.js", "labelling.js", "report.js")
 
 
 def write_report(records: Iterable[Record], path: Path, *, note: str = "") -> None:
@@ -24,7 +27,7 @@ def write_report(records: Iterable[Record], path: Path, *, note: str = "") -> No
         )
         if table == len(data["tables"]):
             data["tables"].append(record.table.model_dump(include={"title", "header", "rows"}))
-        shown = record.model_dump(include={"id", "model", "dataset", "question", "context", "gold"})
+        shown = record.model_dump(include={"id", "question", "context", "gold", *GROUPED_BY})
         data["responses"] += [
             _response(response, len(data["questions"]), sample)
             for sample, response in enumerate(record.responses)
@@ -38,20 +41,24 @@ def write_report(records: Iterable[Record], path: Path, *, note: str = "") -> No
     )
     page = environment.get_template("report.html").render(
         note=note,
-        groups=[group | {"label": group_label(group, groups)} for group in groups],
-        metrics=METRICS,
-        percent=percent,
+        groups=[group | {"label": tables.group_label(group, groups)} for group in groups],
+        metrics=tables.shown_metrics(groups),
+        caveat=tables.CELLS_CAVEAT,
+        differences=tables.difference_rows(
+            {"groups": groups, "differences": list(differences(scores))}
+        ),
+        percent=tables.percent,
         # With "<" escaped, no text can close the script element that holds it.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
         style=(assets / "report.css").read_text(encoding="utf-8"),
-        script=(assets / "report.js").read_text(encoding="utf-8"),
+        script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
     )
     with replacing(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 
 
 def _response(response: Response, question: int, sample: int) -> dict[str, Any]:
-    return response.model_dump(include={"text", "answer", "correct", "status"}) | {
+    return response.model_dump(include={"text", "answer", "correct", "status", "failure"}) | {
         "question": question,
         "sample": sample,
         "findings": [finding.model_dump() for finding in response.findings],

@@ -1,15 +1,22 @@
 """Views for the terminal. Users' text goes in as `Text`, so it is never read as markup."""
 
 import re
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from dre.evaluation.metrics import KINDS, METRICS
+from dre.evaluation.metrics import KINDS
 from dre.records import Finding, Response
+from dre.report.score_tables import (
+    CELLS_CAVEAT,
+    Summary,
+    difference_rows,
+    group_label,
+    percent,
+    rate_rows,
+)
 from dre.tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -25,13 +32,6 @@ def console() -> Console:
 
 def plain(text: object, style: str = "") -> Text:
     return Text(_CONTROL.sub("\ufffd", str(text).replace("\r", "")), style)
-
-
-def percent(estimate: dict[str, Any], separator: str = " ") -> str:
-    if estimate["value"] is None:
-        return "–"
-    value, low, high = (100 * estimate[name] for name in ("value", "low", "high"))
-    return f"{value:.1f}{separator}[{low:.1f}, {high:.1f}]"
 
 
 def show_response(table: Table, response: Response) -> None:
@@ -79,32 +79,28 @@ def _excerpt(table: Table, finding: Finding) -> Grid:
     return grid
 
 
-def group_label(group: dict[str, Any], groups: list[dict[str, Any]]) -> str:
-    """The model and dataset, and whatever else tells this group from the others."""
-    varying = [f for f in ("judge",) if len({other.get(f) for other in groups}) > 1]
-    parts = [group.get(field) for field in ("model", "dataset", *varying)]
-    return " · ".join(filter(None, parts)) or "all responses"
-
-
-def show_scores(groups: list[dict[str, Any]]) -> None:
-    out = console()
+def show_scores(document: Summary) -> None:
+    out, groups = console(), document["groups"]
     separator = " " if out.width >= 140 else "\n"
-    rates = Grid(box=box.SIMPLE_HEAD, caption="Percentages, with 95% intervals clustered by table")
-    details = Grid(box=box.SIMPLE_HEAD)
-    for grid, names in (
-        (rates, ["n", *METRICS.values()]),
-        (details, ["Incorrect citation", "Omitted information", "Unknown", "No answer"]),
-    ):
-        grid.add_column("Model · dataset", overflow="fold")
-        for name in names:
-            grid.add_column(name, justify="right")
+    details = [
+        ["Model · dataset", "Incorrect citation", "Omitted information", "Unknown", "No answer"]
+    ]
     for group in groups:
-        label = plain(group_label(group, groups))
-        rates.add_row(
-            label, str(group["n"]), *(plain(percent(group[m], separator)) for m in METRICS)
-        )
-        by_kind = (plain(percent(group["by_kind"][kind], separator)) for kind in KINDS)
-        details.add_row(label, *by_kind, str(group["unknown"]), str(group["no_answer"]))
-    out.print(rates, details)
-    if any(group["judge"] == "cells" for group in groups):
-        out.print("The cells judge misses more than half of all DREs, so true rates are higher.")
+        by_kind = (percent(group["by_kind"][kind], separator) for kind in KINDS)
+        counts = (str(group[name]) for name in ("unknown", "no_answer"))
+        details.append([group_label(group, groups), *by_kind, *counts])
+    for rows in (rate_rows(groups, separator), details, difference_rows(document, separator)):
+        if rows:
+            show_rows(out, rows)
+    out.print("Percentages, with 95% intervals clustered by table.")
+    if any(group["judge"] == "cells" and "labels" not in group for group in groups):
+        out.print(CELLS_CAVEAT)
+
+
+def show_rows(out: Console, rows: list[list[str]]) -> None:
+    grid = Grid(box=box.SIMPLE_HEAD)
+    for at, name in enumerate(rows[0]):
+        grid.add_column(plain(name), justify="right" if at else "left", overflow="fold")
+    for row in rows[1:]:
+        grid.add_row(*map(plain, row))
+    out.print(grid)

@@ -4,54 +4,34 @@ Records are appended to `OUT.partial`, which becomes `OUT` only when whole. Each
 fingerprint of its input and the run's settings, so a later run knows what it can keep.
 """
 
-import gzip
 import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
 from dre.errors import InputError
 from dre.files import open_bytes
+from dre.writing import packing
 
-
-def refuse_same_file(output: Path, inputs: list[Path]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output}: this is a folder; name a file for the output")
-    for path in inputs:
-        if output.exists() and path.exists() and output.samefile(path):
-            raise InputError(f"{output}: this is an input of the run; name another output")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a whole file, so that a failure leaves the old one as it was."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+# What to do with results that are already there:
+#   resume     keep those that fit this run, and stop at any that does not
+#   refresh    keep those that fit, and replace the others
+#   overwrite  replace a finished output whole
+Existing = Literal["resume", "refresh", "overwrite"]
 
 
 class ResumableOutput:
     """For each input in turn, ask `is_written`, then `reusable`; `append` what was not written."""
 
-    def __init__(self, path: Path, *, overwrite: bool) -> None:
+    def __init__(self, path: Path, existing: Existing) -> None:
         self.path = path
         self.partial = path.with_name(path.name + ".partial")
-        self._overwrite = overwrite
+        self._existing = existing
         self._is_appending = False
 
     def __enter__(self) -> "ResumableOutput":
@@ -68,7 +48,7 @@ class ResumableOutput:
             self._file = stack.enter_context(self.partial.open("a+b"))
             self._file.seek(0)
             self._finished: Iterator[bytes] = iter(())
-            if self.path.exists() and not self._overwrite:
+            if self.path.exists() and self._existing != "overwrite":
                 self._finished = iter(stack.enter_context(open_bytes(self.path)))
             self._resources = stack.pop_all()
         return self
@@ -85,7 +65,7 @@ class ResumableOutput:
         line = self._file.readline()
         if line.endswith(b"\n") and _fields(line).get("fingerprint") == fingerprint:
             return True
-        if line.endswith(b"\n") and not self._overwrite:
+        if line.endswith(b"\n") and self._existing == "resume":
             raise self._mismatch(self.partial)
         self._file.truncate(position)
         self._file.seek(position)
@@ -99,7 +79,7 @@ class ResumableOutput:
         if fields.get("fingerprint") == fingerprint:
             return None if _has_failed_call(fields) else line.rstrip() + b"\n"
         is_torn = line.startswith(b'{"version"') and not fields and not line.endswith(b"\n")
-        if line and not is_torn:
+        if line and not is_torn and self._existing == "resume":
             raise self._mismatch(self.path)
         return None
 
@@ -109,13 +89,13 @@ class ResumableOutput:
             self._file.flush()
 
     def finish(self) -> None:
-        if any(map(bytes.strip, self._finished)):
+        if self._existing == "resume" and any(map(bytes.strip, self._finished)):
             raise self._mismatch(self.path)
         self.is_written("")  # refuses or drops whatever is left over from a longer input
         with self._writing():
             if self.path.suffix == ".gz":
                 self._file.seek(0)
-                with replacing(self.path) as file, gzip.GzipFile("", "wb", 6, file, 0) as packed:
+                with packing(self.path) as packed:
                     shutil.copyfileobj(self._file, packed)
                 self._file.close()
                 self.partial.unlink()
@@ -158,7 +138,6 @@ def _fields(line: bytes) -> dict[str, Any]:
 
 def _has_failed_call(record: dict[str, Any]) -> bool:
     return any(
-        segment.get("error")
+        response.get("failure") or any(part.get("error") for part in response.get("segments", []))
         for response in record.get("responses", [])
-        for segment in response.get("segments", [])
     )

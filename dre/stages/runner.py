@@ -10,8 +10,10 @@ from typing import Protocol
 from dre.errors import InputError
 from dre.records import Line, Record, read_lines
 from dre.stages import workers
-from dre.stages.output import ResumableOutput, refuse_same_file
+from dre.stages.output import Existing, ResumableOutput
 from dre.stages.progress import progress_bar
+from dre.stages.tasks import cancel
+from dre.writing import refuse_same_file
 
 _WORTH_A_POOL = 200  # records; fewer are done before the workers would have started
 
@@ -33,8 +35,8 @@ async def run_stage(
     stage: Stage,
     source: Path,
     output: Path,
+    existing: Existing = "resume",
     *,
-    overwrite: bool = False,
     jobs: int | None = None,
     ahead: int = 256,
 ) -> None:
@@ -42,7 +44,7 @@ async def run_stage(
 
     `jobs` is the number of processes. At most `ahead` records are in memory at once.
     """
-    target = ResumableOutput(output, overwrite=overwrite)
+    target = ResumableOutput(output, existing)
     refuse_same_file(output, [source])
     refuse_same_file(target.partial, [source])
     # A pipe can be read only once, so its length stays unknown.
@@ -108,9 +110,7 @@ async def _write_in_order(
             await write_until(ahead - 1)
         await write_until(0)
     finally:
-        for future in running:
-            future.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await cancel(running)
 
 
 def _fingerprint(stage: Stage, line: Line) -> str:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from dre.errors import InputError
+from dre.llm import ModelUnusable
 from dre.records import Line
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ async def process(stage: "Stage", line: Line, fingerprint: str) -> bytes:
     record = line.record()
     try:
         await stage(record)
+    except ModelUnusable:
+        raise
     except InputError as error:
         raise line.error(error) from None
     record.fingerprint = fingerprint

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import NamedTuple
 
 from dre.errors import InputError
 from dre.tables.table import Table, check_size
@@ -52,6 +53,36 @@ def _has_second_header_row(grid: Grid) -> bool:
 def join_levels(names: Iterable[str]) -> str:
     """One name for a column under several header rows: "2024 / Revenue"."""
     return " / ".join(dict.fromkeys(name for name in names if name.strip(" -–")))
+
+
+class Spanning(NamedTuple):
+    text: str
+    width: int
+    height: int
+
+
+def spread(rows: list[list[Spanning]]) -> tuple[Grid, list[list[int]]]:
+    """Repeat each cell's text in every place that it covers. Also gives each cell's column."""
+    places: list[dict[int, str]] = [{} for _ in rows]
+    columns: list[list[int]] = [[] for _ in rows]
+    for index, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in places[index]:
+                column += 1
+            columns[index].append(column)
+            check_size(len(rows), column + cell.width)
+            covered = dict.fromkeys(range(column, column + max(cell.width, 1)), cell.text)
+            for place in places[index : index + max(cell.height, 1)]:
+                place.update(covered)
+    grid = [[place.get(at, "") for at in range(max(place, default=-1) + 1)] for place in places]
+    return grid, columns
+
+
+def fill_merged(grid: Grid, first: tuple[int, int], last: tuple[int, int]) -> None:
+    (top, left), (bottom, right) = first, last
+    for row in grid[top : bottom + 1]:
+        row[left : right + 1] = grid[top][left : left + 1] * len(row[left : right + 1])
 
 
 def split_title(grid: Grid) -> tuple[str, int]:

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from lxml import etree, html
 
-from dre.tables.grid import Grid, split_title, table_from_grid
-from dre.tables.table import Table, check_size
+from dre.tables.grid import Spanning, split_title, spread, table_from_grid
+from dre.tables.table import Table
 
 _WIDEST_SPAN = 1000  # the HTML standard's own cap on colspan
 _LINE_BREAK = "\ue000"  # stands for a visible break while the source's white space is folded
@@ -34,7 +34,9 @@ def _read(element: html.HtmlElement) -> Table | None:
         *element.xpath("./tr | ./tbody/tr"),
         *element.xpath("./tfoot/tr"),
     ]
-    grid = _spread(rows)
+    grid, _ = spread(
+        [[_spanning(cell, len(rows)) for cell in row.iterchildren("td", "th")] for row in rows]
+    )
     if not any(map(any, grid)):
         return None
     title, start = split_title(grid)
@@ -50,20 +52,9 @@ def _is_heading(row: html.HtmlElement) -> bool:
     return bool(cells) and (in_head or all(cell.tag == "th" for cell in cells))
 
 
-def _spread(rows: list[html.HtmlElement]) -> Grid:
-    places: list[dict[int, str]] = [{} for _ in rows]
-    for index, row in enumerate(rows):
-        column = 0
-        for cell in row.iterchildren("td", "th"):
-            while column in places[index]:
-                column += 1
-            width = min(_span(cell, "colspan") or 1, _WIDEST_SPAN)
-            height = _span(cell, "rowspan") or len(rows)
-            check_size(len(rows), column + width)
-            covered = dict.fromkeys(range(column, column + width), _text(cell))
-            for place in places[index : index + height]:
-                place.update(covered)
-    return [[place.get(at, "") for at in range(max(place, default=-1) + 1)] for place in places]
+def _spanning(cell: html.HtmlElement, rows: int) -> Spanning:
+    width = min(_span(cell, "colspan"), _WIDEST_SPAN)
+    return Spanning(_text(cell), width, _span(cell, "rowspan") or rows)
 
 
 def _span(cell: html.HtmlElement, attribute: str) -> int:

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from dre import limits
 from dre.errors import InputError
-from dre.tables.grid import split_title, table_from_grid
+from dre.tables.grid import fill_merged, split_title, table_from_grid
 from dre.tables.table import Table, cell_text, check_size
 
 _DIGIT_PATTERN = re.compile(r"(?P<whole>[#0,]*[#0])(?:\.(?P<places>0+))?")
@@ -40,9 +40,8 @@ def _read(sheet: CalamineSheet, formats: dict[tuple[str, int, int], str]) -> Tab
     if not any(map(any, grid)):
         return None
     merged = sheet.merged_cell_ranges or []
-    for (top, left), (bottom, right) in merged:
-        for row in grid[top : bottom + 1]:
-            row[left : right + 1] = grid[top][left : left + 1] * len(row[left : right + 1])
+    for first, last in merged:
+        fill_merged(grid, first, last)
     title, start = split_title(grid)
     # A heading merged across columns has their own names in the row below it.
     groups = {bottom for (_, left), (bottom, right) in merged if right > left}

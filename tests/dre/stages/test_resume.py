@@ -67,14 +67,14 @@ def test_results_of_other_settings_or_input_are_never_mixed_or_lost(source):
     with pytest.raises(InputError, match="--overwrite"):
         run(Stamp(), source)
     assert (source.parent / "out.jsonl").read_bytes() == before
-    run(Stamp("b"), source, overwrite=True)
+    run(Stamp("b"), source, existing="overwrite")
     assert [line["model"] for line in read_jsonl(source.parent / "out.jsonl")] == ["b"]
 
 
 def test_the_input_is_never_the_output(source):
     (source.parent / "link.jsonl").symlink_to(source)
     with pytest.raises(InputError, match="is an input"):
-        run(Stamp(), source, "link.jsonl", overwrite=True)
+        run(Stamp(), source, "link.jsonl", existing="overwrite")
 
 
 def test_two_runs_cannot_share_an_output(source):

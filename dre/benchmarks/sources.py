@@ -1,0 +1,74 @@
+"""Download and unpack the makers' files, once, into the cache folder."""
+
+import hashlib
+import http.client
+import logging
+import shutil
+import tarfile
+import tempfile
+import urllib.request
+import zipfile
+from pathlib import Path
+
+from dre import limits
+from dre.errors import InputError
+from dre.files import cache_folder
+from dre.writing import replacing
+
+log = logging.getLogger(__name__)
+
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+_TIMEOUT_SECONDS = 60
+
+
+def download(url: str, benchmark: str) -> Path:
+    path = cache_folder() / "benchmarks" / benchmark / url.rpartition("/")[2]
+    if path.exists():
+        return path
+    log.warning("Downloading %s", url)
+    with replacing(path) as file:
+        try:
+            with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as reply:
+                shutil.copyfileobj(reply, file)
+                if reply.length:
+                    raise http.client.IncompleteRead(b"", reply.length)
+        except (OSError, http.client.HTTPException) as error:
+            raise InputError(
+                f"{url}: cannot be downloaded ({error}). Fetch it yourself, and use --from"
+            ) from None
+    return path
+
+
+def unpacked(source: Path) -> Path:
+    """The folder that an archive unpacks to. Anything else is returned as it is."""
+    if not source.is_file() or not source.name.endswith(_ARCHIVES):
+        return source
+    with source.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    folder = cache_folder() / "unpacked" / digest
+    if folder.exists():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+            _extract(source, Path(draft, "files"))
+            if not folder.exists():
+                Path(draft, "files").rename(folder)
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError, OSError) as error:
+        raise InputError(f"{source}: cannot be unpacked ({error})") from None
+    return folder
+
+
+def _extract(source: Path, folder: Path) -> None:
+    def check(size: int) -> None:
+        if size > limits.ARCHIVE_BYTES:
+            raise InputError(f"{source}: it unpacks to more than {limits.ARCHIVE_BYTES >> 30} GB")
+
+    if source.suffix == ".zip":
+        with zipfile.ZipFile(source) as zipped:
+            check(sum(entry.file_size for entry in zipped.infolist()))
+            zipped.extractall(folder)
+    else:
+        with tarfile.open(source) as archive:
+            check(sum(member.size for member in archive))
+            archive.extractall(folder, filter="data")

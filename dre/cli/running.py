@@ -1,0 +1,99 @@
+"""What the commands that call models share. It is imported only once one of them runs."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, TypeVar
+
+import typer
+
+from dre.cli.options import FAILED_CALLS, print_json
+from dre.llm import Session
+from dre.records import read_lines, read_records
+from dre.report.terminal import plain
+from dre.stages import Stage, run_stage, workers
+
+_Result = TypeVar("_Result")
+_NAMED_FAILURES = 5
+
+
+def run_in(session: Session, work: Coroutine[Any, Any, _Result]) -> _Result:
+    async def run() -> _Result:
+        async with session:
+            return await work
+
+    try:
+        return asyncio.run(run())
+    finally:
+        for usage in [] if session.options.dry_run else session.usage():
+            typer.echo(
+                f"{usage['model']}: {usage['calls']:,} calls, {usage['cached_calls']:,} cached; "
+                f"{usage['prompt_tokens']:,} tokens in, {usage['completion_tokens']:,} out",
+                err=True,
+            )
+
+
+def run_over_file(
+    stage: Stage,
+    session: Session,
+    source: Path,
+    output: Path,
+    overwrite: bool,
+    jobs: int | None = None,
+) -> None:
+    async def rehearse() -> None:
+        for line in read_lines(source):
+            await workers.process(stage, line, "")
+
+    if session.options.dry_run:
+        run_in(session, rehearse())
+        return
+    ahead = session.options.records_ahead
+    work = run_stage(
+        stage, source, output, "overwrite" if overwrite else "resume", jobs=jobs, ahead=ahead
+    )
+    run_in(session, work)
+
+
+def show_dry_run(session: Session, as_json: bool) -> None:
+    usages = session.usage()
+    totals = {key: sum(usage[key] for usage in usages) for key in ("calls", "prompt_tokens")}
+    if as_json:
+        print_json(totals | {"usage": usages})
+        return
+    for usage in usages:
+        print(
+            f"{usage['model']}: {usage['calls']:,} calls with about {usage['prompt_tokens']:,} "
+            f"prompt tokens, besides {usage['cached_calls']:,} that are cached"
+        )
+    print(f"This run would make {totals['calls']:,} calls. Reply tokens come on top.")
+
+
+class Outcome:
+    """A count of what finished outputs hold."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.counts: Counter[str] = Counter()
+        self._failures: list[str] = []
+        for path in paths:
+            for record in read_records(path):
+                self.counts["varied"] += len({response.text for response in record.responses}) > 1
+                for response in record.responses:
+                    self.counts.update(["responses", str(response.status)])
+                    self.counts["cut_off"] += response.cut_off
+                    causes = [response.failure, *(segment.error for segment in response.segments)]
+                    if cause := next(filter(None, causes), None):
+                        self.counts["failed"] += 1
+                        self._failures.append(f"{path.name}: record {record.id}: {cause}")
+                        del self._failures[_NAMED_FAILURES:]
+
+    def exit_if_failed(self) -> None:
+        for failure in self._failures:
+            typer.echo(plain(failure).plain, err=True)
+        if failed := self.counts["failed"]:
+            typer.echo(
+                f"Responses with a failed call: {failed:,}. The same command retries them.",
+                err=True,
+            )
+            raise typer.Exit(FAILED_CALLS)

@@ -1,0 +1,93 @@
+"""The YAML file of `dre eval`. Paths in it are relative to the file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from dre.benchmarks import BENCHMARKS
+from dre.evaluation.prompts import PromptStyle
+from dre.llm import Sampling
+from dre.llm.strings import parse_model_string
+from dre.tables import TableFormat
+
+
+def _listed(value: Any) -> Any:
+    return value if value is None or isinstance(value, list) else [value]
+
+
+_OneOrMore = (BeforeValidator(_listed), Field(min_length=1))
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class BenchmarkEntry(_Strict):
+    name: str | None = None
+    split: str | None = None
+    source: Path | None = Field(default=None, alias="from")
+    records: Path | None = None  # the user's own questions, in place of a benchmark
+    limit: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _names_its_questions(self) -> Self:
+        if self.records is None and (self.name or "").lower() not in BENCHMARKS:
+            raise ValueError(f"give `records`, or a `name` among {', '.join(BENCHMARKS)}")
+        return self
+
+
+class _Axes(_Strict):
+    benchmarks: Annotated[list[BenchmarkEntry], *_OneOrMore] | None = None
+    formats: Annotated[list[TableFormat], *_OneOrMore] | None = None
+    prompts: Annotated[list[PromptStyle], *_OneOrMore] | None = None
+    sampling: Sampling = Sampling()
+
+
+class ModelEntry(_Axes):
+    """A model, with any axes of its own in place of the file's."""
+
+    model: str
+    name: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_string(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_a_model(self) -> Self:
+        parse_model_string(self.model)
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.name or parse_model_string(self.model).name
+
+
+class EvalConfig(_Axes):
+    formats: Annotated[list[TableFormat], *_OneOrMore] = ["json"]
+    prompts: Annotated[list[PromptStyle], *_OneOrMore] = ["plain"]
+    models: Annotated[list[ModelEntry], *_OneOrMore]
+    judge: str = "cells"
+    samples: int = Field(default=1, ge=1)
+    limit: int | None = Field(default=None, ge=1)
+    output: Path | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not all(model.benchmarks or self.benchmarks for model in self.models):
+            raise ValueError("field 'benchmarks': it is missing")
+        seen: dict[str, object] = {}
+        for entry in self.models:
+            settings = entry.model, entry.sampling
+            if seen.setdefault(entry.label, settings) != settings:
+                raise ValueError(
+                    f"two different models are called {entry.label!r}; give each a `name`"
+                )
+        return self

@@ -1,0 +1,125 @@
+"""Models × benchmarks × formats × prompts: load, generate, then annotate."""
+
+import hashlib
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, product
+from pathlib import Path
+
+from dre.benchmarks import load_benchmark
+from dre.errors import InputError
+from dre.evaluation.annotate import Annotate
+from dre.evaluation.config import BenchmarkEntry, EvalConfig
+from dre.evaluation.generate import Generate
+from dre.judges.loading import load_judge
+from dre.llm import Session
+from dre.records import Record, read_records
+from dre.segments import SplitRule
+from dre.stages import run_stage
+from dre.writing import write_records
+
+
+@dataclass(frozen=True)
+class Run:
+    """One cell of the grid, with the file that each of its stages writes."""
+
+    generate: Generate
+    questions: Path
+    responses: Path
+    annotated: Path
+
+
+class Grid:
+    def __init__(self, config: EvalConfig, base: Path, folder: Path, session: Session) -> None:
+        """Loads every benchmark at once, so that a bad one is found before any call is paid for."""
+        self._config, self._base, self._folder, self._session = config, base, folder, session
+        self._annotate = Annotate(load_judge(config.judge, session), SplitRule())
+        self._loaded: dict[str, tuple[BenchmarkEntry, Path]] = {}
+        self.runs = list({run.responses: run for run in self._plan()}.values())
+
+    async def run(self) -> None:
+        ahead = self._session.options.records_ahead
+        if not self._annotate.is_cpu_bound:
+            await self._try_the_judge()
+        # A model at a time, and the judge last, so that a GPU holds one of them at once.
+        for model, runs in groupby(self.runs, key=lambda run: run.generate.model):
+            for run in runs:
+                await run_stage(run.generate, run.questions, run.responses, "refresh", ahead=ahead)
+            await model.close()
+        for run in self.runs:
+            await run_stage(self._annotate, run.responses, run.annotated, "refresh", ahead=ahead)
+
+    async def rehearse(self) -> None:
+        """Count the calls. A response that is not yet written counts as one empty segment."""
+        for run in self.runs:
+            for record in read_records(run.questions):
+                await run.generate(record)
+                for response in record.responses:
+                    response.text, response.failure = response.text or "…", None
+                if not self._annotate.is_cpu_bound:
+                    await self._annotate(record)
+
+    async def _try_the_judge(self) -> None:
+        """One tiny, cached call, so that a wrong key or URL shows before hours of generation."""
+        if not re.search(r"\b(?:hf|vllm):", self._config.judge):
+            table = {"header": ["Name", "Age"], "rows": [["Ann", "7"]]}
+            await self._annotate(
+                Record.model_validate({"table": table, "responses": ["Ann is 7."]})
+            )
+
+    def _plan(self) -> Iterator[Run]:
+        config = self._config
+        for entry in config.models:
+            model, sampling = self._session.model(entry.model), entry.sampling.over(config.sampling)
+            for benchmark, table_format, prompt in product(
+                entry.benchmarks or config.benchmarks or [],
+                entry.formats or config.formats,
+                entry.prompts or config.prompts,
+            ):
+                questions = self._questions(benchmark)
+                name = f"{_file_name(entry.label)}.{questions.stem}.{table_format}.{prompt}.jsonl"
+                yield Run(
+                    Generate(model, config.samples, table_format, prompt, sampling, entry.label),
+                    questions,
+                    self._folder / "responses" / name,
+                    self._folder / "annotated" / _file_name(config.judge) / name,
+                )
+
+    def _questions(self, entry: BenchmarkEntry) -> Path:
+        name = entry.name or Path(entry.records or "").name.partition(".")[0]
+        name = f"{name}-{entry.split}" if entry.split else name
+        if name not in self._loaded:
+            path = self._folder / "questions" / f"{_file_name(name)}.jsonl"
+            write_records(self._load(entry, name), path, overwrite=True)
+            self._loaded[name] = entry, path
+        if self._loaded[name][0] != entry:
+            raise InputError(f"two different benchmarks of the config are called {name!r}")
+        return self._loaded[name][1]
+
+    def _load(self, entry: BenchmarkEntry, name: str) -> list[Record]:
+        if entry.records:
+            records = list(read_records(self._base / entry.records.expanduser()))
+        else:
+            source = self._base / entry.source.expanduser() if entry.source else None
+            records = list(load_benchmark(entry.name or "", source, entry.split))
+        for record in records:
+            is_own = entry.records and not entry.name
+            record.dataset = (is_own and record.dataset) or name
+        return random_sample(
+            records, min(filter(None, [entry.limit, self._config.limit]), default=None)
+        )
+
+
+def random_sample(records: list[Record], limit: int | None) -> list[Record]:
+    """The same sample every time, in the file's order. A larger one holds a smaller one."""
+    order = list(range(len(records)))
+    random.Random(0).shuffle(order)
+    return [records[index] for index in sorted(order[:limit])]
+
+
+def _file_name(name: str) -> str:
+    """Safe on any file system, and different for different names."""
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60]
+    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -1,0 +1,1 @@
+"""Turn what users already have into records: chat logs and OpenAI batch output."""

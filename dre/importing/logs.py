@@ -1,0 +1,108 @@
+"""Read one line of a chat log, or of OpenAI batch output, as a record."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dre.errors import InputError
+from dre.evaluation.generate import to_response
+from dre.importing.chats import case_fields
+from dre.llm import CallFailed
+from dre.llm.openai_replies import read_chat_completion
+from dre.records import Line, Record, Response, read_lines
+
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
+_CONSUMED = {"messages", "conversations", "request", "response", "choices", "body", "error"}
+
+
+class Importer:
+    def __init__(self, requests: Path | None) -> None:
+        """`requests` is the batch's input file, or records whose ids are its `custom_id`s."""
+        self.without_table: list[int] = []
+        self._requests: dict[str, Line] | None = None
+        if requests:
+            self._requests = {}
+            for line in read_lines(requests):
+                fields = line.parse()
+                self._requests[str(fields.get("custom_id", fields.get("id", line.number)))] = line
+
+    def records(self, path: Path) -> Iterator[Record]:
+        imported = 0
+        for line in read_lines(path):
+            fields = line.parse()
+            is_batch = "custom_id" in fields and ("response" in fields or "error" in fields)
+            found = self._from_batch(line, fields) if is_batch else _from_chat(line, fields)
+            if found is None:
+                self.without_table.append(line.number)
+            else:
+                imported += 1
+                yield line.record(found)
+        if not imported:
+            raise InputError(f"{path}: no prompt in it holds a Markdown, HTML, CSV or JSON table")
+
+    def _from_batch(self, line: Line, fields: dict[str, Any]) -> dict[str, Any] | None:
+        name = str(fields["custom_id"])
+        if self._requests is None:
+            raise line.error(
+                "batch output holds no prompts; give the batch's input with --requests"
+            )
+        if name not in self._requests:
+            raise line.error(f"--requests has no line for the custom_id {name!r}")
+        request = self._requests[name].parse()
+        asked = _mapping(request.get("body"))
+        case = request if "table" in request else case_fields(_messages(asked))
+        body = _mapping(_mapping(fields.get("response")).get("body"))
+        if error := fields.get("error") or body.get("error"):
+            responses = [Response(text="", failure=str(_mapping(error).get("message", error)))]
+        else:
+            responses = _responses(body)
+        model = asked.get("model") or body.get("model")
+        return case and case | {"id": name, "model": model, "responses": responses}
+
+
+def _from_chat(line: Line, fields: dict[str, Any]) -> dict[str, Any] | None:
+    request = _mapping(fields.get("request") or fields.get("body")) or fields
+    messages = _messages(request)
+    if not messages:
+        raise line.error("field 'messages': it is missing, so this is no chat log or batch output")
+    reply = fields.get("response") or (fields if "choices" in fields else None)
+    if reply is None:
+        if _mapping(messages[-1]).get("role") != "assistant":
+            raise line.error("the chat has no response: its last message is not the assistant's")
+        reply = {"choices": [{"message": messages.pop()}]}
+    responses = [Response(text=reply)] if isinstance(reply, str) else _responses(_mapping(reply))
+    kept = {key: value for key, value in fields.items() if key not in _CONSUMED}
+    model = fields.get("model") or request.get("model") or _mapping(reply).get("model")
+    case = case_fields(messages)
+    return case and case | kept | {"model": model, "responses": responses}
+
+
+def _messages(request: dict[str, Any]) -> list[Any]:
+    if isinstance(turns := request.get("conversations"), list):
+        return [
+            {"role": _SHAREGPT_ROLES.get(role, role), "content": turn.get("value")}
+            for turn in map(_mapping, turns)
+            if (role := str(turn.get("from")))
+        ]
+    messages = request.get("messages") or request.get("input") or request.get("prompt")
+    if isinstance(messages, str):
+        return [{"role": "user", "content": messages}]
+    return list(messages) if isinstance(messages, list) else []
+
+
+def _responses(reply: dict[str, Any]) -> list[Response]:
+    if isinstance(output := reply.get("output"), list):  # the Responses API
+        said = [item for item in map(_mapping, output) if item.get("type") == "message"]
+        finish = "length" if reply.get("status") == "incomplete" else "stop"
+        reply = {"choices": [{"message": each, "finish_reason": finish} for each in said[-1:]]}
+    responses = []
+    for index in range(len(reply.get("choices") or [None])):
+        try:
+            responses.append(to_response(read_chat_completion(reply, index)))
+        except CallFailed as failure:
+            responses.append(Response(text="", failure=str(failure)))
+    return responses
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

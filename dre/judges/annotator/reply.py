@@ -1,0 +1,95 @@
+"""Turn the annotator's reply into findings, trusting only what the response really says."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ValidationError
+
+from dre.answers.extract import after_reasoning, is_cut_off
+from dre.llm import CallFailed
+from dre.records import Finding, Kind
+from dre.tables import Table
+
+_OPENING = re.compile(r'\{\s*"(?:analysis|findings)"')
+_MOST_CANDIDATES = 50
+
+
+class _Cell(BaseModel):
+    row: int
+    column: int
+
+
+class _Reported(BaseModel):
+    kind: Kind
+    quote: str
+    wrong_words: str = ""
+    cells: list[_Cell] = []
+    reason: str = ""
+
+
+class _Reply(BaseModel):
+    analysis: str
+    findings: list[_Reported]
+
+
+def read_reply(reply: str, table: Table, before: str, segment: str) -> tuple[list[Finding], str]:
+    """The findings and the analysis. Raises `CallFailed` if the reply gives no clear verdict."""
+    text = before + segment
+    verdicts = list(_own_verdicts(reply, text))
+    if not verdicts or len({bool(verdict.findings) for verdict in verdicts}) > 1:
+        raise CallFailed("the annotator's verdict could not be understood")
+    findings, has_false_quote = [], False
+    for reported in verdicts[-1].findings:
+        span = find_quote(reported.quote, text, len(before), len(text))
+        if span is None:
+            span = find_quote(reported.quote, text, 0, len(text))
+            has_false_quote |= span is None
+            # Only a list can begin in an earlier segment and be this one's fault.
+            if span is None or (reported.kind == "incorrect_citation" and span[1] <= len(before)):
+                continue
+        if reported.kind == "incorrect_citation":
+            span = find_quote(reported.wrong_words, text, *span) or span
+        cells = [
+            (cell.row - 1, cell.column - 1)
+            for cell in reported.cells
+            if 1 <= cell.row <= len(table.rows) and 1 <= cell.column <= len(table.header)
+        ]
+        note = " ".join(reported.reason.split())
+        findings.append(
+            Finding(kind=reported.kind, start=span[0], end=span[1], cells=cells, note=note)
+        )
+    if has_false_quote and not findings:
+        raise CallFailed("the annotator quoted words that the response does not hold")
+    return findings, verdicts[-1].analysis
+
+
+def _own_verdicts(reply: str, response: str) -> Iterator[_Reply]:
+    """The verdicts in the reply, without any that it merely repeats from the response."""
+    planted = list(_verdicts(response))
+    if not is_cut_off(reply) or reply.lstrip().startswith("{"):
+        # A bare object may quote a think tag, so it is read whole.
+        closing = reply if reply.lstrip().startswith("{") else after_reasoning(reply)
+        yield from (verdict for verdict in _verdicts(closing) if verdict not in planted)
+
+
+def _verdicts(text: str) -> Iterator[_Reply]:
+    decoder = json.JSONDecoder(strict=False)
+    for opening in list(_OPENING.finditer(text))[-_MOST_CANDIDATES:]:
+        try:
+            yield _Reply.model_validate(decoder.raw_decode(text, opening.start())[0])
+        except (ValueError, ValidationError, RecursionError):
+            continue
+
+
+def find_quote(quote: str, text: str, start: int, end: int) -> tuple[int, int] | None:
+    """Where the words stand, whatever their case, spacing, emphasis and kind of quote mark."""
+    pieces = re.findall(r"\w+|[^\w\s*`\"'‘’“”]", quote.replace("&lt;", "<"))
+    if not pieces:
+        return None
+    body = r"[\s*`\"'‘’“”]*".join(map(re.escape, pieces))
+    # "7" is not to be found inside "17" or "7.5".
+    opens = r"(?<![A-Za-z0-9])(?<!\d[.,])" if pieces[0][0].isascii() and pieces[0].isalnum() else ""
+    closes = r"(?![A-Za-z0-9]|[.,]\d)" if pieces[-1][-1].isascii() and pieces[-1].isalnum() else ""
+    match = re.compile(opens + body + closes, re.IGNORECASE).search(text, start, end)
+    return match.span() if match else None

@@ -1,0 +1,21 @@
+from collections.abc import Callable
+from dataclasses import replace
+
+from dre.judges.protocol import Verdict
+from dre.llm import CallFailed, Completion, Model, Request
+
+
+async def ask(model: Model, request: Request, read: Callable[[Completion], Verdict]) -> Verdict:
+    """A model's verdict, or `unknown`. `read` raises `CallFailed` for a reply that gives none.
+
+    A run pays for one attempt. An unreadable reply stays in the cache, so the next run moves on
+    to a new attempt, with a new seed, instead of getting the same reply again.
+    """
+    while True:
+        was_cached = model.is_cached(request)
+        try:
+            return read(await model.chat(request))
+        except CallFailed as failure:
+            if not was_cached:
+                return Verdict("unknown", error=str(failure))
+        request = replace(request, attempt=request.attempt + 1)

@@ -1,0 +1,101 @@
+"""What goes to a model, what comes back, and the two ways that a call can fail."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from dre.errors import InputError
+
+_CHARACTERS_PER_TOKEN = 3  # tables are mostly digits and punctuation, which tokenise densely
+
+
+class CallFailed(Exception):
+    """One call gave no usable reply. Its response is marked, and the run goes on."""
+
+
+class PromptTooLong(CallFailed):
+    def __init__(self, model: str, detail: str) -> None:
+        super().__init__(
+            f"the table and text are too long for {model}, and were not cut ({detail})"
+        )
+
+
+class ModelUnusable(InputError):
+    """A wrong key, name or URL: every call would fail, so the run stops."""
+
+
+class Sampling(BaseModel):
+    """None leaves a parameter to its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    top_k: int | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    seed: int | None = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+    def over(self, defaults: "Sampling") -> Self:
+        return self.model_copy(update=defaults.given() | self.given())
+
+
+# Qwen3's model card: greedy decoding makes reasoning models loop for ever.
+OPEN_MODEL_DEFAULTS = Sampling(temperature=0.6, top_p=0.95, top_k=20, seed=0)
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+    shared: int = 0  # leading characters that other calls repeat, which are worth caching
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    sampling: Sampling = field(default_factory=Sampling)
+    schema: dict[str, Any] | None = None  # asked of servers that have structured output
+    sample: int = 0
+    attempt: int = 0
+
+    @property
+    def estimated_tokens(self) -> int:
+        return sum(len(message.content) for message in self.messages) // _CHARACTERS_PER_TOKEN + 1
+
+    def chat(self) -> list[dict[str, str]]:
+        return [{"role": message.role, "content": message.content} for message in self.messages]
+
+    def parameters(self, defaults: Sampling | None = None) -> dict[str, Any]:
+        """The sampling parameters, with a seed of its own for each sample and attempt."""
+        parameters = self.sampling.over(defaults or Sampling()).given()
+        if "seed" in parameters:
+            draw = f"{parameters['seed']} {self.sample} {self.attempt}".encode()
+            parameters["seed"] = int.from_bytes(hashlib.sha256(draw).digest()[:4]) >> 1
+        return parameters
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str  # with any reasoning, between think tags
+    finish: Literal["stop", "length"] = "stop"
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class ChatModel(Protocol):
+    async def chat(self, request: Request) -> Completion: ...
+
+    async def close(self) -> None: ...
+
+
+def with_reasoning(reasoning: str, content: str) -> str:
+    """Put back the reasoning that a server split off. Without an answer, it stays unclosed."""
+    if not reasoning.strip():
+        return content
+    opened = f"<think>\n{reasoning.strip()}"
+    return f"{opened}\n</think>\n\n{content.lstrip()}" if content.strip() else opened

@@ -1,0 +1,138 @@
+"""transformers, in this process, on a GPU if there is one."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+
+from dre.llm.calls import (
+    OPEN_MODEL_DEFAULTS,
+    CallFailed,
+    Completion,
+    ModelUnusable,
+    PromptTooLong,
+    Request,
+)
+from dre.llm.chat_templates import render_chat, reopened
+from dre.llm.strings import ModelString
+
+_MAX_TOKENS = 8192
+
+
+@dataclass
+class _Row:
+    """One request of a batch."""
+
+    prompt: str
+    ids: list[int]
+    parameters: dict[str, Any]
+    most_tokens: int
+    generator: torch.Generator
+
+    def draw(self, logits: torch.Tensor) -> int:
+        """Sample from the row's own generator, so that its text does not depend on the batch."""
+        if not self.parameters["temperature"]:
+            return int(logits.argmax())
+        best = logits.float().topk(min(self.parameters["top_k"] or len(logits), len(logits)))
+        chances = (best.values.cpu() / self.parameters["temperature"]).softmax(0)
+        chances[chances.cumsum(0) - chances >= self.parameters["top_p"]] = 0
+        return int(best.indices[int(torch.multinomial(chances, 1, generator=self.generator))])
+
+
+class TransformersEngine:
+    def __init__(self, string: ModelString) -> None:
+        self._string = string
+        has_gpu = torch.cuda.is_available()
+        try:
+            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(string.name)
+            self._model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+                string.name,
+                dtype="auto" if has_gpu else torch.float32,
+                device_map="auto" if has_gpu else None,
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelUnusable(f"{string.name}: cannot load this model ({cause})") from None
+        ends = self._model.generation_config.eos_token_id
+        ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id}
+        self._ends: list[int] = sorted(ends - {None})
+        config = self._model.config.get_text_config()
+        self._context = string.options.context or getattr(config, "max_position_embeddings", 32768)
+
+    def run(self, requests: list[Request], stop: threading.Event) -> list[Completion | CallFailed]:
+        rows = [self._row(request) for request in requests]
+        fitting = [row for row in rows if row.most_tokens > 0]
+        outcomes = iter(self._generate_or_halve(fitting, stop) if fitting else [])
+        return [
+            next(outcomes)
+            if row.most_tokens > 0
+            else PromptTooLong(self._string.name, f"{len(row.ids)} tokens of {self._context}")
+            for row in rows
+        ]
+
+    def _row(self, request: Request) -> _Row:
+        prompt = render_chat(self._tokenizer, request, self._string)
+        ids = self._tokenizer(prompt, add_special_tokens=False, verbose=False)["input_ids"]
+        parameters = request.parameters(OPEN_MODEL_DEFAULTS)
+        most = min(parameters.get("max_tokens", _MAX_TOKENS), self._context - len(ids))
+        return _Row(
+            prompt, ids, parameters, most, torch.Generator().manual_seed(parameters["seed"])
+        )
+
+    def _generate_or_halve(
+        self, rows: list[_Row], stop: threading.Event
+    ) -> list[Completion | CallFailed]:
+        try:
+            return [*map(self._completion, rows, self._generate(rows, stop))]
+        except torch.OutOfMemoryError:
+            if len(rows) == 1:
+                return [PromptTooLong(self._string.name, "out of memory")]
+        for row in rows:
+            row.generator.manual_seed(row.parameters["seed"])
+        halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+        return [outcome for half in halves for outcome in self._generate_or_halve(half, stop)]
+
+    @torch.inference_mode()
+    def _generate(self, rows: list[_Row], stop: threading.Event) -> list[list[int]]:
+        width, device, pad = max(len(row.ids) for row in rows), self._model.device, self._ends[0]
+        ids = torch.tensor(
+            [[pad] * (width - len(row.ids)) + row.ids for row in rows], device=device
+        )
+        lengths = torch.tensor([len(row.ids) for row in rows], device=device)
+        mask = torch.arange(width, device=device) >= width - lengths[:, None]
+        limits = torch.tensor([row.most_tokens for row in rows], device=device)
+
+        def choose(_so_far: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+            forced = torch.full_like(logits, -torch.inf)
+            for index, row in enumerate(rows):
+                forced[index, row.draw(logits[index])] = 0
+            return forced
+
+        def are_done(so_far: torch.Tensor, _scores: object) -> torch.Tensor:
+            return (limits <= so_far.shape[1] - width) | stop.is_set()
+
+        output = self._model.generate(
+            input_ids=ids,
+            attention_mask=mask.long(),
+            do_sample=False,
+            max_new_tokens=int(limits.max()),
+            eos_token_id=self._ends,
+            pad_token_id=pad,
+            logits_processor=[choose],
+            stopping_criteria=[are_done],
+        )
+        return [
+            new[width:][: row.most_tokens] for new, row in zip(output.tolist(), rows, strict=True)
+        ]
+
+    def _completion(self, row: _Row, ids: list[int]) -> Completion | CallFailed:
+        end = next((at for at, token in enumerate(ids) if token in self._ends), None)
+        text = self._tokenizer.decode(ids[:end], skip_special_tokens=True)
+        if not text.strip():
+            return CallFailed("the reply was empty")
+        used = len(ids) if end is None else end + 1
+        return Completion(
+            reopened(row.prompt, text), "length" if end is None else "stop", len(row.ids), used
+        )

@@ -1,0 +1,60 @@
+"""Decide whether an SDK's error fails one call or stops the run."""
+
+import re
+from collections.abc import Iterable
+
+from dre.llm.calls import CallFailed, ModelUnusable, PromptTooLong
+from dre.llm.strings import SERVER_KEY
+
+_TOO_LONG = re.compile(
+    r"(?i)context[ _](?:length|size|window)|maximum model length|prompt is too long|too many tokens"
+)
+_NO_CREDIT = re.compile(r"(?i)insufficient_quota|credit balance")
+_NO_MODEL = re.compile(r"(?i)(?:invalid|unknown) model|model.{0,80}(?:not exist|not found)")
+_MOST_UNREACHABLE = 20  # calls in a row, once the server has answered at all
+_LONGEST_DETAIL = 300
+
+
+class ErrorReader:
+    def __init__(self, model: str, url: str, key: str) -> None:
+        self._model, self._url, self._key = model, re.sub(r"//[^/]*@", "//", url).rstrip("/"), key
+        self._unreachable: int | None = None
+
+    def note_answer(self) -> None:
+        self._unreachable = 0
+
+    def redact(self, text: str) -> str:
+        """Servers echo keys in their errors, and errors are written to records."""
+        text = text.replace(self._key, "[key]") if self._key else text
+        return " ".join(re.sub(r"\bsk-[\w*-]{6,}", "[key]", text).split())[:_LONGEST_DETAIL]
+
+    def unusable(self, cause: str) -> ModelUnusable:
+        return ModelUnusable(f"{self._model} at {self._url}: {cause}")
+
+    def from_status(self, status: int, message: str, chosen: Iterable[str]) -> Exception:
+        """`chosen` names the parameters that the user set."""
+        self.note_answer()
+        detail = self.redact(message)
+        if status in (401, 403):
+            hint = "" if self._key else f"; no key was sent, so set {SERVER_KEY}"
+            return self.unusable(f"the key was refused{hint} ({detail})")
+        if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(message)):
+            return PromptTooLong(self._model, detail)
+        if status in (404, 405) or (status == 400 and _NO_MODEL.search(message)):
+            return self.unusable(f"no such model, or a wrong URL ({detail})")
+        if status == 402 or _NO_CREDIT.search(message):
+            return self.unusable(f"the account has no credit ({detail})")
+        if status in (400, 422) and any(name in message for name in chosen):
+            return self.unusable(f"a parameter was refused ({detail})")
+        return CallFailed(f"HTTP {status}: {detail}")
+
+    def from_connection(self, error: Exception) -> Exception:
+        cause = type(error.__cause__).__name__
+        if cause not in ("ConnectError", "ConnectTimeout", "UnsupportedProtocol"):
+            return CallFailed(
+                "the call timed out" if "Timeout" in cause else "the connection was cut"
+            )
+        if self._unreachable is None or self._unreachable >= _MOST_UNREACHABLE:
+            return self.unusable(f"cannot connect ({self.redact(str(error.__cause__)) or cause})")
+        self._unreachable += 1
+        return CallFailed("the server could not be reached")

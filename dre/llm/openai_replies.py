@@ -1,0 +1,35 @@
+"""Read replies in OpenAI's format, from a server or from a log."""
+
+from typing import Any
+
+from dre.llm.calls import CallFailed, Completion, with_reasoning
+
+
+def read_chat_completion(reply: dict[str, Any], choice_index: int = 0) -> Completion:
+    try:
+        choice = reply["choices"][choice_index]
+        message, usage = choice["message"], reply.get("usage") or {}
+        # vLLM renamed `reasoning_content` to `reasoning`.
+        reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
+        text = with_reasoning(reasoning, message_text(message.get("content")))
+    except (KeyError, IndexError, TypeError, AttributeError):
+        raise CallFailed("the reply held no message") from None
+    if message.get("refusal") or choice.get("finish_reason") == "content_filter":
+        raise CallFailed(f"the model refused: {message.get('refusal') or 'content filter'}")
+    is_cut = choice.get("finish_reason") == "length"
+    if not text.strip():
+        raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
+    return Completion(
+        text,
+        "length" if is_cut else "stop",
+        usage.get("prompt_tokens") or 0,
+        usage.get("completion_tokens") or 0,
+    )
+
+
+def message_text(content: object) -> str:
+    """The text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, list):
+        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""

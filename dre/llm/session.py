@@ -1,0 +1,90 @@
+"""The models of one run, and the cache that they share."""
+
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+from dre.files import cache_folder
+from dre.llm.batching import BatchedModel, Engine
+from dre.llm.cache import Cache
+from dre.llm.calls import ChatModel, ModelUnusable
+from dre.llm.model import Model
+from dre.llm.strings import ModelString, parse_model_string
+
+_EXTRAS = {"hf": ("transformers", "local"), "vllm": ("vllm", "vllm")}
+_VLLM_BATCH = 256
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    concurrency: int = 16
+    timeout: float = 600
+    retries: int = 3
+    cache: Path | None = None  # None is the default place
+    no_cache: bool = False
+    dry_run: bool = False
+
+    @property
+    def records_ahead(self) -> int:
+        """Enough that one slow call at the head of the output does not idle the rest."""
+        return max(16 * self.concurrency, 2 * _VLLM_BATCH)
+
+
+class Session:
+    def __init__(self, options: CallOptions | None = None) -> None:
+        self.options = options or CallOptions()
+        self._models: dict[ModelString, Model] = {}
+        self._cache: Cache | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for model in self._models.values():
+            await model.close()
+        if self._cache:
+            self._cache.close()
+
+    def model(self, string: str) -> Model:
+        parsed, options = parse_model_string(string), self.options
+        if self._cache is None and not options.no_cache:
+            self._cache = Cache(options.cache or cache_folder() / "calls.sqlite")
+        if parsed not in self._models:
+            connect = None if options.dry_run else lambda: self._connect(parsed)
+            batch = {"hf": parsed.options.batch_size, "vllm": _VLLM_BATCH}.get(parsed.provider, 0)
+            self._models[parsed] = Model(
+                parsed, connect, self._cache, max(options.concurrency, batch)
+            )
+        return self._models[parsed]
+
+    def usage(self) -> list[dict[str, Any]]:
+        return [{"model": string.name, **asdict(m.usage)} for string, m in self._models.items()]
+
+    def _connect(self, string: ModelString) -> ChatModel:
+        timeout, retries = self.options.timeout, self.options.retries
+        if string.provider == "openai":
+            from dre.llm.openai_api import OpenAIModel
+
+            return OpenAIModel(string, timeout=timeout, retries=retries)
+        if string.provider == "anthropic":
+            from dre.llm.anthropic_api import AnthropicModel
+
+            return AnthropicModel(string, timeout=timeout, retries=retries)
+        package, extra = _EXTRAS[string.provider]
+        if not find_spec(package) or not find_spec("torch"):
+            raise ModelUnusable(
+                f"{string.provider}: needs {package}. In the clone, run: pip install '.[{extra}]'"
+            )
+        size = string.options.batch_size if string.provider == "hf" else _VLLM_BATCH
+        return BatchedModel(lambda: _load_engine(string), size)
+
+
+def _load_engine(string: ModelString) -> Engine:
+    if string.provider == "hf":
+        from dre.llm.hf_engine import TransformersEngine
+
+        return TransformersEngine(string)
+    from dre.llm.vllm_engine import VllmEngine
+
+    return VllmEngine(string)

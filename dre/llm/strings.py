@@ -1,0 +1,79 @@
+"""Parse `provider:name@url?key=value`."""
+
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from dre.errors import InputError, describe_invalid
+from dre.llm.calls import ModelUnusable, Sampling
+
+PROVIDERS = ("openai", "anthropic", "hf", "vllm")
+FORMS = "openai:MODEL@URL, openai:MODEL, anthropic:MODEL, hf:NAME_OR_PATH or vllm:NAME_OR_PATH"
+SERVER_KEY = "DRE_API_KEY"
+
+
+class ModelOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    context: int | None = Field(default=None, ge=1)
+    thinking: bool | None = None
+    batch_size: int = Field(default=8, ge=1)
+    tensor_parallel_size: int = Field(default=1, ge=1)
+
+
+@dataclass(frozen=True)
+class ModelString:
+    provider: str
+    name: str
+    url: str | None
+    options: ModelOptions
+    sampling: Sampling
+
+    def key(self, vendor_variable: str, vendor_host: str) -> str:
+        """A vendor's key goes to another URL only if `key_env` names it."""
+        is_vendor = self.url is None or self.url.startswith(f"https://{vendor_host}/")
+        variable = self.options.key_env or (vendor_variable if is_vendor else SERVER_KEY)
+        key = os.environ.get(variable, "").strip()
+        if not key and variable != SERVER_KEY:
+            raise ModelUnusable(f"{self.name}: set the environment variable {variable} to your key")
+        if not key.isascii() or re.search(r"\s", key):
+            raise ModelUnusable(f"{self.name}: {variable} holds characters that no key has")
+        return key
+
+
+def parse_model_string(string: str) -> ModelString:
+    main, _, query = string.strip().partition("?")
+    provider, _, rest = main.partition(":")
+    if re.search(r"://[^/]*@", rest):
+        # The string is written into records, so it must hold no secret, even in an error.
+        raise InputError(f"a model's URL must not hold a password; put the key in {SERVER_KEY}")
+    if provider not in PROVIDERS or not rest:
+        raise InputError(f"{main!r} is not a model; write {FORMS}")
+    name, url = rest, None
+    if provider in ("openai", "anthropic") and (at := re.search(r"@(?=\w+://|[\w.-]+:\d)", rest)):
+        name, url = rest[: at.start()], _checked_url(rest[at.end() :], provider)
+    values = dict(parse_qsl(query, keep_blank_values=True))
+    sampling = {key: values.pop(key) for key in list(values) if key in Sampling.model_fields}
+    try:
+        options = ModelOptions.model_validate(values)
+        return ModelString(provider, name, url, options, Sampling.model_validate(sampling))
+    except ValidationError as error:
+        raise InputError(
+            f"{main}: {describe_invalid(error).replace('field', 'option', 1)}"
+        ) from None
+
+
+def _checked_url(url: str, provider: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise InputError(f"{url!r} is not a URL like http://localhost:8000/v1")
+    url = url.rstrip("/").removesuffix("/chat/completions")
+    return f"{url}/v1" if provider == "openai" and not urlsplit(url).path else url
