@@ -122,6 +122,8 @@ def _labels(text: str, formal_end: int | None) -> Iterator[Marked]:
             match.start() < formal_end or not re.match(r"(?i)final.*:", match[0])
         ):
             continue
+        if ":" not in match[0] and rest.lstrip().startswith("not "):
+            continue
         lines = [line for line in rest.split("\n") if tidy(line) and "```" not in line]
         if not lines:
             continue

@@ -38,10 +38,15 @@ def general_match(answer: list[str], gold: list[str], _canonical: list[str] | No
 def _same_part(given: str, gold: str) -> bool:
     if canonical(given) == canonical(gold):
         return True
-    first, second = parse_quantity(given), parse_quantity(gold)
+    first, second = (parse_quantity(_as_decimal(text)) for text in (given, gold))
     if not first or not second or (first.unit and second.unit and first.unit != second.unit):
         return False
     return _same_number(first, second)
+
+
+def _as_decimal(text: str) -> str:
+    fraction = re.fullmatch(r"(-?\d{1,9})/([1-9]\d{0,2})", text)
+    return f"{int(fraction[1]) / int(fraction[2]):.6f}" if fraction else text
 
 
 def _same_number(given: Quantity, gold: Quantity) -> bool:

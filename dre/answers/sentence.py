@@ -20,6 +20,10 @@ _NUMBER = re.compile(
 )
 _ASKS_FOR_NUMBER = re.compile(r"how (?:many|much|long)|number of|total|percent|average|difference")
 _PLEASANTRY = re.compile(r"(?i)\W*(?:let me know|i hope|hope this|is there anything|note\b)")
+_REASON = re.compile(r",? (?:because|since|as (?:it|they|he|she))\b|, (?:with|which|who|at)\b")
+_DECLINING = re.compile(
+    r"(?i)(?:sorry|i(?:'m| am)? (?:cannot|can't|unable|do not know|don't know))\b"
+)
 _SHORT_WORDS = 4
 
 
@@ -34,6 +38,12 @@ def core_answer(text: str, question: str, cells: CellTexts, *, is_marked: bool) 
     if is_marked and text not in cells:
         text = _SENTENCE_BREAK.split(text)[0]
     plain = tidy(text)
+    if _DECLINING.match(plain):
+        return ""
+    if is_marked and plain not in cells:
+        head, result = tidy(_REASON.split(plain)[0]), tidy(plain.rpartition("=")[2])
+        is_whole = head in cells or parse_quantity(head) or head.lower() in ("yes", "no")
+        plain = head if is_whole else result if parse_quantity(result) else plain
     asked = question.casefold()
     if plain in cells:
         return plain

@@ -22,6 +22,7 @@ from dre.tables import Table
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _WRONG, _TRUE = "bold red underline", "bold green"
 _MOST_ROWS, _MOST_COLUMNS = 5, 6
+_MOST_EXCERPTS = 20
 _LOG_WIDTH = 160
 
 
@@ -37,21 +38,25 @@ def plain(text: object, style: str = "") -> Text:
 def show_response(table: Table, response: Response) -> None:
     """The response with its wrong words marked, then each finding beside its cells."""
     out, findings = console(), sorted(response.findings, key=lambda finding: finding.start)
+    # A response that loops repeats one error; it gets one number.
+    distinct = {(finding.note, *finding.cells): finding for finding in reversed(findings)}
+    numbers = {key: n for n, key in enumerate(sorted(distinct, key=lambda k: distinct[k].start), 1)}
     marked, position = Text(), 0
-    for number, finding in enumerate(findings, 1):
+    for finding in findings:
         start = max(finding.start, position)
-        marked += plain(response.text[position:start])
+        marked.append(plain(response.text[position:start]))
         if finding.end > start:
-            marked += plain(f"«{response.text[start : finding.end]}»", _WRONG)
-        marked += plain(f"[{number}]", "red")
+            marked.append(plain(f"«{response.text[start : finding.end]}»", _WRONG))
+        marked.append(f"[{numbers[finding.note, *finding.cells]}]", "red")
         position = max(position, finding.end)
-    marked += plain(response.text[position:].rstrip())
+    marked.append(plain(response.text[position:].rstrip()))
     out.print(marked, soft_wrap=True)
-    for number, finding in enumerate(findings, 1):
+    for key, number in numbers.items():
+        finding = distinct[key]
         line = response.text.count("\n", 0, finding.start) + 1
         heading = f"\n[{number}] line {line}, {finding.kind.replace('_', ' ')}: "
         out.print(plain(heading, "red") + plain(finding.note), soft_wrap=True)
-        if finding.cells:
+        if finding.cells and number <= _MOST_EXCERPTS:
             out.print(_excerpt(table, finding))
     for error in dict.fromkeys(segment.error for segment in response.segments if segment.error):
         out.print(plain(f"\nA segment could not be judged: {error}", "yellow"))

@@ -12,6 +12,7 @@ from dre.tables.table import Table, check_size
 Grid = list[list[str]]
 
 _MOST_TITLE_ROWS = 20
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _NUMBER = re.compile(r"\W{0,3}\d[\d,. ]*\W{0,2}")
 
 
@@ -99,13 +100,25 @@ def split_title(grid: Grid) -> tuple[str, int]:
             continue
         below = grid[index + 1 :]
         stands_apart = bool(below) and not _filled(below[0])
-        # A header may be sparse too, but then it is its first cell that is empty.
-        is_sparse = len(texts) == 1 or len(texts) * 2 < usual or stands_apart
+        following = next(filter(_filled, below), None)
+        # A header may be sparse too, but then its first cell is empty, or data comes next.
+        is_short = following is not None and len(row) < len(following)
+        is_sparse = len(texts) == 1 or len(texts) * 2 < usual or stands_apart or is_short
         is_title = is_sparse and len(texts) < usual and (_indent(row) == margin or stands_apart)
-        if not is_title or not any(map(_filled, below)):
+        is_comment = row[0].startswith("# ") and not row[0].startswith("# of")
+        if following is None or not (is_title or is_comment):
+            return "\n".join(lines), index
+        if not (stands_apart or is_comment) and _is_data(following, grid[-1]):
             return "\n".join(lines), index
         lines.append(" ".join(texts))
     return "", 0
+
+
+def _is_data(row: list[str], last: list[str]) -> bool:
+    """Whether the row has numbers, other than years, wherever the table's last row does."""
+    above = [cell for cell, model in zip(row, last, strict=False) if _NUMBER.fullmatch(model)]
+    are_numbers = all(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in above)
+    return bool(above) and are_numbers
 
 
 def _filled(row: list[str]) -> list[str]:

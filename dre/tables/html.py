@@ -23,6 +23,9 @@ def parse_html(text: str) -> list[Table]:
             hidden.drop_tree()
     for element in page.iter("br", "p", "div", "li", "tr"):
         element.tail = _LINE_BREAK + (element.tail or "")
+    for element in page.iter("sup"):
+        if (element.text or "").lstrip("-−").isdigit():  # 10² is not 102
+            element.text = f"^{element.text}"
     for element in page.iter("td", "th"):
         element.tail = " " + (element.tail or "")
     return [table for element in page.iter("table") if (table := _read(element))]

@@ -32,6 +32,12 @@ _VALUE_THEN_COLUMN = re.compile(
 _DEPENDENT = re.compile(
     r"\b(?:this|that|these|those|each|any|(?:of|for)(?: the(?: first| last)?)?) $"
 )
+_BASELINE = re.compile(r"(?i)\b(?:compared (?:with|to)|than(?: in)?|from|since|over|vs\.?) $")
+# "4 points ahead" is a gap, and "57 points from wins" a part.
+_RELATIVE = re.compile(
+    r" (?:ahead|behind|clear|more|fewer|less|higher|lower|better|worse|short|above|below|apart"
+    r"|off|from|per|each)\b"
+)
 _OWN_VALUE = re.compile(r"\W* of \W*\d")
 
 
@@ -66,6 +72,7 @@ class ColumnBinder:
             if mention.kind == "column"
             and mention.columns <= index.measures
             and (mention.is_year or not (mention.is_weak or self._is_dependent(mention)))
+            and not _BASELINE.search(text, max(mention.start - 20, 0), mention.start)
             and (mention in self._used or not _OWN_VALUE.match(text, mention.end))
         ]
         if len(columns) > 1 and any(amount.follows for amount in amounts):
@@ -83,8 +90,17 @@ class ColumnBinder:
         link = _COLUMN_THEN_VALUE.fullmatch(self._sentence.between(column, citation.mention))
         if link is None:
             return False
-        is_measured = link["of"] and column.columns <= self._index.measures
+        is_firm_link = link["of"] or (not link[0] and self._is_field_or_verb(column, citation))
+        is_measured = is_firm_link and column.columns <= self._index.measures
         return self._take(citation, column, bool(link["copula"] or is_measured))
+
+    def _is_field_or_verb(self, column: Mention, citation: Citation) -> bool:
+        """Whether a bare "Recall 0.86" or "won 14" states the cell as surely as a colon would."""
+        text, end = self._sentence.text, citation.mention.end
+        if column.keys[-1] in ("won", "lost", "drawn") or column.keys[-1].endswith("ed"):
+            return True
+        opens = text[max(column.start - 4, 0) : column.start].rstrip("* ").endswith((":", ",", "("))
+        return opens and text[end : end + 2].lstrip("%")[:1] in ("", ",", ".", ";", ")")
 
     def _value_then_column(self, citation: Citation, column: Mention) -> bool:
         if column.kind != "column":
@@ -92,7 +108,7 @@ class ColumnBinder:
         mention, index = citation.mention, self._index
         gap = self._sentence.between(mention, column)
         link = _VALUE_THEN_COLUMN.fullmatch(gap)
-        rest = self._sentence.text[column.end : column.end + 12].lstrip("*\"'")
+        rest = self._sentence.text[column.end : column.end + 14].lstrip("*\"'")
         has_own_value = re.match(r" ?[:=]| (?:is|was|of) |\s*\d" if gap else r" ?[:=]", rest)
         if link is None or has_own_value:
             return False
@@ -101,6 +117,7 @@ class ColumnBinder:
                 return cues.PLACINGS.issuperset(column.keys) and self._take(citation, column, False)
             # "12 points" cites a cell, but "3 games" counts rows.
             is_unit = column.columns <= index.measures and citation.text != "one"
+            is_unit &= not _RELATIVE.match(rest)
             return is_unit and not mention.is_year and self._take(citation, column, True)
         if self._take(citation, column, bool(link["copula"])):
             return True

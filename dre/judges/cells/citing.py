@@ -69,9 +69,10 @@ def _is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
 
 
 def _continues(previous: Citation, citation: Citation) -> bool:
-    if not _COORDINATION.fullmatch(citation.sentence.between(previous.mention, citation.mention)):
-        return False
+    gap = citation.sentence.between(previous.mention, citation.mention)
     are_amounts = previous.mention.is_amount and citation.mention.is_amount
+    if not (_COORDINATION.fullmatch(gap) or (are_amounts and gap.strip("%. ") == "vs")):
+        return False
     if previous.columns and citation.columns and not are_amounts:
         return not previous.columns.isdisjoint(citation.columns)
     return previous.mention.kind == citation.mention.kind

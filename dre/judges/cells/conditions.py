@@ -4,12 +4,14 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.tokens import is_year
 from dre.values.dates import MONTHS
+from dre.values.numbers import SCALES
 
 _Compare = Callable[[float, float], bool]
 _COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [
@@ -67,7 +69,7 @@ def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterat
             label = f"{words} {sentence.quote(mention)}".strip()
             years = index.numeric - index.measures if is_year(mention.keys[0]) else set()
             for column in sorted(years or named & index.numeric):
-                rows = _rows_within(index, column, compare, float(mention.keys[0]))
+                rows = _rows_within(index, column, compare, _limit(mention, trail, column, index))
                 yield Condition(label, column, rows, is_limit=True)
             return
     for column, rows in (mention.located.whole or mention.located.places).items():
@@ -75,6 +77,14 @@ def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterat
             yield Condition(
                 sentence.quote(mention), column, rows, is_whole=bool(mention.located.whole)
             )
+
+
+def _limit(mention: Mention, trail: str, column: int, index: TableIndex) -> float:
+    """Read "4 million" as 4 if the column is in millions, else as 4,000,000."""
+    number = float(mention.keys[0])
+    scaled: float = number * 10 ** SCALES.get("".join(re.findall(r"^ ?([a-z]+)", trail)), 0)
+    amounts = (index.content(row, column).amount or 0 for row in islice(index.rows, 200))
+    return scaled if max(amounts, default=0) * 100 > scaled else number
 
 
 def _rows_within(index: TableIndex, column: int, compare: _Compare, limit: float) -> Rows:

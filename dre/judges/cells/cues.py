@@ -7,7 +7,7 @@ COMMON = words("""
     a about after all also an and any are as at be been before both but by can data did do does
     each entry false final find for from had has have he her here his how i if in is it its just
     last let list look me more most my n na new next no none not now of off on one only or other
-    our out over per row s same see she so some step table than that the their them then there
+    out over per row s same see she so some step table than that the their them then there
     these they this those to total true under up us value was we were what when where which while
     who will with yes you answer column check count claim given no number result time second may
 """)
@@ -56,7 +56,7 @@ DERIVING = words("""
 COMPUTING = DERIVING | words("""
     total totaling totalling overall percent percentage proportion share rate more less fewer
     higher lower count counted counting extra additional equivalent estimate estimated far answer
-    duration lasted span net per appear appearance occurrence time 共 总
+    duration lasted span net per appear appearance occurrence time rose rise fell fall 共 总
 """)
 # A list under one of these does not promise to be whole.
 SAMPLING = words("""

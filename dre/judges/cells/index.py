@@ -17,7 +17,9 @@ Places = dict[int, Rows]  # by column
 
 _PART_BREAK = re.compile(r"[()\[\]\n;/]|\\n|, | [-–] ")
 _ASIDE = re.compile(r"\([^)]*\)|\[[^\]]*\]")
-_DECIMAL_COMMA = re.compile(r"\D{0,3}(\d{1,3}(?:[. \u00a0\u202f']\d{3})+|\d+)(?:,(\d+))?\D{0,4}")
+_DECIMAL_COMMA = re.compile(
+    r"\D{0,3}([1-9]\d{0,2}(?:[. \u00a0\u202f']\d{3})+|\d+)(?:,(\d+))?\D{0,4}"
+)
 _TOTAL_ROW = re.compile(
     r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|overall|average|合计|总计)"
 )

@@ -128,8 +128,8 @@ class _Finder:
             return mention
         is_figures = all(token.is_digits for token in self.tokens[at:stop])
         mention = self._mention("figures" if is_figures else "name", at, stop)
-        has_unit = self.tokens[at].is_digits and stop > at + 1  # "75 kg", "2r"
-        is_marked = is_figures or (has_unit and mention.keys[-1] not in cues.COMMON)
+        is_code = stop > at + 1 and any(t.is_digits for t in self.tokens[at:stop])  # "75 kg", "T5"
+        is_marked = is_figures or (is_code and cues.COMMON.isdisjoint(mention.keys))
         mention.is_weak = not is_marked and all(map(_is_slight, mention.keys))
         return mention
 

@@ -103,7 +103,8 @@ class ProseReader:
         return bool(first.named) or (len(focus.rows) == 1 and first.is_sure and "it" not in opening)
 
     def _refocus(self, statement: Statement | None) -> None:
-        if statement is None or statement.subject is None:
+        # What follows "Change in revenue:" is not revenue.
+        if statement is None or statement.subject is None or statement.words & cues.DERIVING:
             self.forget()
             return
         if statement.subject is not self._focus:
@@ -145,7 +146,7 @@ def _rivals(statement: Statement, sentence: Sentence) -> Rows:
         *(
             mention.located.places.get(column, ())
             for mention in sentence.mentions[:_MOST_RIVALS]
-            if mention not in own and (is_numbered or not mention.is_weak)
+            if mention not in own and (is_numbered or not mention.is_weak or mention.kind == "name")
             for column in columns
         )
     )

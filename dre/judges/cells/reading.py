@@ -80,6 +80,7 @@ class Reading:
         return findings
 
     def _read_sentence(self, sentence: Sentence, findings: list[Finding]) -> list[Statement]:
+        self._workings.note_heading(sentence)
         if not sentence.may_cite:
             self._prose.pass_over(sentence)
             return []

@@ -93,7 +93,8 @@ def narrowed(statement: Statement) -> Subject | None:
     subject = statement.subject
     for citation, *others in statement.values:
         if subject and not others and citation.is_sure and (rows := subject.rows & citation.rows):
-            subject = Subject(rows, (*subject.citations[:8], citation))
+            names = (*subject.citations, citation) if rows != subject.rows else subject.citations
+            subject = Subject(rows, names)
     return subject
 
 

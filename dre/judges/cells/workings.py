@@ -4,16 +4,27 @@ from dre.judges.cells import cues
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
 
+_SHORT_HEADING = 5  # tokens
+
 
 class Workings:
     def __init__(self) -> None:
         self._results: set[str] = set()
+        self._is_under_sum = False
+
+    def note_heading(self, sentence: Sentence) -> None:
+        """The numbers under a short heading like "Change in revenue:" are results."""
+        is_short = sentence.stop - sentence.first <= _SHORT_HEADING
+        if sentence.ending.strip("* ") == ":":
+            self._is_under_sum = is_short and not sentence.words.isdisjoint(cues.DERIVING)
+        elif not is_short:
+            self._is_under_sum = False
 
     def note(self, sentence: Sentence) -> None:
         numbers = [mention for mention in sentence.mentions if mention.kind == "number"]
         if not numbers:
             return
-        is_computing = not sentence.words.isdisjoint(cues.COMPUTING)
+        is_computing = self._is_under_sum or not sentence.words.isdisjoint(cues.COMPUTING)
         is_computing |= sentence.text.lstrip().startswith(("=", "≈"))
         for mention in numbers:
             is_new = not mention.located.whole and not mention.is_weak

@@ -35,6 +35,8 @@ def read(tmp_path, name, content, **options):
         ("t.tsv", "City\tShare\tNote\nZürich\t0.70\ta, b\nÅrhus\t007\n"),
         ("t.csv", "Cities, 2024\n\n" + CSV + "\n,,\n"),
         ("t.csv", "Cities,,\n" + CSV),
+        ("t.csv", "# exported, by a tool, today\n" + CSV),
+        ("t.csv", "Title,Cities\n" + CSV),
         ("t.csv", CSV.replace("Årh", "City,Share,Note\nÅrh")),
         ("t.csv", ',City,Share,Note,\n,Zürich,0.70,"a, b",\n,Århus,007,,\n'),
         (
@@ -63,6 +65,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name, content):
 def test_a_title_is_kept_but_an_empty_corner_is_a_header(tmp_path):
     assert read(tmp_path, "t.csv", "Cities\n" + CSV).title == "Cities"
     assert read(tmp_path, "t.csv", ",2024\nSales,5\n").header == ["", "2024"]
+    assert read(tmp_path, "t.csv", "Name,,\nA,1,2\nB,3,4\n").header == ["Name", "", ""]
 
 
 def test_a_long_row_and_a_repeated_column_name_lose_nothing(tmp_path):
@@ -97,10 +100,11 @@ def test_html_merged_cells_fill_their_places(tmp_path):
         tmp_path,
         "t.html",
         "<table><caption>Sales</caption><tr><th rowspan=2>Shop<th colspan=2>2024"
-        "<tr><th>In<th>Out<tr><td rowspan=2>A<td>1<td>2<br>3<tr><td colspan=2>none</table>",
+        "<tr><th>In<th>Out<tr><td rowspan=2>A<td>10<sup>2</sup><td>2<br>3"
+        "<tr><td colspan=2>none</table>",
     )
     assert (table.title, table.header) == ("Sales", ["Shop", "2024 / In", "2024 / Out"])
-    assert table.rows == [["A", "1", "2\n3"], ["A", "none", "none"]]
+    assert table.rows == [["A", "10^2", "2\n3"], ["A", "none", "none"]]
 
 
 def test_a_workbook_reads_as_it_is_shown(tmp_path, caplog):

@@ -11,6 +11,7 @@ from dre.judges.cells.checks._findings import correction, miscitation
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.given import Given
 from dre.judges.cells.listed_rows import ListedRows
+from dre.judges.cells.tokens import is_number
 from dre.judges.cells.workings import Workings
 from dre.records import Finding
 
@@ -77,7 +78,7 @@ def _in_pairs(listed: ListedRows, given: Given, workings: Workings) -> Iterator[
         ):
             continue
         cell = index.content(min(key.rows), column)
-        if value.mention.kind == "number" and len(cell.numbers) > 1:
+        if value.mention.kind == "number" and sum(map(is_number, cell.keys)) > 1:
             continue
         is_mixed = count < 0.75 * len(pairs) or value.mention.kind == "figures"
         if is_mixed and not value.rows.isdisjoint(key.rows):

@@ -73,7 +73,8 @@ def _members(subject: Subject, run: Run, statement: Statement) -> list[Subject]:
 
 def _narrow(subject: Subject, citation: Citation) -> Subject:
     rows = subject.rows & citation.rows
-    if not rows or subject.citations[-1].follows or len(citation.columns) > 1:
+    is_narrower = 0 < len(rows) < len(subject.rows)
+    if not is_narrower or subject.citations[-1].follows or len(citation.columns) > 1:
         return subject
     return Subject(rows, (*subject.citations, citation))
 
