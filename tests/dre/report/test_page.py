@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import dre, missing, record, write_jsonl
+from tests.support import dre, dre_json, missing, record, write_jsonl
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -83,3 +83,19 @@ def test_ten_thousand_responses_are_shown_a_page_at_a_time(open_report):
     expect(page.locator("#count")).to_have_text("21–40 of 10000")
     page.fill("#search", "q999")
     expect(page.locator("#count")).to_have_text("1–10 of 10")
+
+
+def test_labels_from_the_page_correct_the_score(open_report, tmp_path):
+    lines = [record(f"Tern has 9 wins. {n}", f"Fine {n}", model=m) for m in "ab" for n in range(15)]
+    page = open_report(lines)
+    page.click("#review")
+    expect(page.locator("#kind")).to_be_hidden()
+    for card in range(6):
+        page.locator("article").nth(card).get_by_role("button", name="it has a DRE").click()
+    page.reload()
+    page.click("#review")
+    expect(page.locator('[aria-pressed="true"]')).to_have_count(6)
+    with page.expect_download() as download:
+        page.click("#save")
+    groups = dre_json("score", tmp_path / "out.jsonl", "--labels", download.value.path())["groups"]
+    assert [(g["labels"], g["dre_rate_corrected"]["value"]) for g in groups] == [(3, 1), (3, 1)]

@@ -1,0 +1,193 @@
+import asyncio
+import socket
+import sqlite3
+import time
+
+import pytest
+
+from dre import InputError
+from dre.llm import CallFailed, CallOptions, Message, ModelUnusable, Request, Sampling, Session
+from tests.fake_server import CUT, completion
+
+HELLO = Request((Message("user", "Hello"),))
+
+
+def chat(string, *requests, **options):
+    async def run():
+        async with Session(CallOptions(**{"retries": 0, **options})) as session:
+            return await asyncio.gather(*map(session.model(string).chat, requests or [HELLO]))
+
+    return asyncio.run(run())
+
+
+def error(message):
+    return {"error": {"message": message}}
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_reasoning_is_kept_in_the_text(server, field):
+    server.script = lambda body: completion("7", **{field: "Let me see."})
+    (reply,) = chat(server.model)
+    assert (reply.text, reply.prompt_tokens) == ("<think>\nLet me see.\n</think>\n\n7", 11)
+
+
+def test_reasoning_that_was_cut_off_stays_unclosed(server):
+    server.script = lambda body: completion(None, "length", reasoning="Let me")
+    (reply,) = chat(server.model)
+    assert (reply.text, reply.finish) == ("<think>\nLet me", "length")
+
+
+def test_open_models_are_sampled_with_a_new_seed_for_each_sample_and_attempt(server):
+    draws = [Request(HELLO.messages, sample=s, attempt=a) for s in (0, 1) for a in (0, 1)]
+    chat(server.model, *draws)
+    assert len({body.pop("seed") for body in server.bodies}) == 4
+    sampling = {"temperature": 0.6, "top_p": 0.95, "top_k": 20}
+    assert server.bodies[0] == {"model": "fake", "messages": HELLO.chat(), **sampling}
+
+
+def test_hosted_models_get_only_what_the_user_set(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "k")
+    chat("openai:hosted?max_tokens=9")
+    assert server.bodies == [
+        {"model": "hosted", "messages": HELLO.chat(), "max_completion_tokens": 9}
+    ]
+
+
+def test_the_cache_key_holds_the_model_sample_and_every_parameter(server):
+    warmer = Request(HELLO.messages, Sampling(temperature=1))
+    chat(server.model, HELLO, HELLO, warmer, Request(HELLO.messages, sample=1))
+    assert len(server.bodies) == 3
+    chat(server.model, HELLO, warmer)
+    assert len(server.bodies) == 3
+    for other in (server.model.replace("fake", "other"), server.model + "?top_k=5"):
+        chat(other)
+    chat(server.model, no_cache=True)
+    assert len(server.bodies) == 6
+
+
+def test_another_database_or_a_newer_cache_is_refused(server, tmp_path):
+    sqlite3.connect(tmp_path / "mine.db").execute("CREATE TABLE mine (x)").connection.close()
+    with pytest.raises(InputError, match="not a dre cache"):
+        chat(server.model, cache=tmp_path / "mine.db")
+    chat(server.model, cache=tmp_path / "c.db")
+    sqlite3.connect(tmp_path / "c.db").execute("PRAGMA user_version = 2").connection.close()
+    with pytest.raises(InputError, match="has version 2"):
+        chat(server.model, cache=tmp_path / "c.db")
+
+
+def test_concurrency_is_bounded(server):
+    server.latency = 0.05
+    chat(server.model, *(Request(HELLO.messages, sample=n) for n in range(20)), concurrency=3)
+    assert 1 < server.most_busy <= 3
+
+
+@pytest.mark.parametrize("fault", [(429, error("slow down")), (500, error("oops")), CUT])
+def test_a_passing_fault_is_retried(server, fault):
+    server.script = lambda body: fault if len(server.bodies) == 1 else "fine"
+    assert chat(server.model, retries=1)[0].text == "fine"
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (lambda body: (429, error("slow down")), "HTTP 429"),
+        (lambda body: (500, error("oops")), "HTTP 500"),
+        (lambda body: time.sleep(1), "timed out"),
+        (lambda body: CUT, "connection was cut"),
+        (lambda body: "", "reply was empty"),
+        (lambda body: {"choices": []}, "held no message"),
+        (lambda body: b"{torn", "not valid JSON"),
+        (lambda body: completion(None, refusal="I cannot"), "refused: I cannot"),
+        (lambda body: (400, error("maximum context length is 9 tokens")), "too long for fake"),
+    ],
+)
+def test_a_lasting_fault_fails_one_call_and_is_not_cached(server, script, cause):
+    server.script = script
+    with pytest.raises(CallFailed, match=cause):
+        chat(server.model, timeout=0.5)
+    server.script = lambda body: "fine"
+    assert chat(server.model)[0].text == "fine"
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((401, error("bad key")), "the key was refused"),
+        ((404, error("The model `fake` does not exist")), "no such model"),
+        ((429, error("insufficient_quota")), "no credit"),
+        ((400, error("max_tokens is too large")), "a parameter was refused"),
+    ],
+)
+def test_a_wrong_setting_stops_the_run(server, reply, cause):
+    server.script = lambda body: reply
+    with pytest.raises(ModelUnusable, match=cause):
+        chat(server.model + "?max_tokens=5")
+
+
+def test_a_wrong_url_stops_the_run():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelUnusable, match="cannot connect"):
+            chat(f"openai:m@http://127.0.0.1:{unheard.getsockname()[1]}")
+
+
+def test_a_server_without_our_additions_is_asked_again_without_them(server):
+    def script(body):
+        extra = next((name for name in ("top_k", "response_format") if name in body), None)
+        return (400, error(f"unknown field {extra}")) if extra else "fine"
+
+    server.script = script
+    assert chat(server.model, Request(HELLO.messages, schema={"type": "object"}))[0].text == "fine"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_vendors_key_goes_to_another_url_only_when_named(server, monkeypatch, provider):
+    variable = f"{provider.upper()}_API_KEY"
+    for name in (variable, "OPENAI_ORG_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "vendor-secret")
+    server.script = lambda body: (401, error(f"bad key {server.headers[-1]}"))
+    with pytest.raises(ModelUnusable, match="set DRE_API_KEY"):
+        chat(f"{provider}:m@{server.url}")
+    assert "vendor-secret" not in str(server.headers)
+    server.script = lambda body: (401, error("bad key vendor-secret"))
+    with pytest.raises(ModelUnusable) as refusal:
+        chat(f"{provider}:m@{server.url}?key_env={variable}")
+    assert "vendor-secret" in str(server.headers)
+    assert "vendor-secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("string", "message"),
+    [
+        ("gpt", "is not a model"),
+        ("openai:m@localhost:8000", "is not a URL"),
+        ("openai:m@http://me:secret@127.0.0.1/v1", "must not hold a password"),
+        ("hf:m?temprature=1", "option 'temprature': there is no such setting"),
+        ("openai:m", "set the environment variable OPENAI_API_KEY"),
+    ],
+)
+def test_bad_strings(string, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        chat(string)
+    assert "secret" not in str(refusal.value)
+
+
+def test_anthropic_gets_cache_markers_and_no_sampling_of_ours(server):
+    blocks = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "7"}]
+    usage = {"input_tokens": 2, "cache_read_input_tokens": 30, "output_tokens": 4}
+    server.script = lambda body: {"content": blocks, "stop_reason": "end_turn", "usage": usage}
+    request = Request(
+        (Message("system", "Rules"), Message("user", "table|rest", 6)), schema={"a": 1}
+    )
+    (reply,) = chat(f"anthropic:claude@{server.url}", request)
+    assert (reply.text, reply.prompt_tokens) == ("<think>\nHm.\n</think>\n\n7", 32)
+    (body,) = server.bodies
+    assert set(body) == {"model", "max_tokens", "system", "messages", "output_config"}
+    assert body["messages"][0]["content"] == [
+        {"type": "text", "text": "table|", "cache_control": {"type": "ephemeral"}},
+        {"type": "text", "text": "rest"},
+    ]
+    server.script = lambda body: {"content": [], "stop_reason": "refusal"}
+    with pytest.raises(CallFailed, match="refused"):
+        chat(f"anthropic:claude@{server.url}")

@@ -1,0 +1,87 @@
+"""A scripted server on loopback, for faults and exact control flow. No quality figure uses it."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+CUT = object()  # closes the connection without a reply
+
+
+def completion(content, finish="stop", **message):
+    choice = {"index": 0, "finish_reason": finish, "message": {"content": content, **message}}
+    return {"choices": [choice], "usage": {"prompt_tokens": 11, "completion_tokens": 5}}
+
+
+def verdict(*findings):
+    return json.dumps({"analysis": "Checked.", "findings": list(findings)})
+
+
+def prompt_of(body):
+    return body["prompt"] if "prompt" in body else body["messages"][-1]["content"]
+
+
+class FakeServer(ThreadingHTTPServer):
+    """`script(body)` returns a reply's text, a whole reply, `(status, reply)` or `CUT`."""
+
+    request_queue_size = 512
+    daemon_threads = True
+
+    def __init__(self, script=lambda body: "Final Answer: 7", latency=0):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.latency = script, latency
+        self.bodies, self.headers, self.busy, self.most_busy = [], [], 0, 0
+        self.lock = threading.Lock()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.model = f"openai:fake@{self.url}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        pass  # a client that was killed, or timed out
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self._send(self.server.script(self.path))
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with server.lock:
+            server.bodies.append(body)
+            server.headers.append({name.lower(): value for name, value in self.headers.items()})
+            server.busy += 1
+            server.most_busy = max(server.most_busy, server.busy)
+        time.sleep(server.latency)
+        reply = server.script(body)
+        with server.lock:
+            server.busy -= 1
+        self._send(completion(reply) if isinstance(reply, str) else reply)
+
+    def _send(self, reply):
+        if reply is CUT:
+            self.close_connection = True
+            return
+        status, reply = reply if isinstance(reply, tuple) else (200, reply)
+        data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        with suppress(OSError):
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,118 @@
+"""Serve a real small model with llama.cpp's server."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def server_program():
+    return shutil.which(os.environ.get("DRE_LLAMA_SERVER", "llama-server"))
+
+
+def model_folder():
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors", "*.txt"]))
+
+
+def convert(folder, target):
+    """Write the model as 8-bit GGUF. The conda package of llama.cpp ships no converter."""
+    import gguf
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
+    config, writer = model.config, gguf.GGUFWriter(target, "llama")
+    for setting, value in {
+        "block_count": config.num_hidden_layers,
+        "context_length": config.max_position_embeddings,
+        "embedding_length": config.hidden_size,
+        "feed_forward_length": config.intermediate_size,
+        "head_count": config.num_attention_heads,
+        "head_count_kv": config.num_key_value_heads,
+        "rope_freq_base": float(config.rope_parameters["rope_theta"]),
+        "layer_norm_rms_eps": config.rms_norm_eps,
+        **_vocabulary(AutoTokenizer.from_pretrained(folder), folder, gguf.TokenType),
+    }.items():
+        getattr(writer, f"add_{setting}")(value)
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
+    for name, parameter in model.named_parameters():
+        weights = parameter.detach().numpy()
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            # llama.cpp rotates neighbouring rows of a head; transformers, rows half a head apart.
+            rows = [
+                head + half + row
+                for head in range(0, len(weights), config.head_dim)
+                for row in range(config.head_dim // 2)
+                for half in (0, config.head_dim // 2)
+            ]
+            weights = weights[rows]
+        kind = gguf.GGMLQuantizationType["Q8_0" if weights.ndim == 2 else "F32"]
+        short_name = names.get_name(name, try_suffixes=[".weight"])
+        writer.add_tensor(short_name, gguf.quantize(weights, kind), raw_dtype=kind)
+    for part in ("header", "kv_data", "tensors"):
+        getattr(writer, f"write_{part}_to_file")()
+    writer.close()
+
+
+def _vocabulary(tokenizer, folder, types):
+    tokens = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+    merges = json.loads((folder / "tokenizer.json").read_bytes())["model"]["merges"]
+    special = tokenizer.get_added_vocab()
+    return {
+        "tokenizer_model": "gpt2",
+        "tokenizer_pre": "smollm",
+        "token_list": tokens,
+        "token_types": [types.CONTROL if token in special else types.NORMAL for token in tokens],
+        "token_merges": [each if isinstance(each, str) else " ".join(each) for each in merges],
+        "bos_token_id": tokenizer.bos_token_id,
+        "eos_token_id": tokenizer.eos_token_id,
+        "add_bos_token": False,
+        "chat_template": tokenizer.chat_template,
+    }
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, health_url, log_path, **options):
+    """Run a server, from when it is healthy until the block ends."""
+    with log_path.open("wb") as log:
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
+    try:
+        for _ in range(1800):
+            assert process.poll() is None, log_path.read_text()
+            with suppress(OSError), urllib.request.urlopen(health_url, timeout=5):
+                break
+            time.sleep(0.1)
+        yield process
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def llama_server(folder, slots=2, context=4096):
+    """Yields the base URL. `context` is each slot's."""
+    weights, port = folder / "model.gguf", free_port()
+    if not weights.exists():
+        convert(model_folder(), weights)
+    command = [server_program(), "-m", weights, "--host", "127.0.0.1", "--port", port]
+    command += ["-np", slots, "-c", slots * context, "-t", min(os.cpu_count(), 4)]
+    with serving(command, f"http://127.0.0.1:{port}/health", folder / "server.log"):
+        yield f"http://127.0.0.1:{port}/v1"

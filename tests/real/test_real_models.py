@@ -1,0 +1,79 @@
+import asyncio
+
+import pytest
+
+from dre import Table
+from dre.judges import Case
+from dre.judges.annotator.prompt import build_request
+from dre.llm import CallFailed, CallOptions, Message, ModelUnusable, Request, Sampling, Session
+from tests.support import dre, dre_json, read_jsonl, record, write_jsonl
+
+TABLE = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", "9"]]}
+
+
+def chat(string, requests):
+    async def run():
+        async with Session(CallOptions(no_cache=True)) as session:
+            return await asyncio.gather(*map(session.model(string).chat, requests))
+
+    return asyncio.run(run())
+
+
+def ask(text, sample=0, **sampling):
+    return Request((Message("user", text),), Sampling(**sampling), sample=sample)
+
+
+def test_eval_through_a_real_server_and_in_process(real_url, local_model, tmp_path):
+    lines = [
+        record(table=TABLE, question=f"How many wins has {crew}?", gold=[wins])
+        for crew, wins in TABLE["rows"]
+    ]
+    write_jsonl(tmp_path / "mine.jsonl", lines)
+    (tmp_path / "c.yaml").write_text(
+        f"models: ['openai:smol@{real_url}', {{model: 'hf:{local_model}', name: local}}]\n"
+        "benchmarks: {records: mine.jsonl}\nsamples: 2\nsampling: {max_tokens: 40}\n"
+    )
+    document = dre_json("eval", tmp_path / "c.yaml")
+    assert [(g["model"], g["n"], g["failed"]) for g in document["groups"]] == [
+        ("smol", 4, 0),
+        ("local", 4, 0),
+    ]
+    for path in (tmp_path / "c-results" / "annotated" / "cells").iterdir():
+        responses = [each for line in read_jsonl(path) for each in line["responses"]]
+        assert all(0 < each["tokens"]["completion"] <= 40 for each in responses)
+        assert any("Tern" in each["text"] or "Heron" in each["text"] for each in responses)
+    assert dre("eval", tmp_path / "c.yaml").stderr.count(": 0 calls") == 2
+
+
+def test_both_give_the_models_own_words(real_url, local_model):
+    question = ask("What is the capital of France?", temperature=0, max_tokens=30)
+    served, local = (chat(s, [question])[0] for s in (f"openai:m@{real_url}", f"hf:{local_model}"))
+    assert "Paris" in served.text
+    assert "Paris" in local.text
+    assert served.prompt_tokens == local.prompt_tokens
+
+
+def test_in_process_samples_do_not_depend_on_their_batch(local_model):
+    requests = [ask("Tell me a story.", n, max_tokens=12, temperature=1) for n in range(2)]
+    requests.append(ask("Name three rivers that flow through Europe, please.", max_tokens=5))
+    together = chat(f"hf:{local_model}", requests)
+    assert together == chat(f"hf:{local_model}?batch_size=1", requests)
+    assert together[0].text != together[1].text
+    assert (together[2].finish, together[2].completion_tokens) == ("length", 5)
+
+
+def test_a_prompt_that_is_too_long_is_refused_not_cut(real_url, local_model):
+    for string in (f"openai:m@{real_url}", f"hf:{local_model}"):
+        with pytest.raises(CallFailed, match="too long"):
+            chat(string, [ask("1 2 3 " * 3000)])
+
+
+def test_a_real_server_takes_the_annotators_schema(real_url):
+    request = build_request(Case(Table(**TABLE)), "", "Tern has 9 wins.", True)
+    (reply,) = chat(f"openai:m@{real_url}?max_tokens=12", [request])
+    assert "".join(reply.text.split()).startswith('{"analysis":"')
+
+
+def test_a_folder_that_holds_no_model_stops_the_run(local_model, tmp_path):
+    with pytest.raises(ModelUnusable, match="cannot load this model"):
+        chat(f"hf:{tmp_path}", [ask("Hi")])
