@@ -22,15 +22,15 @@ def main() -> None:
             source = write_jsonl(folder / "in", [record(question=f"Q{n}?") for n in range(CALLS)])
             command = [sys.executable, "-m", "dre", "generate", source, "-o", folder / "out"]
             command += ["--model", server.model, "--cache", folder / "cache"]
+            arrivals: list[float] = []
+            server.script = lambda _, times=arrivals: times.append(time.perf_counter()) or "7"
             started = time.perf_counter()
             subprocess.run(
                 [*command, f"--concurrency={CONCURRENCY}"], check=True, capture_output=True
             )
             seconds = time.perf_counter() - started
-        ideal = CALLS * latency / CONCURRENCY
-        print(
-            f"{latency} s a call: {seconds:.1f} s with start-up, {ideal / seconds:.0%} of the ideal"
-        )
+        ideal, calling = CALLS * latency / CONCURRENCY, arrivals[-1] - arrivals[0] + latency
+        print(f"{latency} s: {ideal / calling:.0%} of the ideal; {ideal / seconds:.0%} with start-up")
 
 
 if __name__ == "__main__":
