@@ -5,8 +5,8 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
-from critic.vote_stage import ballots_of
-from critic.voting import answered, filtered_majority, least_faulty, majority
+from critic.vote_stage import ballots_of, vote_for
+from critic.voting import answered, filtered_majority, least_faulty, majority, weighted_majority
 from dre.evaluation.intervals import Proportion
 from dre.records import Record
 
@@ -15,6 +15,7 @@ METHODS = {
     "filter": "Filter",
     "majority": "Majority",
     "filter_majority": "Filter, then majority",
+    "weighted": "Weighted by score",
     "oracle": "Oracle",
 }
 
@@ -25,6 +26,9 @@ def summarize_votes(records: Iterable[Record]) -> dict[str, Any]:
     counts = {"n": 0, "judge_calls": 0, "unknown": 0, "failed": 0}
     for record in records:
         counts["n"] += bool(record.responses)
+        if record.vote:
+            counts["judge_calls"] += record.vote.judge_calls or 0
+            counts["failed"] += bool(record.vote.error)
         for response in record.responses:
             counts["judge_calls"] += len(response.segments)
             counts["unknown"] += response.status == "unknown"
@@ -39,11 +43,20 @@ def summarize_votes(records: Iterable[Record]) -> dict[str, Any]:
 def _accuracies(record: Record) -> dict[str, float]:
     ballots = ballots_of(record)
     right = [bool(response.correct) for response in record.responses]
-    plain, filtered = majority(ballots, answered(ballots)), filtered_majority(ballots)
-    return {
+    plain = majority(ballots, answered(ballots))
+    without_verdicts = {
         "average": fmean(right),
-        "filter": fmean([right[index] for index in least_faulty(ballots)] or [0]),
-        "majority": plain is not None and right[plain],
-        "filter_majority": filtered is not None and right[filtered],
+        "majority": _is_right(record, plain),
         "oracle": any(right),
     }
+    if record.vote and record.vote.judge_calls is not None:  # lazy: the rest cannot be known
+        return without_verdicts | {"filter_majority": bool(record.vote.correct)}
+    return without_verdicts | {
+        "filter": fmean([right[index] for index in least_faulty(ballots)] or [0]),
+        "filter_majority": _is_right(record, filtered_majority(ballots)),
+        "weighted": _is_right(record, weighted_majority(ballots)),
+    }
+
+
+def _is_right(record: Record, winner: int | None) -> bool:
+    return bool(vote_for(record, winner).correct)

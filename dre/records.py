@@ -105,6 +105,8 @@ class Response(_Open):
 class Vote(_Open):
     answer: _Parts = None
     correct: bool | None = None
+    judge_calls: int | None = None  # of a lazy vote, which leaves no verdicts on the responses
+    error: str | None = None
 
 
 class Record(_Open):
@@ -119,6 +121,7 @@ class Record(_Open):
     gold_canonical: _Parts = None
     table_format: str | None = None
     prompt_style: str | None = None
+    method: str | None = None
     responses: list[Response] = []
     judge: str | None = None
     prompt_version: str | None = None

@@ -30,7 +30,9 @@ def main() -> None:
             )
             seconds = time.perf_counter() - started
         ideal, calling = CALLS * latency / CONCURRENCY, arrivals[-1] - arrivals[0] + latency
-        print(f"{latency} s: {ideal / calling:.0%} of the ideal; {ideal / seconds:.0%} with start-up")
+        print(
+            f"{latency} s: {ideal / calling:.0%} of the ideal; {ideal / seconds:.0%} with start-up"
+        )
 
 
 if __name__ == "__main__":

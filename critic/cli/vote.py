@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from dre.cli import options
+from dre.errors import InputError
 
 
 def vote(
@@ -12,6 +13,10 @@ def vote(
         str | None,
         Option(metavar="J", help="The judge. [default: the records' own verdicts, else cells]"),
     ] = None,
+    lazy: Annotated[bool, Option("--lazy", help="Judge only what can change the winner.")] = False,
+    weighted: Annotated[
+        bool, Option("--weighted", help="Let all vote, weighted by the judge's score.")
+    ] = False,
     split: options.Split = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
@@ -34,10 +39,15 @@ def vote(
     from dre.records import read_records
     from dre.report.score_tables import percent
 
+    if lazy and weighted:
+        raise InputError("--weighted needs every score, so it cannot be --lazy")
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
     rule = options.split_rule(split, reflection_token, segment_length)
     annotate = Annotate(load_judge(judge or "cells", session), rule)
-    run_over_file(VoteStage(annotate, judge is None), session, source, output, overwrite, jobs)
+    stage = VoteStage(
+        annotate, judge is None, "lazy" if lazy else "weighted" if weighted else "filtered"
+    )
+    run_over_file(stage, session, source, output, overwrite, jobs)
 
     summary = summarize_votes(read_records(output))
     if as_json:

@@ -45,14 +45,24 @@ def evaluate(
         with TemporaryDirectory() as scratch:
             run_in(session, Grid(config, base, Path(scratch), session).rehearse())
         show_dry_run(session, as_json)
-        echo("A response not yet written counts as one judge call; it may take more.", err=True)
+        echo(
+            "A response not yet written counts as one judge call. Methods are left out.",
+            err=True,
+        )
         return
 
     grid = Grid(config, base, folder, session)
     run_in(session, grid.run())
-    results = [run.annotated for run in grid.runs]
+    results = [run.annotated for run in grid.runs] + [run.output for run in grid.method_runs]
     scores = Scores(graded_records(results))
     document = {"groups": scores.summary(), "differences": list(differences(scores))}
+    if details := [
+        run.method.summarize(graded_records([run.output]))
+        | {"file": str(run.output.relative_to(folder))}
+        for run in grid.method_runs
+        if run.method.summarize
+    ]:
+        document["methods"] = details
     for name, text in {
         "scores.json": json.dumps(document, indent=2),
         "scores.csv": to_csv(document),

@@ -79,14 +79,18 @@ class Outcome:
         for path in paths:
             for record in read_records(path):
                 self.counts["varied"] += len({response.text for response in record.responses}) > 1
+                if record.vote and record.vote.error:
+                    self._note_failure(f"{path.name}: record {record.id}: {record.vote.error}")
                 for response in record.responses:
                     self.counts.update(["responses", str(response.status)])
                     self.counts["cut_off"] += response.cut_off
                     causes = [response.failure, *(segment.error for segment in response.segments)]
                     if cause := next(filter(None, causes), None):
-                        self.counts["failed"] += 1
-                        self._failures.append(f"{path.name}: record {record.id}: {cause}")
-                        del self._failures[_NAMED_FAILURES:]
+                        self._note_failure(f"{path.name}: record {record.id}: {cause}")
+
+    def _note_failure(self, description: str) -> None:
+        self.counts["failed"] += 1
+        self._failures = [*self._failures, description][:_NAMED_FAILURES]
 
     def exit_if_failed(self) -> None:
         for failure in self._failures:

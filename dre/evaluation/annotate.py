@@ -7,7 +7,7 @@ from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 from dre.records import Record, Response, Segment, Status
 from dre.segments import SplitRule, split
-from dre.stages.tasks import gather
+from dre.stages.tasks import gather, off_loop
 
 
 @dataclass(frozen=True)
@@ -26,30 +26,42 @@ class Annotate:
         return isinstance(self.judge, CellsJudge)
 
     async def __call__(self, record: Record) -> None:
-        grade(record)
+        await off_loop(record.table.size, lambda: grade(record))
         case = Case.of(record)
-        await gather(self._label(case, response) for response in record.responses)
+        await gather(self.label(case, response) for response in record.responses)
+        self.sign(record)
+
+    def sign(self, record: Record) -> None:
         record.judge, record.prompt_version = self.judge.name, self.judge.version
 
-    async def _label(self, case: Case, response: Response) -> None:
-        text, start, segments = response.text, 0, []
-        for piece in split(text, self.rule):
-            end = start + len(piece)
-            verdict = await self.judge.judge(case, text[:start], piece, end == len(text))
-            segments.append(to_segment(verdict, start, end))
-            start = end
-        set_segments(response, segments)
+    async def label(self, case: Case, response: Response) -> None:
+        pieces, before, verdicts = split(response.text, self.rule), "", []
+        for number, piece in enumerate(pieces, 1):
+            verdicts.append(await self.judge.judge(case, before, piece, number == len(pieces)))
+            before += piece
+        set_segments(response, to_segments(pieces, verdicts))
 
 
-def to_segment(verdict: Verdict, start: int, end: int) -> Segment:
-    segment = Segment(
-        start=start, end=end, status=verdict.status, score=verdict.score, findings=verdict.findings
-    )
-    if verdict.reason:
-        segment.reason = verdict.reason
-    if verdict.error:
-        segment.error = verdict.error
-    return segment
+def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:
+    segments, start = [], 0
+    for piece, verdict in zip(pieces, verdicts, strict=True):
+        end = start + len(piece)
+        segment = Segment(
+            start=start,
+            end=end,
+            status=verdict.status,
+            score=verdict.score,
+            findings=verdict.findings,
+        )
+        if verdict.reason:
+            segment.reason = verdict.reason
+        if verdict.error:
+            segment.error = verdict.error
+        # A stream may end with no further text; that counts only if it left a list short.
+        if piece or verdict.findings:
+            segments.append(segment)
+        start = end
+    return segments
 
 
 def set_segments(response: Response, segments: list[Segment]) -> None:

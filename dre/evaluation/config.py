@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from dre.benchmarks import BENCHMARKS
+from dre.evaluation.methods import load_method
 from dre.evaluation.prompts import PromptStyle
 from dre.llm import Sampling
 from dre.llm.strings import parse_model_string
@@ -23,22 +24,38 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-class BenchmarkEntry(_Strict):
-    name: str | None = None
-    split: str | None = None
-    source: Path | None = Field(default=None, alias="from")
-    records: Path | None = None  # the user's own questions, in place of a benchmark
-    limit: int | None = Field(default=None, ge=1)
+class _Named(_Strict):
+    """May be written as its name alone."""
 
     @model_validator(mode="before")
     @classmethod
     def _accept_name(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
 
+
+class BenchmarkEntry(_Named):
+    name: str | None = None
+    split: str | None = None
+    source: Path | None = Field(default=None, alias="from")
+    records: Path | None = None  # the user's own questions, in place of a benchmark
+    limit: int | None = Field(default=None, ge=1)
+
     @model_validator(mode="after")
     def _names_its_questions(self) -> Self:
         if self.records is None and (self.name or "").lower() not in BENCHMARKS:
             raise ValueError(f"give `records`, or a `name` among {', '.join(BENCHMARKS)}")
+        return self
+
+
+class MethodEntry(_Named):
+    """A way to get a better answer, from a plug-in: see `methods.py`."""
+
+    name: str
+    judge: str | None = None
+
+    @model_validator(mode="after")
+    def _is_known(self) -> Self:
+        load_method(self.name)
         return self
 
 
@@ -75,6 +92,7 @@ class EvalConfig(_Axes):
     prompts: Annotated[list[PromptStyle], *_OneOrMore] = ["plain"]
     models: Annotated[list[ModelEntry], *_OneOrMore]
     judge: str = "cells"
+    methods: Annotated[list[MethodEntry], BeforeValidator(_listed)] = []
     samples: int = Field(default=1, ge=1)
     limit: int | None = Field(default=None, ge=1)
     output: Path | None = None

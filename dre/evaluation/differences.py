@@ -19,6 +19,8 @@ def differences(scores: Scores) -> Iterator[dict[str, Any]]:
     for (first_key, first), (second_key, second) in combinations(scores.groups.items(), 2):
         a, b = (dict(zip(GROUPED_BY, key, strict=True)) for key in (first_key, second_key))
         differing = [field for field in GROUPED_BY if a[field] != b[field]]
+        if differing == ["method", "judge"]:  # a method may bring its own judge
+            differing.pop()
         shared = max(len(first.outcomes[m].keys() & second.outcomes[m].keys()) for m in COMPARED)
         if len(differing) == 1 and differing != ["dataset"] and shared:
             rates = {m: asdict(paired(first.outcomes[m], second.outcomes[m])) for m in COMPARED}

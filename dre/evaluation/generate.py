@@ -41,7 +41,7 @@ class Generate:
         """Say in the record how its responses were made, and drop what was said of the old ones."""
         record.model = self.label or self.model.string.name
         record.table_format, record.prompt_style = self.table_format, self.prompt
-        for stale in ("judge", "prompt_version", "vote"):
+        for stale in ("judge", "prompt_version", "vote", "method"):
             setattr(record, stale, None)
             record.model_fields_set.discard(stale)
 

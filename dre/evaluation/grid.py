@@ -13,11 +13,12 @@ from dre.errors import InputError
 from dre.evaluation.annotate import Annotate
 from dre.evaluation.config import BenchmarkEntry, EvalConfig
 from dre.evaluation.generate import Generate
+from dre.evaluation.methods import Method, load_method
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.records import Record, read_records
 from dre.segments import SplitRule
-from dre.stages import run_stage
+from dre.stages import Stage, run_stage
 from dre.writing import write_records
 
 
@@ -31,6 +32,14 @@ class Run:
     annotated: Path
 
 
+@dataclass(frozen=True)
+class MethodRun:
+    method: Method
+    stage: Stage
+    source: Path
+    output: Path
+
+
 class Grid:
     def __init__(self, config: EvalConfig, base: Path, folder: Path, session: Session) -> None:
         """Loads every benchmark at once, so that a bad one is found before any call is paid for."""
@@ -38,6 +47,7 @@ class Grid:
         self._annotate = Annotate(load_judge(config.judge, session), SplitRule())
         self._loaded: dict[str, tuple[BenchmarkEntry, Path]] = {}
         self.runs = list({run.responses: run for run in self._plan()}.values())
+        self.method_runs = list(self._plan_methods())
 
     async def run(self) -> None:
         ahead = self._session.options.records_ahead
@@ -50,6 +60,16 @@ class Grid:
             await model.close()
         for run in self.runs:
             await run_stage(self._annotate, run.responses, run.annotated, "refresh", ahead=ahead)
+        for each in self.method_runs:
+            await run_stage(each.stage, each.source, each.output, "refresh", ahead=ahead)
+
+    def _plan_methods(self) -> Iterator[MethodRun]:
+        for run, entry in product(self.runs, self._config.methods):
+            judge, method = entry.judge or self._config.judge, load_method(entry.name)
+            annotate = Annotate(load_judge(judge, self._session), SplitRule())
+            folder = self._folder / "methods" / _file_name(entry.name) / _file_name(judge)
+            stage = method.stage(run.generate, annotate)
+            yield MethodRun(method, stage, run.annotated, folder / run.annotated.name)
 
     async def rehearse(self) -> None:
         """Count the calls. A response that is not yet written counts as one empty segment."""

@@ -60,7 +60,7 @@ class Labels:
 
 
 def _key(record: Record, table: str, response: Response) -> bytes:
-    made_by = [record.model, record.table_format, record.prompt_style]
+    made_by = [record.model, record.table_format, record.prompt_style, record.method]
     return hashlib.sha256(
         json.dumps([made_by, table, record.question, response.text]).encode()
     ).digest()

@@ -24,7 +24,7 @@ METRICS = {
 OPTIONAL_METRICS = {"dre_rate_corrected": "Corrected DRE rate", "bleu": "BLEU"}
 COUNTS = ("n", "unknown", "not_judged", "no_answer", "cut_off", "failed")
 # Records are never pooled across these: a rate means little without its judge.
-GROUPED_BY = ("model", "dataset", "table_format", "prompt_style", "judge")
+GROUPED_BY = ("model", "dataset", "table_format", "prompt_style", "method", "judge")
 
 GroupKey = tuple[str | None, ...]
 Question = tuple[str, int]  # its table, and a hash of its text

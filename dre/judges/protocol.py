@@ -27,6 +27,7 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     score: float | None = None
     reason: str | None = None
+    cites_table: bool | None = None  # if the judge can tell
     error: str | None = None  # why the status is `unknown`
 
 

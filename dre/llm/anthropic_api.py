@@ -5,11 +5,9 @@ from typing import Any
 
 import anthropic
 
-from dre.llm.calls import CallFailed, Completion, Message, Request, with_reasoning
+from dre.llm.calls import MAX_TOKENS, CallFailed, Completion, Message, Request, with_reasoning
 from dre.llm.http_errors import ErrorReader
 from dre.llm.strings import ModelString
-
-_MAX_TOKENS = 8192  # the API has no default
 
 
 class AnthropicModel:
@@ -27,7 +25,7 @@ class AnthropicModel:
 
     def body(self, request: Request) -> dict[str, Any]:
         # Newer models refuse some sampling parameters, so only the user's are sent.
-        body = {"model": self._name, "max_tokens": _MAX_TOKENS, **request.sampling.given()}
+        body = {"model": self._name, "max_tokens": MAX_TOKENS, **request.sampling.given()}
         body.pop("seed", None)  # the API has none
         body["messages"] = [
             {"role": message.role, "content": _blocks(message)}

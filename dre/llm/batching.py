@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
@@ -33,6 +33,10 @@ class BatchedModel:
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return await result
+
+    async def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
+        """A batch runs to its end, so the text comes in one piece."""
+        yield await self.chat(request)
 
     async def close(self) -> None:
         self._stop.set()

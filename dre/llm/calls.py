@@ -1,8 +1,9 @@
 """What goes to a model, what comes back, and the two ways that a call can fail."""
 
 import hashlib
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -44,6 +45,7 @@ class Sampling(BaseModel):
         return self.model_copy(update=defaults.given() | self.given())
 
 
+MAX_TOKENS = 8192  # where a reply needs a bound and the user set none
 # Qwen3's model card: greedy decoding makes reasoning models loop for ever.
 OPEN_MODEL_DEFAULTS = Sampling(temperature=0.6, top_p=0.95, top_k=20, seed=0)
 
@@ -60,6 +62,8 @@ class Request:
     messages: tuple[Message, ...]
     sampling: Sampling = field(default_factory=Sampling)
     schema: dict[str, Any] | None = None  # asked of servers that have structured output
+    top_logprobs: int = 0  # how many candidates for the first token to return
+    prefix: str | None = None  # the start of the reply, to be continued; max_tokens includes it
     sample: int = 0
     attempt: int = 0
 
@@ -85,12 +89,30 @@ class Completion:
     finish: Literal["stop", "length"] = "stop"
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    first_token: dict[str, float] = field(default_factory=dict)  # log-probabilities
 
 
 class ChatModel(Protocol):
     async def chat(self, request: Request) -> Completion: ...
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class TextModel(Protocol):
+    """Continues raw text, which hosted APIs cannot."""
+
+    def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
+        """What follows `request.prefix`, in pieces. The last piece says why it ended."""
+
+
+def joined(pieces: list[Completion]) -> Completion:
+    return Completion(
+        "".join(piece.text for piece in pieces),
+        pieces[-1].finish if pieces else "stop",
+        sum(piece.prompt_tokens for piece in pieces),
+        sum(piece.completion_tokens for piece in pieces),
+    )
 
 
 def with_reasoning(reasoning: str, content: str) -> str:

@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from dre.llm.calls import (
+    MAX_TOKENS,
     OPEN_MODEL_DEFAULTS,
     CallFailed,
     Completion,
@@ -15,24 +16,26 @@ from dre.llm.calls import (
     PromptTooLong,
     Request,
 )
-from dre.llm.chat_templates import render_chat, reopened
+from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
 from dre.llm.strings import ModelString
-
-_MAX_TOKENS = 8192
 
 
 @dataclass
 class _Row:
     """One request of a batch."""
 
-    prompt: str
+    request: Request
+    prompt: RawPrompt
     ids: list[int]
     parameters: dict[str, Any]
     most_tokens: int
     generator: torch.Generator
+    first_logits: torch.Tensor | None = None
 
     def draw(self, logits: torch.Tensor) -> int:
         """Sample from the row's own generator, so that its text does not depend on the batch."""
+        if self.request.top_logprobs and self.first_logits is None:
+            self.first_logits = logits.float().clone()
         if not self.parameters["temperature"]:
             return int(logits.argmax())
         best = logits.float().topk(min(self.parameters["top_k"] or len(logits), len(logits)))
@@ -73,12 +76,15 @@ class TransformersEngine:
         ]
 
     def _row(self, request: Request) -> _Row:
-        prompt = render_chat(self._tokenizer, request, self._string)
-        ids = self._tokenizer(prompt, add_special_tokens=False, verbose=False)["input_ids"]
+        prompt = raw_prompt(self._tokenizer, request, self._string)
+        ids = self._tokenizer.encode(prompt.text, add_special_tokens=False, verbose=False)
         parameters = request.parameters(OPEN_MODEL_DEFAULTS)
-        most = min(parameters.get("max_tokens", _MAX_TOKENS), self._context - len(ids))
+        left = parameters.get("max_tokens", MAX_TOKENS) - count_tokens(
+            self._tokenizer, request.prefix
+        )
+        generator = torch.Generator().manual_seed(parameters["seed"])
         return _Row(
-            prompt, ids, parameters, most, torch.Generator().manual_seed(parameters["seed"])
+            request, prompt, ids, parameters, min(max(left, 1), self._context - len(ids)), generator
         )
 
     def _generate_or_halve(
@@ -130,9 +136,18 @@ class TransformersEngine:
     def _completion(self, row: _Row, ids: list[int]) -> Completion | CallFailed:
         end = next((at for at, token in enumerate(ids) if token in self._ends), None)
         text = self._tokenizer.decode(ids[:end], skip_special_tokens=True)
-        if not text.strip():
+        if not (text.strip() or row.request.prefix or row.request.top_logprobs):
             return CallFailed("the reply was empty")
+        first_token: dict[str, float] = {}
+        if row.first_logits is not None:
+            best = row.first_logits.log_softmax(0).topk(row.request.top_logprobs)
+            for token, logprob in zip(best.indices.tolist(), best.values.tolist(), strict=True):
+                first_token.setdefault(self._tokenizer.decode([token]), logprob)
         used = len(ids) if end is None else end + 1
         return Completion(
-            reopened(row.prompt, text), "length" if end is None else "stop", len(row.ids), used
+            row.prompt.reply(text),
+            "length" if end is None else "stop",
+            len(row.ids),
+            used,
+            first_token,
         )

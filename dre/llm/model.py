@@ -3,13 +3,26 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Callable
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from dre.llm.cache import Cache
-from dre.llm.calls import CallFailed, ChatModel, Completion, ModelUnusable, PromptTooLong, Request
+from dre.llm.calls import (
+    CallFailed,
+    ChatModel,
+    Completion,
+    ModelUnusable,
+    PromptTooLong,
+    Request,
+    TextModel,
+    joined,
+)
 from dre.llm.strings import ModelString
+
+_PAUSE_SECONDS = 2
 
 
 @dataclass
@@ -35,7 +48,7 @@ class Model:
         self._backend: ChatModel | None = None
         self._slots = asyncio.Semaphore(concurrency)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._fault: ModelUnusable | None = None
+        self._fault, self._fault_until = "", 0.0
 
     @property
     def identity(self) -> list[object]:
@@ -59,7 +72,8 @@ class Model:
             if self._cache and (completion := self._cache.get(key)):
                 self.usage.cached_calls += 1
                 return completion
-            completion = await self._call(self._with_own_sampling(request))
+            async with self._slot(request) as backend:
+                completion = self._counted(await backend.chat(self._with_own_sampling(request)))
             if self._cache:
                 self._cache.put(key, completion)
             return completion
@@ -69,7 +83,25 @@ class Model:
             await self._backend.close()
             self._backend = None
 
-    async def _call(self, request: Request) -> Completion:
+    async def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
+        """Continue `request.prefix`. Only a stream that is read to its end is cached."""
+        key, pieces = self._key(request), []
+        if self._cache and (completion := self._cache.get(key)):
+            self.usage.cached_calls += 1
+            yield completion
+            return
+        async with self._slot(request) as backend:
+            if not isinstance(backend, TextModel) or self.string.is_hosted:
+                raise ModelUnusable(f"{self.string.name}: a hosted API cannot continue text")
+            async with aclosing(backend.stream(self._with_own_sampling(request))) as stream:
+                async for piece in stream:
+                    pieces.append(piece)
+                    yield self._counted(piece)
+        if self._cache:
+            self._cache.put(key, joined(pieces))
+
+    @asynccontextmanager
+    async def _slot(self, request: Request) -> AsyncIterator[ChatModel]:
         context = self.string.options.context
         if context and request.estimated_tokens >= context and self.string.url:
             detail = f"about {request.estimated_tokens} tokens of {context}"
@@ -79,15 +111,18 @@ class Model:
             self.usage.prompt_tokens += request.estimated_tokens
             raise CallFailed("this is a dry run")
         async with self._slots:
-            if self._fault:
-                raise self._fault
+            # Waiting calls share the fault. A later one tries again, as a server must.
+            if self._fault and time.monotonic() < self._fault_until:
+                raise ModelUnusable(self._fault)
             try:
                 self._backend = self._backend or self._connect()
                 self.usage.calls += 1
-                completion = await self._backend.chat(request)
+                yield self._backend
             except ModelUnusable as fault:
-                self._fault = fault
+                self._fault, self._fault_until = str(fault), time.monotonic() + _PAUSE_SECONDS
                 raise
+
+    def _counted(self, completion: Completion) -> Completion:
         self.usage.prompt_tokens += completion.prompt_tokens
         self.usage.completion_tokens += completion.completion_tokens
         return completion
@@ -96,6 +131,8 @@ class Model:
         return replace(request, sampling=self.string.sampling.over(request.sampling))
 
     def _key(self, request: Request) -> str:
-        call = [request.chat(), request.sampling.given(), request.schema]
+        call: list[object] = [request.chat(), request.sampling.given(), request.schema]
+        if request.prefix is not None or request.top_logprobs:
+            call.append([request.prefix, request.top_logprobs, self.string.options.tokenizer])
         content = json.dumps([self.identity, call, request.sample, request.attempt], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()

@@ -1,16 +1,25 @@
 """OpenAI, and any server that speaks its API."""
 
+import asyncio
+import copy
 import json
-from typing import Any
+import threading
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+from typing import Any, Self
 
+import httpx2
 import openai
 
 from dre.llm.calls import (
+    MAX_TOKENS,
     OPEN_MODEL_DEFAULTS,
     CallFailed,
     Completion,
+    PromptTooLong,
     Request,
 )
+from dre.llm.chat_templates import count_tokens, load_tokenizer, raw_prompt
 from dre.llm.http_errors import ErrorReader
 from dre.llm.openai_replies import read_chat_completion
 from dre.llm.strings import ModelString
@@ -18,8 +27,10 @@ from dre.llm.strings import ModelString
 # The words by which a server's complaint shows which of our own additions it lacks.
 _OPTIONAL = {
     "response_format": ("response_format", "json_schema", "structured output", "grammar"),
+    **dict.fromkeys(("logprobs", "top_logprobs"), ("logprobs",)),
     **{name: (name,) for name in OPEN_MODEL_DEFAULTS.given()},
 }
+_LOADING = threading.Lock()
 
 
 class OpenAIModel:
@@ -35,17 +46,18 @@ class OpenAIModel:
             default_headers=account if string.url else None,  # type: ignore[arg-type]
         )
         self._errors = ErrorReader(string.name, str(self._client.base_url), key)
-        self._is_hosted = string.url is None or "//api.openai.com/" in string.url
         self._lacks: set[str] = set()
 
     def body(self, request: Request) -> dict[str, Any]:
         # Hosted models refuse parameters that open ones need, so they get only the user's.
-        body = request.parameters(None if self._is_hosted else OPEN_MODEL_DEFAULTS)
-        if self._is_hosted and "max_tokens" in body:
+        body = request.parameters(None if self._string.is_hosted else OPEN_MODEL_DEFAULTS)
+        if self._string.is_hosted and "max_tokens" in body:
             body["max_completion_tokens"] = body.pop("max_tokens")
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.top_logprobs:
+            body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         if self._string.options.thinking is not None:
             body["chat_template_kwargs"] = {"enable_thinking": self._string.options.thinking}
         chosen = request.sampling.given()
@@ -79,8 +91,77 @@ class OpenAIModel:
             raise CallFailed("the reply was empty")
         return reply
 
+    def serving(self, name: str, key: str) -> Self:
+        """The same connections, for another model on this server and another caller's key."""
+        other = copy.copy(self)
+        other._string = replace(self._string, name=name)
+        other._client = self._client.with_options(api_key=key or "none")
+        other._errors = ErrorReader(name, str(self._client.base_url), key)
+        return other
+
+    async def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
+        name = self._string.options.tokenizer or self._string.name
+        tokenizer = await asyncio.to_thread(_load_once, name)
+        prompt = raw_prompt(tokenizer, request, self._string)
+        body = self.continuation_body(request, prompt.text, count_tokens(tokenizer, request.prefix))
+        prompt_tokens, finish = count_tokens(tokenizer, prompt.text), None
+        try:
+            async with await self._open(body, request) as chunks:
+                async for chunk in chunks:
+                    for choice in chunk.get("choices") or []:
+                        text, finish = (
+                            choice.get("text") or "",
+                            choice.get("finish_reason") or finish,
+                        )
+                        if text:
+                            # Counted here, since a stream that is cancelled reports no usage.
+                            tokens = count_tokens(tokenizer, text)
+                            text = prompt.reply(text) if prompt_tokens else text
+                            yield Completion(text, "stop", prompt_tokens, tokens)
+                            prompt_tokens = 0
+        except (openai.APIError, httpx2.HTTPError, json.JSONDecodeError) as error:
+            raise CallFailed(f"the stream broke off: {self._errors.redact(str(error))}") from None
+        if finish is None:
+            raise CallFailed("the stream broke off")
+        yield Completion("", "length" if finish == "length" else "stop", prompt_tokens)
+
+    def continuation_body(self, request: Request, prompt: str, spent: int) -> dict[str, Any]:
+        # No stop strings: they fire inside reasoning, and are cut from the text.
+        body = request.parameters(OPEN_MODEL_DEFAULTS)
+        body["max_tokens"] = max(body.get("max_tokens", MAX_TOKENS) - spent, 1)
+        # The template has already written any opening token.
+        fixed = {"prompt": prompt, "stream": True, "add_special_tokens": False}
+        return {"model": self._string.name, **body, **fixed}
+
+    async def _open(self, body: dict[str, Any], request: Request) -> openai.AsyncStream[Any]:
+        try:
+            chunks: openai.AsyncStream[Any] = await self._client.post(
+                "/completions",
+                cast_to=object,
+                body=body,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
+        except openai.APIStatusError as error:
+            failure = self._errors.from_status(
+                error.status_code, error.message, request.sampling.given()
+            )
+            if isinstance(failure, PromptTooLong) and body["max_tokens"]:
+                # The prompt may fit, if the reply is allowed only the room that is left.
+                return await self._open(body | {"max_tokens": None}, request)
+            raise failure from None
+        except openai.APIConnectionError as error:
+            raise self._errors.from_connection(error) from None
+        self._errors.note_answer()
+        return chunks
+
     async def close(self) -> None:
         await self._client.close()
+
+
+def _load_once(name: str) -> Any:
+    with _LOADING:
+        return load_tokenizer(name)
 
 
 def _lacked(error: openai.APIStatusError, body: dict[str, Any], chosen: dict[str, Any]) -> set[str]:

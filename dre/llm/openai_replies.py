@@ -12,18 +12,23 @@ def read_chat_completion(reply: dict[str, Any], choice_index: int = 0) -> Comple
         # vLLM renamed `reasoning_content` to `reasoning`.
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         text = with_reasoning(reasoning, message_text(message.get("content")))
+        first: dict[str, Any] = next(iter((choice.get("logprobs") or {}).get("content") or []), {})
+        first_token = {
+            each["token"]: each["logprob"] for each in first.get("top_logprobs", [])[::-1]
+        }
     except (KeyError, IndexError, TypeError, AttributeError):
         raise CallFailed("the reply held no message") from None
     if message.get("refusal") or choice.get("finish_reason") == "content_filter":
         raise CallFailed(f"the model refused: {message.get('refusal') or 'content filter'}")
     is_cut = choice.get("finish_reason") == "length"
-    if not text.strip():
+    if not text.strip() and not first_token:
         raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
     return Completion(
         text,
         "length" if is_cut else "stop",
         usage.get("prompt_tokens") or 0,
         usage.get("completion_tokens") or 0,
+        first_token,
     )
 
 

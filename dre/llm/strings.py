@@ -20,6 +20,7 @@ class ModelOptions(BaseModel):
 
     key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     context: int | None = Field(default=None, ge=1)
+    tokenizer: str | None = None
     thinking: bool | None = None
     batch_size: int = Field(default=8, ge=1)
     tensor_parallel_size: int = Field(default=1, ge=1)
@@ -32,6 +33,11 @@ class ModelString:
     url: str | None
     options: ModelOptions
     sampling: Sampling
+
+    @property
+    def is_hosted(self) -> bool:
+        is_openai = self.url is None or self.url.startswith("https://api.openai.com/")
+        return self.provider == "anthropic" or (self.provider == "openai" and is_openai)
 
     def key(self, vendor_variable: str, vendor_host: str) -> str:
         """A vendor's key goes to another URL only if `key_env` names it."""

@@ -14,7 +14,7 @@ from dre.llm.calls import (
     PromptTooLong,
     Request,
 )
-from dre.llm.chat_templates import render_chat, reopened
+from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
 from dre.llm.strings import ModelString
 
 
@@ -27,9 +27,11 @@ def engine_arguments(string: ModelString) -> dict[str, Any]:
     }
 
 
-def sampling_params(request: Request, room: int) -> Any:
+def sampling_params(request: Request, room: int, spent: int = 0) -> Any:
     parameters = request.parameters(OPEN_MODEL_DEFAULTS)
-    parameters["max_tokens"] = min(parameters.get("max_tokens", room), room)  # vLLM's own is 16
+    allowed = parameters.get("max_tokens", room + spent) - spent  # vLLM's own default is 16
+    parameters["max_tokens"] = min(max(allowed, 1), room)
+    parameters["logprobs"] = request.top_logprobs or None
     if request.schema:
         parameters["structured_outputs"] = StructuredOutputsParams(json=request.schema)
     return SamplingParams(**parameters)
@@ -48,23 +50,40 @@ class VllmEngine:
 
     def run(self, requests: list[Request], _stop: threading.Event) -> list[Completion | CallFailed]:
         tokenizer, context = self._llm.get_tokenizer(), self._llm.model_config.max_model_len
-        prompts = [render_chat(tokenizer, request, self._string) for request in requests]
-        ids = [tokenizer.encode(prompt, add_special_tokens=False) for prompt in prompts]
+        prompts = [raw_prompt(tokenizer, request, self._string) for request in requests]
+        ids = [tokenizer.encode(prompt.text, add_special_tokens=False) for prompt in prompts]
         # One prompt that is too long would fail the whole batch.
         fitting = [at for at, tokens in enumerate(ids) if len(tokens) < context]
         outputs = self._llm.generate(
             [{"prompt_token_ids": ids[at]} for at in fitting],
-            [sampling_params(requests[at], context - len(ids[at])) for at in fitting],
+            [
+                sampling_params(
+                    requests[at],
+                    context - len(ids[at]),
+                    count_tokens(tokenizer, requests[at].prefix),
+                )
+                for at in fitting
+            ],
             use_tqdm=False,
         )
         results: list[Completion | CallFailed] = [
             PromptTooLong(self._string.name, f"{len(tokens)} tokens of {context}") for tokens in ids
         ]
         for at, output in zip(fitting, outputs, strict=True):
-            reply = output.outputs[0]
-            results[at] = CallFailed("the reply was empty")
-            if reply.text.strip():
-                text, is_cut = reopened(prompts[at], reply.text), reply.finish_reason == "length"
-                counts = len(ids[at]), len(reply.token_ids)
-                results[at] = Completion(text, "length" if is_cut else "stop", *counts)
+            results[at] = _completion(requests[at], prompts[at], len(ids[at]), output.outputs[0])
         return results
+
+
+def _completion(
+    request: Request, prompt: RawPrompt, size: int, reply: Any
+) -> Completion | CallFailed:
+    if not (reply.text.strip() or request.prefix or request.top_logprobs):
+        return CallFailed("the reply was empty")
+    candidates = reply.logprobs[0].values() if reply.logprobs else []
+    return Completion(
+        prompt.reply(reply.text),
+        "length" if reply.finish_reason == "length" else "stop",
+        size,
+        len(reply.token_ids),
+        {candidate.decoded_token: candidate.logprob for candidate in candidates},
+    )

@@ -51,7 +51,7 @@ def difference_rows(document: Summary, separator: str = " ") -> list[list[str]]:
     rows = [["Paired change", "Questions", *COMPARED.values()]]
     for each in document.get("differences", []):
         field = each["differs_in"]
-        change = each["a"] | {field: f"{each['a'][field]} → {each['b'][field]}"}
+        change = each["a"] | {field: " → ".join(each[side][field] or "plain" for side in "ab")}
         rates = (percent(each[metric], separator) for metric in COMPARED)
         rows.append([group_label(change, document["groups"]), str(each["questions"]), *rates])
     return rows if rows[1:] else []

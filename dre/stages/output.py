@@ -137,7 +137,7 @@ def _fields(line: bytes) -> dict[str, Any]:
 
 
 def _has_failed_call(record: dict[str, Any]) -> bool:
-    return any(
+    return bool((record.get("vote") or {}).get("error")) or any(
         response.get("failure") or any(part.get("error") for part in response.get("segments", []))
         for response in record.get("responses", [])
     )

@@ -36,12 +36,8 @@ def find_table(text: str) -> Found | None:
     for group in (finders[:3], finders[3:]):
         found = [each for finder in group for each in finder(text) if _is_table(each.table)]
         if found:
-            return max(found, key=lambda each: (_size(each.table), each.start))
+            return max(found, key=lambda each: (each.table.size, each.start))
     return None
-
-
-def _size(table: Table) -> int:
-    return len(table.rows) * len(table.header)
 
 
 def _is_table(table: Table) -> bool:

@@ -91,7 +91,7 @@ def _choose(tables: dict[str, Table], sheet: str | int | None, source: str) -> T
     if not tables:
         raise InputError("it holds no table")
     if sheet is None:
-        name = max(tables, key=lambda name: len(tables[name].rows) * len(tables[name].header))
+        name = max(tables, key=lambda name: tables[name].size)
         if len(tables) > 1:
             log.warning(
                 "%s holds %d tables; reading the largest, %r. Choose another with --sheet.",

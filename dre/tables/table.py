@@ -65,6 +65,10 @@ class Table(BaseModel):
             line.extend([""] * (width - len(line)))
         return self
 
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.header)
+
     def digest(self) -> str:
         """Equal for tables with equal cells: the unit that intervals are clustered by."""
         content = json.dumps([self.header, self.rows]).encode()

@@ -107,12 +107,12 @@ def serving(command, health_url, log_path, **options):
 
 
 @contextmanager
-def llama_server(folder, slots=2, context=4096):
+def llama_server(folder, slots=2, context=4096, port=None, flags=()):
     """Yields the base URL. `context` is each slot's."""
-    weights, port = folder / "model.gguf", free_port()
+    weights, port = folder / "model.gguf", port or free_port()
     if not weights.exists():
         convert(model_folder(), weights)
     command = [server_program(), "-m", weights, "--host", "127.0.0.1", "--port", port]
-    command += ["-np", slots, "-c", slots * context, "-t", min(os.cpu_count(), 4)]
+    command += ["-np", slots, "-c", slots * context, "-t", min(os.cpu_count(), 4), *flags]
     with serving(command, f"http://127.0.0.1:{port}/health", folder / "server.log"):
         yield f"http://127.0.0.1:{port}/v1"

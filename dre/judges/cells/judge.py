@@ -6,12 +6,14 @@ from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.reading import Reading
 from dre.judges.protocol import Case, Verdict
+from dre.stages.tasks import off_loop
 
 log = logging.getLogger(__name__)
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
+_CHARACTERS_A_CELL = 5  # of a response take about as long as one cell to index
 _KEPT_TABLES = 16
 _KEPT_READINGS = 256
 
@@ -30,7 +32,8 @@ class CellsJudge:
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         try:
-            return self._judge(case, before, segment, last)
+            size = case.table.size + len(segment) // _CHARACTERS_A_CELL
+            return await off_loop(size, lambda: self._judge(case, before, segment, last))
         except Exception as error:
             # One odd response must not end a long run, nor pass as clean.
             log.exception("The cells judge failed. This is a bug in dre; please report it.")
@@ -44,7 +47,7 @@ class CellsJudge:
         findings = reading.read(segment, last=last)
         if not last:
             _keep(self._readings, (case, before + segment), reading, _KEPT_READINGS)
-        return Verdict("dre" if findings else "clean", findings)
+        return Verdict("dre" if findings else "clean", findings, cites_table=reading.cites_table)
 
     def _given(self, case: Case) -> Given:
         if given := self._givens.get(case):

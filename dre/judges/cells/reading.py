@@ -31,6 +31,7 @@ class Reading:
         self._copied_rows = CopiedRowReader(given.index)
         self._listings = ListingCollector()
         self._workings = Workings()
+        self.cites_table = False  # in the text that was read last
         self._offset = 0
         self._in_program = False
         self._in_reasoning = False
@@ -38,6 +39,7 @@ class Reading:
 
     def read(self, text: str, *, last: bool) -> list[Finding]:
         findings: list[Finding] = []
+        self.cites_table = False
         for line in _LINE.findall(text):
             findings += self._read_line(line)
             self._offset += len(line)
@@ -69,6 +71,7 @@ class Reading:
         sentences = [] if rows else split_sentences(body, offset, self._given.index)
         findings = self._check_statements(rows) if rows else []
         leading = rows or []
+        self.cites_table |= bool(rows) or any(sentence.names_data for sentence in sentences)
         for sentence in sentences:
             statements = self._read_sentence(sentence, findings)
             leading = leading or statements
@@ -105,7 +108,8 @@ class Reading:
         ]
 
     def _check_listings(self, listings: list[Listing]) -> list[Finding]:
-        resolved = (resolve(listing, self._given) for listing in listings)
+        resolved = [resolve(listing, self._given) for listing in listings]
+        self.cites_table |= any(resolved)
         return [
             finding
             for listed in resolved

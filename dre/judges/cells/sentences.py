@@ -41,6 +41,13 @@ class Sentence:
             return any(mention.kind == "column" for mention in self.mentions)
         return bool(values)
 
+    @property
+    def names_data(self) -> bool:
+        """Whether it holds a value, or any number or name beside a column or row."""
+        if any(mention.is_value and not mention.is_weak for mention in self.mentions):
+            return True
+        return len(self.mentions) > 1 and any(mention.is_value for mention in self.mentions)
+
     def quote(self, mention: Mention) -> str:
         return self.text[mention.start : mention.end]
 

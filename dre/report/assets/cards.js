@@ -56,6 +56,7 @@ function facts(question, response) {
       question.dataset,
       question.table_format,
       question.prompt_style,
+      question.method,
       `${question.id}, response ${response.sample + 1}`,
       response.answer ? `answer: ${response.answer.join("; ")}` : "no answer",
       question.gold && `gold: ${question.gold.join("; ")}`,

@@ -1,6 +1,6 @@
 // Labels on a random sample, saved as the records that `dre score --labels` reads.
 
-const GROUPED_BY = ["model", "dataset", "table_format", "prompt_style"];
+const GROUPED_BY = ["model", "dataset", "table_format", "prompt_style", "method"];
 const STORE = `dre-labels-${hash(byId("data").textContent)}`;
 const labels = new Map(stored()); // by a response's position: whether it has a DRE
 

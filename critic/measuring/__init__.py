@@ -1,0 +1,1 @@
+"""Compare judges with labels: `dre critic eval`."""

@@ -1,0 +1,85 @@
+"""Run judges over examples, and tally them by segment and by response."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from critic.measuring.statistics import Outcome, figures
+from critic.measuring.truth import Example, Truth
+from dre.judges import Judge, Verdict
+from dre.llm import Session
+from dre.stages.progress import progress_bar
+from dre.stages.tasks import gather
+
+BASELINE = 'always "DRE"'
+_COSTS = ("calls", "cached_calls", "prompt_tokens", "completion_tokens")
+
+
+async def measure(judge: Judge, session: Session, examples: list[Example]) -> dict[str, Any]:
+    verdicts: list[list[Verdict]] = [[] for _ in examples]
+    waiting = zip(examples, verdicts, strict=True)
+
+    async def work() -> None:
+        for example, given in waiting:
+            before = ""
+            for number, segment in enumerate(example.segments, 1):
+                is_last = number == len(example.segments)
+                given.append(await judge.judge(example.case, before, segment, is_last))
+                before += segment
+            advance()
+
+    started = time.perf_counter()
+    with progress_bar(judge.name, len(examples)) as advance:
+        await gather(work() for _ in range(2 * session.options.concurrency))
+    costs = {key: sum(usage[key] for usage in session.usage()) for key in _COSTS}
+    seconds = time.perf_counter() - started
+    return {"judge": judge.name, **costs, "seconds": seconds, **_tally(examples, verdicts)}
+
+
+def baseline(examples: list[Example]) -> dict[str, Any]:
+    verdicts = [[Verdict("dre") for _ in example.segments] for example in examples]
+    return {
+        "judge": BASELINE,
+        **dict.fromkeys(_COSTS, 0),
+        "seconds": 0,
+        **_tally(examples, verdicts),
+    }
+
+
+def _tally(examples: list[Example], verdicts: list[list[Verdict]]) -> dict[str, Any]:
+    pairs = list(zip(examples, verdicts, strict=True))
+    groups = defaultdict(list)
+    for example, given in pairs:
+        groups[example.group].append((example, given))
+    return _levels(pairs) | {
+        "groups": [
+            {"model": model, "dataset": dataset, **_levels(members)}
+            for (model, dataset), members in groups.items()
+        ]
+    }
+
+
+def _levels(pairs: list[tuple[Example, list[Verdict]]]) -> dict[str, Any]:
+    return {
+        "response": figures([_outcome(e.table, e.truth, given) for e, given in pairs]),
+        "segment": figures([each for e, given in pairs for each in _segment_outcomes(e, given)]),
+    }
+
+
+def _segment_outcomes(example: Example, verdicts: list[Verdict]) -> Iterator[Outcome]:
+    for truth, verdict in zip(example.truths, verdicts, strict=True):
+        if truth.has_dre is not None:
+            yield _outcome(example.table, truth, [verdict])
+
+
+def _outcome(table: str, truth: Truth, verdicts: list[Verdict]) -> Outcome:
+    statuses = {verdict.status for verdict in verdicts}
+    is_flagged = True if "dre" in statuses else None if "unknown" in statuses else False
+    score = max(
+        (float(v.status == "dre") if v.score is None else v.score for v in verdicts), default=0
+    )
+    kinds = [finding.kind for verdict in verdicts for finding in verdict.findings]
+    # Only the first finding counts, or naming both kinds would always be right.
+    has_right_kind = kinds[0] in truth.kinds if kinds and truth.kinds else None
+    return Outcome(table, bool(truth.has_dre), is_flagged, score, has_right_kind)

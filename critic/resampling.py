@@ -1,0 +1,105 @@
+"""Rejection sampling: judge each segment, and sample a faulty one again from the accepted text."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from dre.judges import Case, Judge, Verdict
+
+
+class Draft(NamedTuple):
+    text: str
+    is_last: bool
+    is_cut_off: bool = False
+
+
+class Judged(NamedTuple):
+    draft: Draft
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Bounds:
+    retries: int = 8  # for each segment, as in the paper
+    segments: int = 200
+    tokens: int = 65536  # over all attempts; past it, faults are kept and marked
+
+
+@dataclass
+class Trace:
+    """All that happened on the way to one response."""
+
+    kept: list[Judged] = field(default_factory=list)
+    attempts: list[tuple[int, Judged]] = field(default_factory=list)  # with their offsets
+    hints: list[str] = field(default_factory=list)  # the notes of what was rejected
+    draws: int = 0
+    tokens: int = 0
+    prompt_tokens: int = 0
+
+    @property
+    def text(self) -> str:
+        return "".join(judged.draft.text for judged in self.kept)
+
+
+# Streams the segments that follow `trace.text`, and adds their tokens to the trace.
+Drafts = Callable[[Trace], AsyncGenerator[Draft, None]]
+
+
+async def resample(
+    drafts: Drafts,
+    judge: Judge,
+    case: Case,
+    bounds: Bounds,
+    trace: Trace,
+    publish: Callable[[str], Awaitable[None]] | None = None,
+) -> None:
+    """Fill `trace`. Text given to `publish` has been seen, so it is never rewound."""
+    kept, rejections = trace.kept, _Rejections(bounds.retries)
+    while not (kept and kept[-1].draft.is_last) and len(kept) < bounds.segments:
+        async with aclosing(drafts(trace)) as stream:  # closing it cancels the generation
+            async for draft in stream:
+                before = trace.text
+                judged = Judged(draft, await judge.judge(case, before, draft.text, draft.is_last))
+                trace.attempts.append((len(before), judged))
+                kept.append(judged)
+                if judged.verdict.status == "dre" and trace.tokens < bounds.tokens:
+                    trace.hints += [finding.note for finding in judged.verdict.findings]
+                    rejections.rewind(kept)
+                if publish and trace.text != before:
+                    rejections.fixed = len(kept)
+                    await publish(trace.text[len(before) :])
+                if not kept or kept[-1] is not judged or len(kept) >= bounds.segments:
+                    break
+
+
+class _Rejections:
+    def __init__(self, retries: int) -> None:
+        self.fixed = 0  # segments that can no longer be rewound
+        self._retries = retries
+        self._by_start: dict[int, list[list[Judged]]] = {}
+
+    def rewind(self, kept: list[Judged]) -> None:
+        """Drop the faulty text. If its retries are spent, put its best attempt in its place."""
+        start = max(_where_it_began(kept), self.fixed)
+        self._by_start = {at: tried for at, tried in self._by_start.items() if at <= start}
+        tried = self._by_start.setdefault(start, [])
+        tried.append(kept[start:])
+        del kept[start:]
+        if len(tried) > self._retries:
+            kept.extend(min(tried[::-1], key=_badness))  # on a tie, the one that is still streaming
+            self.fixed = len(kept)
+
+
+def _where_it_began(kept: list[Judged]) -> int:
+    """The segment in which the last one's earliest finding starts, such as a list's first item."""
+    findings = kept[-1].verdict.findings
+    ends = accumulate(len(judged.draft.text) for judged in kept[:-1])
+    start = min((finding.start for finding in findings), default=float("inf"))
+    return sum(end <= start for end in ends)
+
+
+def _badness(attempt: list[Judged]) -> tuple[bool, int, float]:
+    draft, verdict = attempt[-1]
+    return draft.is_cut_off, len(verdict.findings), verdict.score or 0

@@ -1,0 +1,88 @@
+"""The proxy's segment-level resampling, through the upstream's raw completions."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
+
+from critic.drafting import continuations
+from critic.resampling import Trace, resample
+from critic.server.exchange import Exchange
+from critic.server.replies import chunk, closing_chunks, delta_for, envelope, usage
+from critic.server.upstream import Body
+from dre.judges import Case
+from dre.llm import Sampling
+from dre.llm.openai_api import OpenAIModel
+from dre.stages.tasks import cancel
+
+# A raw completion can honour these. With any other field, whole responses are resampled.
+_UNDERSTOOD = {
+    "model",
+    "messages",
+    "stream",
+    "stream_options",
+    "max_completion_tokens",
+    "user",
+    "n",
+}
+
+
+def can_continue(body: Body) -> bool:
+    given = {key for key, value in body.items() if value not in (None, False, [], {})}
+    is_text = all(isinstance(message.get("content"), str) for message in body["messages"])
+    return is_text and given <= _UNDERSTOOD | Sampling.model_fields.keys()
+
+
+async def resampled(
+    exchange: Exchange, model: OpenAIModel, publish: Callable[[str], Awaitable[None]] | None = None
+) -> Body:
+    request, settings, annotate, trace = (
+        exchange.request(),
+        exchange.settings,
+        exchange.annotate,
+        Trace(),
+    )
+    # Without a seed from the client, two equal requests should not get equal replies.
+    request = replace(request, sampling=request.sampling.over(Sampling(seed=secrets.randbits(31))))
+    name = str(exchange.body.get("model"))
+    stream = model.serving(name, exchange.key).stream
+    drafts = continuations(stream, request, annotate.rule, with_hints=settings.with_hints)
+    await resample(
+        drafts, annotate.judge, Case.of(exchange.record), settings.bounds, trace, publish
+    )
+
+    report = exchange.report_on(trace)
+    message = {"role": "assistant"} | delta_for(
+        trace.text, "", splits_reasoning=settings.splits_reasoning
+    )
+    choice = {
+        "index": 0,
+        "message": message,
+        "finish_reason": "length" if report.get("cut_off") else "stop",
+    }
+    counts = usage(trace.prompt_tokens, trace.tokens)
+    return envelope(name) | {
+        "object": "chat.completion",
+        "choices": [choice],
+        "usage": counts,
+        "dre": report,
+    }
+
+
+async def resampled_chunks(exchange: Exchange, model: OpenAIModel) -> AsyncIterator[Body]:
+    """Each segment goes out as soon as it is accepted."""
+    accepted: asyncio.Queue[str | None] = asyncio.Queue()
+    work = asyncio.create_task(resampled(exchange, model, accepted.put))
+    work.add_done_callback(lambda _: accepted.put_nowait(None))
+    head, before = envelope(str(exchange.body.get("model"))), ""
+    try:
+        yield chunk(head, {"role": "assistant", "content": ""})
+        while (text := await accepted.get()) is not None:
+            yield chunk(
+                head, delta_for(text, before, splits_reasoning=exchange.settings.splits_reasoning)
+            )
+            before += text
+        for closing in closing_chunks(head, await work, exchange.body):
+            yield closing
+    finally:
+        await cancel([work])

@@ -1,0 +1,43 @@
+"""Rejection sampling of whole responses, for APIs that cannot continue text."""
+
+from collections.abc import Awaitable, Callable
+
+from critic.resampling import Bounds, Draft, Judged, Trace
+from dre.judges import Case, Judge
+from dre.llm import Completion
+from dre.segments import SplitRule, split
+
+
+async def resample_whole(
+    draw: Callable[[Trace], Awaitable[Completion]],
+    judge: Judge,
+    case: Case,
+    bounds: Bounds,
+    trace: Trace,
+    rule: SplitRule,
+) -> None:
+    """Fill `trace` with the first response that has no DRE, or else the one with the fewest."""
+    tried: list[list[Judged]] = []
+    while len(tried) <= bounds.retries and (not tried or trace.tokens < bounds.tokens):
+        completion = await draw(trace)
+        trace.tokens += completion.completion_tokens
+        before, attempt = "", []
+        for text in split(completion.text, rule):
+            is_last = len(before) + len(text) == len(completion.text)
+            draft = Draft(text, is_last, is_last and completion.finish == "length")
+            attempt.append(Judged(draft, await judge.judge(case, before, text, is_last)))
+            trace.attempts.append((len(before), attempt[-1]))
+            trace.hints += [finding.note for finding in attempt[-1].verdict.findings]
+            before += text
+        tried.append(attempt)
+        trace.kept = min(tried, key=_badness)
+        if not _faults(attempt):
+            return
+
+
+def _faults(attempt: list[Judged]) -> int:
+    return sum(judged.verdict.status == "dre" for judged in attempt)
+
+
+def _badness(attempt: list[Judged]) -> tuple[bool, int]:
+    return any(judged.draft.is_cut_off for judged in attempt), _faults(attempt)

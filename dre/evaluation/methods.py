@@ -1,0 +1,28 @@
+"""Plug-ins that `dre eval` runs after plain sampling, such as voting."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any, cast
+
+from dre.errors import InputError
+from dre.evaluation.annotate import Annotate
+from dre.evaluation.generate import Generate
+from dre.records import Record
+from dre.stages import Stage
+
+
+@dataclass(frozen=True)
+class Method:
+    # Given an annotated record, the stage sets its `method` and leaves the chosen response alone.
+    stage: Callable[[Generate, Annotate], Stage]
+    summarize: Callable[[Iterable[Record]], dict[str, Any]] | None = None
+
+
+def load_method(name: str) -> Method:
+    plugins = entry_points(group="dre.methods")
+    if name not in plugins.names:
+        raise InputError(
+            f"there is no method {name!r}; there are {', '.join(sorted(plugins.names))}"
+        )
+    return cast(Method, plugins[name].load())
