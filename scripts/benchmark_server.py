@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import quantiles
 
-from tests.real.llama import free_port, serving
+from tests.processes import free_port, serving
 from tests.support import CREWS
 
 CLIENTS, SECONDS, HUGE_ROWS = 200, 60, 100_000
@@ -58,7 +58,7 @@ async def load(port: int) -> None:
         times = [b - a for a, b, _ in calls if (a < end and b > start) == is_during]
         cuts = quantiles(times, n=100)
         print(
-            f"{name}: median {cuts[49]:.2f} s, 99th percentile {cuts[98]:.2f} s, most {max(times):.2f} s"
+            f"{name}: median {cuts[49]:.2f} s, 99% {cuts[98]:.2f} s, most {max(times):.2f} s"
         )
 
 

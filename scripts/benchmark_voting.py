@@ -29,6 +29,7 @@ from dre.records import Record, read_records
 from dre.report.score_tables import percent
 from dre.segments import SplitRule
 from dre.writing import write_records
+from tests.processes import free_port
 from tests.real import llama
 
 BLOCK = 16  # tokens; vLLM caches whole blocks of a prefix
@@ -101,8 +102,9 @@ async def measure_f1(path: Path, judge: str) -> None:
         result = await measure(load_judge(judge, session), session, read_examples(path))
         figures, calls = result["response"], result["calls"] + result["cached_calls"]
         print(
-            f"{judge.partition(':')[0]}: {calls} calls; {figures['faulty']} of {figures['n']} faulty, "
-            f"{figures['unknown']} unknown; F1 {percent(figures['f1'])}, AUROC {percent(figures['auroc'])}"
+            f"{judge.partition(':')[0]}: {calls} calls; {figures['faulty']} of {figures['n']} "
+            f"faulty, {figures['unknown']} unknown; F1 {percent(figures['f1'])}, "
+            f"AUROC {percent(figures['auroc'])}"
         )
 
 
@@ -121,7 +123,7 @@ def main(job: str, *arguments: str) -> None:
         "f1": [("critic", "", True), ("cascade:critic", "", True)],
     }[job]
     with tempfile.TemporaryDirectory() as name:
-        folder, port = Path(name), llama.free_port()
+        folder, port = Path(name), free_port()
         write_records(records, folder / "sample", overwrite=True)
         for judge, rule, is_cached in runs:
             flags = [] if is_cached else ["--no-cache-prompt"]

@@ -18,12 +18,21 @@ def verdict(*findings):
     return json.dumps({"analysis": "Checked.", "findings": list(findings)})
 
 
+class Events(list):
+    """A streamed reply. A number among the events is a pause, in seconds."""
+
+
+def text_events(*pieces, finish="stop"):
+    events = [p if isinstance(p, int | float) else {"choices": [{"text": p}]} for p in pieces]
+    return Events([*events, {"choices": [{"text": "", "finish_reason": finish}]}])
+
+
 def prompt_of(body):
     return body["prompt"] if "prompt" in body else body["messages"][-1]["content"]
 
 
 class FakeServer(ThreadingHTTPServer):
-    """`script(body)` returns a reply's text, a whole reply, `(status, reply)` or `CUT`."""
+    """`script(body)` returns a text, a whole reply, `(status, reply)`, `Events` or `CUT`."""
 
     request_queue_size = 512
     daemon_threads = True
@@ -32,6 +41,7 @@ class FakeServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.latency = script, latency
         self.bodies, self.headers, self.busy, self.most_busy = [], [], 0, 0
+        self.abandoned = threading.Event()  # a client left in mid-stream
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.model = f"openai:fake@{self.url}/v1"
@@ -72,6 +82,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply):
         if reply is CUT:
             self.close_connection = True
+            return None
+        if isinstance(reply, Events):
+            self._stream(reply)
             return
         status, reply = reply if isinstance(reply, tuple) else (200, reply)
         data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
@@ -82,6 +95,21 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
             self.wfile.write(data)
+
+    def _stream(self, events):
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        try:
+            for event in events:
+                if isinstance(event, dict):
+                    self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+                else:
+                    time.sleep(event)
+        except OSError:
+            self.server.abandoned.set()
 
     def log_message(self, *_):
         pass

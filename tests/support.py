@@ -2,9 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.processes import free_port, serving
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("DRE_SHARED", ROOT.parent / "shared"))
@@ -46,6 +49,16 @@ def dre(*arguments, expect=0, **options):
 
 def dre_json(*arguments, **options):
     return json.loads(dre(*arguments, "--json", **options).stdout)
+
+
+@contextmanager
+def dre_server(folder, *arguments):
+    """Yields the base URL of a running `dre serve`."""
+    port = free_port()
+    url, log = f"http://127.0.0.1:{port}", folder / f"serve-{port}.log"
+    with serving([*DRE, "serve", "--port", port, *arguments], f"{url}/health", log):
+        yield url
+    assert "Traceback" not in log.read_text(), log.read_text()
 
 
 def record(*texts, **fields):

@@ -3,9 +3,6 @@
 import threading
 from typing import Any
 
-from vllm import LLM, SamplingParams
-from vllm.sampling_params import StructuredOutputsParams
-
 from dre.llm.calls import (
     OPEN_MODEL_DEFAULTS,
     CallFailed,
@@ -27,18 +24,28 @@ def engine_arguments(string: ModelString) -> dict[str, Any]:
     }
 
 
-def sampling_params(request: Request, room: int, spent: int = 0) -> Any:
+def sampling_arguments(request: Request, room: int, spent: int = 0) -> dict[str, Any]:
     parameters = request.parameters(OPEN_MODEL_DEFAULTS)
     allowed = parameters.get("max_tokens", room + spent) - spent  # vLLM's own default is 16
     parameters["max_tokens"] = min(max(allowed, 1), room)
     parameters["logprobs"] = request.top_logprobs or None
     if request.schema:
-        parameters["structured_outputs"] = StructuredOutputsParams(json=request.schema)
-    return SamplingParams(**parameters)
+        parameters["structured_outputs"] = {"json": request.schema}
+    return parameters
+
+
+def _sampling_params(arguments: dict[str, Any]) -> Any:
+    from vllm.sampling_params import SamplingParams, StructuredOutputsParams
+
+    if structure := arguments.get("structured_outputs"):
+        arguments["structured_outputs"] = StructuredOutputsParams(**structure)
+    return SamplingParams(**arguments)
 
 
 class VllmEngine:
     def __init__(self, string: ModelString) -> None:
+        from vllm import LLM
+
         self._string = string
         try:
             self._llm = LLM(**engine_arguments(string))
@@ -54,16 +61,13 @@ class VllmEngine:
         ids = [tokenizer.encode(prompt.text, add_special_tokens=False) for prompt in prompts]
         # One prompt that is too long would fail the whole batch.
         fitting = [at for at, tokens in enumerate(ids) if len(tokens) < context]
+        spent = [count_tokens(tokenizer, request.prefix) for request in requests]
+        sampling = [
+            sampling_arguments(requests[at], context - len(ids[at]), spent[at]) for at in fitting
+        ]
         outputs = self._llm.generate(
             [{"prompt_token_ids": ids[at]} for at in fitting],
-            [
-                sampling_params(
-                    requests[at],
-                    context - len(ids[at]),
-                    count_tokens(tokenizer, requests[at].prefix),
-                )
-                for at in fitting
-            ],
+            [_sampling_params(arguments) for arguments in sampling],
             use_tqdm=False,
         )
         results: list[Completion | CallFailed] = [
