@@ -57,9 +57,7 @@ async def load(port: int) -> None:
     for name, is_during in (("alone", False), ("beside it", True)):
         times = [b - a for a, b, _ in calls if (a < end and b > start) == is_during]
         cuts = quantiles(times, n=100)
-        print(
-            f"{name}: median {cuts[49]:.2f} s, 99% {cuts[98]:.2f} s, most {max(times):.2f} s"
-        )
+        print(f"{name}: median {cuts[49]:.2f} s, 99% {cuts[98]:.2f} s, most {max(times):.2f} s")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply):
         if reply is CUT:
             self.close_connection = True
-            return None
+            return
         if isinstance(reply, Events):
             self._stream(reply)
             return

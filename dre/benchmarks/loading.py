@@ -4,7 +4,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from dre.benchmarks import finqa, hitab, scitab, tabfact, tablebench, totto, wtq
-from dre.benchmarks.sources import download, unpacked
+from dre.benchmarks.sources import download, is_archive, unpacked
 from dre.errors import InputError, describe_invalid
 from dre.records import Record
 
@@ -54,6 +54,9 @@ def _split_file(name: str, source: Path | None, split: str | None) -> Path:
             raise InputError(f"{source}: this file holds the split {holds[0]!r}, not {split!r}")
         return source
     files = sorted(source.rglob(pattern), key=lambda path: (len(path.parts), len(path.name), path))
+    archives = [path for path in source.iterdir() if is_archive(path)]
+    if not files and len(archives) == 1:
+        return _split_file(name, archives[0], split)
     if not files:
         raise InputError(f"{source}: it holds no {pattern}; name a file, or another --split")
     return files[0]

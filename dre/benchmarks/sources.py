@@ -39,9 +39,13 @@ def download(url: str, benchmark: str) -> Path:
     return path
 
 
+def is_archive(path: Path) -> bool:
+    return path.is_file() and path.name.endswith(_ARCHIVES)
+
+
 def unpacked(source: Path) -> Path:
     """The folder that an archive unpacks to. Anything else is returned as it is."""
-    if not source.is_file() or not source.name.endswith(_ARCHIVES):
+    if not is_archive(source):
         return source
     with source.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]

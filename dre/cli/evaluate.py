@@ -19,6 +19,7 @@ def evaluate(
     cache: options.CachePath = None,
     no_cache: options.NoCache = False,
     dry_run: options.DryRun = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Redo finished stages too.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run models on benchmarks, from one YAML file."""
@@ -52,7 +53,7 @@ def evaluate(
         return
 
     grid = Grid(config, base, folder, session)
-    run_in(session, grid.run())
+    run_in(session, grid.run("overwrite" if overwrite else "refresh"))
     results = [run.annotated for run in grid.runs] + [run.output for run in grid.method_runs]
     scores = Scores(graded_records(results))
     document = {"groups": scores.summary(), "differences": list(differences(scores))}

@@ -29,6 +29,8 @@ def import_logs(
         options.print_json({"records": count, "lines_without_table": skipped})
     else:
         print(f"{output}: records {count:,}, lines without a table {len(skipped):,}")
+    if importer.failed:
+        echo(f"warning: {source}: lines with no usable response: {importer.failed:,}", err=True)
     if skipped:
         lines = ", ".join(map(str, skipped[:_NAMED_LINES])) + ", …" * (len(skipped) > _NAMED_LINES)
         echo(f"warning: {source}: no table was found on line {lines}", err=True)

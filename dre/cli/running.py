@@ -66,6 +66,8 @@ def show_dry_run(session: Session, as_json: bool) -> None:
         print(
             f"{usage['model']}: {usage['calls']:,} calls with about {usage['prompt_tokens']:,} "
             f"prompt tokens, besides {usage['cached_calls']:,} that are cached"
+            + f"; {usage['too_long']:,} would be refused as too long"
+            * bool(usage["too_long"])
         )
     print(f"This run would make {totals['calls']:,} calls. Reply tokens come on top.")
 

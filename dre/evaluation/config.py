@@ -44,6 +44,8 @@ class BenchmarkEntry(_Named):
     def _names_its_questions(self) -> Self:
         if self.records is None and (self.name or "").lower() not in BENCHMARKS:
             raise ValueError(f"give `records`, or a `name` among {', '.join(BENCHMARKS)}")
+        if self.records and (self.source or self.split):
+            raise ValueError("`from` and `split` are for a benchmark, not for `records`")
         return self
 
 
@@ -63,7 +65,14 @@ class _Axes(_Strict):
     benchmarks: Annotated[list[BenchmarkEntry], *_OneOrMore] | None = None
     formats: Annotated[list[TableFormat], *_OneOrMore] | None = None
     prompts: Annotated[list[PromptStyle], *_OneOrMore] | None = None
-    sampling: Sampling = Sampling()
+    sampling: Annotated[Sampling, BeforeValidator(lambda value: value or {})] = Sampling()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _point_to_sampling(cls, value: Any) -> Any:
+        if isinstance(value, dict) and (misplaced := value.keys() & Sampling.model_fields.keys()):
+            raise ValueError(f"{min(misplaced)!r} belongs under `sampling:`")
+        return value
 
 
 class ModelEntry(_Axes):
@@ -96,6 +105,11 @@ class EvalConfig(_Axes):
     samples: int = Field(default=1, ge=1)
     limit: int | None = Field(default=None, ge=1)
     output: Path | None = None
+
+    @property
+    def sources(self) -> list[Path]:
+        entries = (entry for axes in (self, *self.models) for entry in axes.benchmarks or [])
+        return [path for entry in entries for path in (entry.records, entry.source) if path]
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

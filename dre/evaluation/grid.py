@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, product
 from pathlib import Path
 
-from dre.benchmarks import load_benchmark
+from dre.benchmarks import BENCHMARKS, load_benchmark
 from dre.errors import InputError
 from dre.evaluation.annotate import Annotate
 from dre.evaluation.config import BenchmarkEntry, EvalConfig
@@ -19,7 +19,8 @@ from dre.llm import Session
 from dre.records import Record, read_records
 from dre.segments import SplitRule
 from dre.stages import Stage, run_stage
-from dre.writing import write_records
+from dre.stages.output import Existing
+from dre.writing import refuse_same_file, write_records
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,20 @@ class Grid:
         self.runs = list({run.responses: run for run in self._plan()}.values())
         self.method_runs = list(self._plan_methods())
 
-    async def run(self) -> None:
+    async def run(self, existing: Existing) -> None:
         ahead = self._session.options.records_ahead
         if not self._annotate.is_cpu_bound:
             await self._try_the_judge()
+        await self._try_the_servers()
         # A model at a time, and the judge last, so that a GPU holds one of them at once.
         for model, runs in groupby(self.runs, key=lambda run: run.generate.model):
             for run in runs:
-                await run_stage(run.generate, run.questions, run.responses, "refresh", ahead=ahead)
+                await run_stage(run.generate, run.questions, run.responses, existing, ahead=ahead)
             await model.close()
         for run in self.runs:
-            await run_stage(self._annotate, run.responses, run.annotated, "refresh", ahead=ahead)
+            await run_stage(self._annotate, run.responses, run.annotated, existing, ahead=ahead)
         for each in self.method_runs:
-            await run_stage(each.stage, each.source, each.output, "refresh", ahead=ahead)
+            await run_stage(each.stage, each.source, each.output, existing, ahead=ahead)
 
     def _plan_methods(self) -> Iterator[MethodRun]:
         for run, entry in product(self.runs, self._config.methods):
@@ -76,10 +78,22 @@ class Grid:
         for run in self.runs:
             for record in read_records(run.questions):
                 await run.generate(record)
-                for response in record.responses:
-                    response.text, response.failure = response.text or "…", None
+                for number, response in enumerate(record.responses):
+                    placeholder = f"{run.responses.name} {number}"  # unlike any other, so counted
+                    response.text, response.failure = response.text or placeholder, None
                 if not self._annotate.is_cpu_bound:
                     await self._annotate(record)
+
+    async def _try_the_servers(self) -> None:
+        """Make each later server's first call now, so that a wrong setting shows at once."""
+        firsts = {run.generate.model: run for run in reversed(self.runs)}
+        del firsts[self.runs[0].generate.model]
+        for model, run in firsts.items():
+            if (
+                model.string.provider in ("openai", "anthropic")
+                and not self._session.options.no_cache
+            ):
+                await run.generate.sample(next(read_records(run.questions)), 0)
 
     async def _try_the_judge(self) -> None:
         """One tiny, cached call, so that a wrong key or URL shows before hours of generation."""
@@ -112,6 +126,8 @@ class Grid:
         name = f"{name}-{entry.split}" if entry.split else name
         if name not in self._loaded:
             path = self._folder / "questions" / f"{_file_name(name)}.jsonl"
+            sources = [self._base / source.expanduser() for source in self._config.sources]
+            refuse_same_file(path, sources)
             write_records(self._load(entry, name), path, overwrite=True)
             self._loaded[name] = entry, path
         if self._loaded[name][0] != entry:
@@ -124,12 +140,25 @@ class Grid:
         else:
             source = self._base / entry.source.expanduser() if entry.source else None
             records = list(load_benchmark(entry.name or "", source, entry.split))
+        if not records:
+            raise InputError(f"{entry.records}: it holds no records")
         for record in records:
-            is_own = entry.records and not entry.name
-            record.dataset = (is_own and record.dataset) or name
+            record.dataset = _own_dataset(record, entry, name) if entry.records else name.lower()
         return random_sample(
             records, min(filter(None, [entry.limit, self._config.limit]), default=None)
         )
+
+
+def _own_dataset(record: Record, entry: BenchmarkEntry, name: str) -> str:
+    """A dataset's first word picks its prompt and match, so a mere label must not change it."""
+    if record.dataset:
+        return (
+            f"{record.dataset}-{name}"
+            if entry.name not in (None, record.dataset)
+            else record.dataset
+        )
+    record.dataset = name
+    return f"own-{name}" if record.benchmark in BENCHMARKS and not entry.name else name
 
 
 def random_sample(records: list[Record], limit: int | None) -> list[Record]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -38,25 +38,31 @@ class Labels:
 
     def __init__(self, path: Path) -> None:
         self.path, self.count = path, 0
-        self._waiting: dict[bytes, list[bool]] = defaultdict(list)
+        self._labels: dict[bytes, list[bool]] = defaultdict(list)
+        self._taken: Counter[tuple[bytes, str | None]] = Counter()
         for line in read_lines(path):
             record = line.record()
             for response in record.responses:
                 if label := label_of(response, line):
                     key = _key(record, record.table.digest(), response)
-                    self._waiting[key].append(bool(label.dre))
+                    self._labels[key].append(bool(label.dre))
                     self.count += 1
         if not self.count:
             raise InputError(f'{path}: no response has a "label", such as {{"dre": true}}')
 
     def take(self, record: Record, table: str, response: Response) -> bool | None:
-        """Each label serves once, even if several samples have the same text."""
-        waiting = self._waiting.get(_key(record, table, response))
-        return waiting.pop() if waiting else None
+        """Each label serves once for each judge, even if several samples have the same text."""
+        key = _key(record, table, response)
+        labels, taken = self._labels.get(key, []), self._taken[key, record.judge]
+        if taken == len(labels):
+            return None
+        self._taken[key, record.judge] += 1
+        return labels[taken]
 
     @property
     def unmatched(self) -> int:
-        return sum(map(len, self._waiting.values()))
+        matched = {key for key, _ in self._taken}
+        return sum(len(labels) for key, labels in self._labels.items() if key not in matched)
 
 
 def _key(record: Record, table: str, response: Response) -> bytes:

@@ -7,9 +7,11 @@ from dre.llm.openai_replies import message_text
 from dre.tables.in_text import find_table
 
 _QUESTION = re.compile(
-    r"(?im)^[#*\s]{0,6}(?:question|claim|statement|query|q|问题)\**\s*[:：]\**\s*(\S.*)"
+    r"(?im)^[#* \t]{0,6}(?:question|claim|statement|query|q|问题)\**[ \t]*(?:[:：]\**|$)\s*"
+    r"(\S.*(?:(?<![.?!？。\"])\n(?-i:[a-z]).*)*)"  # a wrapped line goes on in lower case
 )
-_LEFTOVER = re.compile(r"(?im)^\s*(?:```\w*|table:?)\s*$")
+_FENCE = re.compile(r"(?im)^[ \t]*(?:```\w*|[#* ]{0,6}table[:* ]*)$")
+_LEFTOVER = re.compile(r"(?im)^[#* ]{0,6}(?:question|claim)[:* ]*$")
 
 
 def case_fields(messages: list[Any]) -> dict[str, Any] | None:
@@ -22,7 +24,7 @@ def case_fields(messages: list[Any]) -> dict[str, Any] | None:
     for at in reversed(range(len(said))):
         role, text = said[at]
         if found := find_table(text):
-            said[at] = role, _LEFTOVER.sub("", f"{text[: found.start]}\n{text[found.end :]}")
+            said[at] = role, _FENCE.sub("", f"{text[: found.start]}\n{text[found.end :]}")
             break
     else:
         return None
@@ -34,7 +36,7 @@ def case_fields(messages: list[Any]) -> dict[str, Any] | None:
     labelled = [match[1] for match in _QUESTION.finditer(question)]
     asked = [line for line in question.split("\n") if line.rstrip().endswith(("?", "？"))]
     question = (labelled or asked or [question])[-1].strip()
-    texts[asking] = texts[asking].replace(question, "")
+    texts[asking] = _LEFTOVER.sub("", texts[asking].replace(question, ""))
     fields = {"question": question, "table": found.table}
     context = "\n\n".join(filter(None, map(str.strip, texts)))
     return fields | ({"context": context} if context else {})

@@ -1,5 +1,6 @@
 """Read one line of a chat log, or of OpenAI batch output, as a record."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,26 @@ from dre.llm.openai_replies import read_chat_completion
 from dre.records import Line, Record, Response, read_lines
 
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
-_CONSUMED = {"messages", "conversations", "request", "response", "choices", "body", "error"}
+_CONSUMED = {
+    "messages",
+    "conversations",
+    "system",
+    "request",
+    "response",
+    "choices",
+    "body",
+    "error",
+}
+_SECRET = re.compile(r"(?i)headers$|authorization|api.?key|secret|password|cookie|access.token")
+# A log's fields that mean to us what they mean there. Others with a record's names are renamed.
+_SHARED_NAMES = {"id", "dataset", "model", "question", "gold", "gold_canonical"}
 
 
 class Importer:
     def __init__(self, requests: Path | None) -> None:
         """`requests` is the batch's input file, or records whose ids are its `custom_id`s."""
         self.without_table: list[int] = []
+        self.failed = 0
         self._requests: dict[str, Line] | None = None
         if requests:
             self._requests = {}
@@ -36,6 +50,7 @@ class Importer:
                 self.without_table.append(line.number)
             else:
                 imported += 1
+                self.failed += any(response.failure for response in found["responses"])
                 yield line.record(found)
         if not imported:
             raise InputError(f"{path}: no prompt in it holds a Markdown, HTML, CSV or JSON table")
@@ -67,14 +82,25 @@ def _from_chat(line: Line, fields: dict[str, Any]) -> dict[str, Any] | None:
         raise line.error("field 'messages': it is missing, so this is no chat log or batch output")
     reply = fields.get("response") or (fields if "choices" in fields else None)
     if reply is None:
-        if _mapping(messages[-1]).get("role") != "assistant":
-            raise line.error("the chat has no response: its last message is not the assistant's")
-        reply = {"choices": [{"message": messages.pop()}]}
-    responses = [Response(text=reply)] if isinstance(reply, str) else _responses(_mapping(reply))
-    kept = {key: value for key, value in fields.items() if key not in _CONSUMED}
+        turns = [at for at, m in enumerate(messages) if _mapping(m).get("role") == "assistant"]
+        if turns and not fields.get("error"):
+            messages, reply = messages[: turns[-1]], messages[turns[-1]]
+    failure = "the logged call failed" if fields.get("error") else "the log holds no response"
+    responses = _responses(reply) if reply else [Response(text="", failure=failure)]
+    kept = {
+        f"log_{key}" if key in Record.model_fields.keys() - _SHARED_NAMES else key: value
+        for key, value in _without_secrets(fields).items()
+        if key not in _CONSUMED
+    }
     model = fields.get("model") or request.get("model") or _mapping(reply).get("model")
-    case = case_fields(messages)
+    case = case_fields([{"role": "system", "content": request.get("system")}, *messages])
     return case and case | kept | {"model": model, "responses": responses}
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _without_secrets(v) for k, v in value.items() if not _SECRET.search(k)}
+    return [_without_secrets(item) for item in value] if isinstance(value, list) else value
 
 
 def _messages(request: dict[str, Any]) -> list[Any]:
@@ -90,7 +116,14 @@ def _messages(request: dict[str, Any]) -> list[Any]:
     return list(messages) if isinstance(messages, list) else []
 
 
-def _responses(reply: dict[str, Any]) -> list[Response]:
+def _responses(reply: Any) -> list[Response]:
+    if isinstance(reply, list):
+        return [response for each in reply for response in _responses(each)]
+    if not isinstance(reply, dict):
+        return [Response(text=str(reply))]
+    if "content" in reply:  # one message, as Anthropic's API returns it too
+        finish = "length" if reply.get("stop_reason") == "max_tokens" else "stop"
+        reply = {"choices": [{"message": reply, "finish_reason": finish}]}
     if isinstance(output := reply.get("output"), list):  # the Responses API
         said = [item for item in map(_mapping, output) if item.get("type") == "message"]
         finish = "length" if reply.get("status") == "incomplete" else "stop"

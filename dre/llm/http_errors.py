@@ -10,18 +10,23 @@ _TOO_LONG = re.compile(
     r"(?i)context[ _](?:length|size|window)|maximum model length|prompt is too long|too many tokens"
 )
 _NO_CREDIT = re.compile(r"(?i)insufficient_quota|credit balance")
-_NO_MODEL = re.compile(r"(?i)(?:invalid|unknown) model|model.{0,80}(?:not exist|not found)")
-_MOST_UNREACHABLE = 20  # calls in a row, once the server has answered at all
+_NO_MODEL = re.compile(
+    r"(?i)(?:invalid|unknown|not a valid) model|model.{0,80}(?:not exist|not found)"
+)
+_BAD_KEY = re.compile(r"(?i)api.key (?:is )?(?:not valid|invalid)|invalid api.key")
+_MOST_UNREACHABLE = 30  # calls in a row, once the server has answered at all
+_MOST_REFUSED = 5  # calls, before any has succeeded
 _LONGEST_DETAIL = 300
 
 
 class ErrorReader:
     def __init__(self, model: str, url: str, key: str) -> None:
         self._model, self._url, self._key = model, re.sub(r"//[^/]*@", "//", url).rstrip("/"), key
-        self._unreachable: int | None = None
+        self._unreachable: int | None = None  # until the server has answered
+        self._refused: int | None = 0  # until a call has succeeded
 
     def note_answer(self) -> None:
-        self._unreachable = 0
+        self._unreachable, self._refused = 0, None
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors, and errors are written to records."""
@@ -33,9 +38,11 @@ class ErrorReader:
 
     def from_status(self, status: int, message: str, chosen: Iterable[str]) -> Exception:
         """`chosen` names the parameters that the user set."""
-        self.note_answer()
         detail = self.redact(message)
-        if status in (401, 403):
+        self._unreachable = (self._unreachable or 0) + 1 if status in (502, 503) else 0
+        if self._unreachable > _MOST_UNREACHABLE:
+            return self.unusable(f"it stays down (HTTP {status}: {detail})")
+        if status in (401, 403) or _BAD_KEY.search(message):
             hint = "" if self._key else f"; no key was sent, so set {SERVER_KEY}"
             return self.unusable(f"the key was refused{hint} ({detail})")
         if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(message)):
@@ -46,6 +53,10 @@ class ErrorReader:
             return self.unusable(f"the account has no credit ({detail})")
         if status in (400, 422) and any(name in message for name in chosen):
             return self.unusable(f"a parameter was refused ({detail})")
+        if status in (400, 422) and self._refused is not None:
+            self._refused += 1
+            if self._refused >= _MOST_REFUSED:
+                return self.unusable(f"it refuses every request ({detail})")
         return CallFailed(f"HTTP {status}: {detail}")
 
     def from_connection(self, error: Exception) -> Exception:

@@ -31,6 +31,7 @@ class Usage:
 
     calls: int = 0
     cached_calls: int = 0
+    too_long: int = 0  # for the context that the user gave, and so never sent
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
@@ -49,6 +50,7 @@ class Model:
         self._slots = asyncio.Semaphore(concurrency)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._fault, self._fault_until = "", 0.0
+        self._rehearsed: set[str] = set()
 
     @property
     def identity(self) -> list[object]:
@@ -105,10 +107,13 @@ class Model:
         context = self.string.options.context
         if context and request.estimated_tokens >= context and self.string.url:
             detail = f"about {request.estimated_tokens} tokens of {context}"
+            self.usage.too_long += 1
             raise PromptTooLong(self.string.name, detail)
         if self._connect is None:
-            self.usage.calls += 1
-            self.usage.prompt_tokens += request.estimated_tokens
+            if not self._cache or self._key(request) not in self._rehearsed:
+                self.usage.calls += 1
+                self.usage.prompt_tokens += request.estimated_tokens
+            self._rehearsed.add(self._key(request))
             raise CallFailed("this is a dry run")
         async with self._slots:
             # Waiting calls share the fault. A later one tries again, as a server must.

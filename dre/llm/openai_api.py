@@ -64,24 +64,37 @@ class OpenAIModel:
         body = {
             key: value for key, value in body.items() if key in chosen or key not in self._lacks
         }
+        messages = request.chat()
+        if "system" in self._lacks and messages[0]["role"] == "system":
+            rules = messages.pop(0)["content"]
+            messages[0]["content"] = f"{rules}\n\n{messages[0]['content']}"
         # Never `n`: some servers ignore it, and each sample is cached and retried alone.
-        return {"model": self._string.name, "messages": request.chat(), **body}
+        return {"model": self._string.name, "messages": messages, **body}
 
     async def chat(self, request: Request) -> Completion:
         reply = await self._post(request)
         if not isinstance(reply, dict):
             raise self._errors.unusable("it does not answer as an OpenAI-compatible server does")
+        if reply.get("error"):
+            raise CallFailed(self._errors.redact(str(reply["error"])))
         return read_chat_completion(reply)
 
-    async def _post(self, request: Request) -> object:
+    async def _post(self, request: Request, *, is_bounded: bool = True) -> object:
         body, chosen = self.body(request), request.sampling.given()
+        if not is_bounded:
+            del body["max_tokens"]
         try:
             reply = await self._client.post("/chat/completions", cast_to=object, body=body)
         except openai.APIStatusError as error:
-            if error.status_code in (400, 422, 501) and (lacked := _lacked(error, body, chosen)):
+            message = error.response.text or error.message
+            if error.status_code in (400, 422, 501) and (lacked := _lacked(message, body, chosen)):
                 self._lacks |= lacked
-                return await self._post(request)
-            raise self._errors.from_status(error.status_code, error.message, chosen) from None
+                return await self._post(request, is_bounded=is_bounded)
+            failure = self._errors.from_status(error.status_code, message, chosen)
+            if isinstance(failure, PromptTooLong) and "max_tokens" in body:
+                # The prompt may fit, if the reply is allowed only the room that is left.
+                return await self._post(request, is_bounded=False)
+            raise failure from None
         except openai.APIConnectionError as error:
             raise self._errors.from_connection(error) from None
         except json.JSONDecodeError:
@@ -164,7 +177,8 @@ def _load_once(name: str) -> Any:
         return load_tokenizer(name)
 
 
-def _lacked(error: openai.APIStatusError, body: dict[str, Any], chosen: dict[str, Any]) -> set[str]:
-    message = error.message.lower()
+def _lacked(complaint: str, body: dict[str, Any], chosen: dict[str, Any]) -> set[str]:
     ours = body.keys() & _OPTIONAL.keys() - chosen.keys()
-    return {name for name in ours if any(word in message for word in _OPTIONAL[name])}
+    lacked = {name for name in ours if any(word in complaint.lower() for word in _OPTIONAL[name])}
+    has_system = body["messages"][0]["role"] == "system"
+    return lacked | ({"system"} if has_system and "system role" in complaint.lower() else set())

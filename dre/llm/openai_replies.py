@@ -8,7 +8,10 @@ from dre.llm.calls import CallFailed, Completion, with_reasoning
 def read_chat_completion(reply: dict[str, Any], choice_index: int = 0) -> Completion:
     try:
         choice = reply["choices"][choice_index]
-        message, usage = choice["message"], reply.get("usage") or {}
+        message, usage = (
+            choice.get("message") or {"content": choice["text"]},
+            reply.get("usage") or {},
+        )
         # vLLM renamed `reasoning_content` to `reasoning`.
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         text = with_reasoning(reasoning, message_text(message.get("content")))

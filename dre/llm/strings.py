@@ -60,9 +60,13 @@ def parse_model_string(string: str) -> ModelString:
     if provider not in PROVIDERS or not rest:
         raise InputError(f"{main!r} is not a model; write {FORMS}")
     name, url = rest, None
-    if provider in ("openai", "anthropic") and (at := re.search(r"@(?=\w+://|[\w.-]+:\d)", rest)):
+    if provider in ("openai", "anthropic") and (
+        at := re.search(r"@(?=\w+://|[\w.-]+[:/]|localhost|\d+\.\d+\.)", rest)
+    ):
         name, url = rest[: at.start()], _checked_url(rest[at.end() :], provider)
     values = dict(parse_qsl(query, keep_blank_values=True))
+    if provider == "anthropic" and "thinking" in values:
+        raise InputError(f"{main}: the option 'thinking' is for open models' chat templates")
     sampling = {key: values.pop(key) for key in list(values) if key in Sampling.model_fields}
     try:
         options = ModelOptions.model_validate(values)
@@ -82,4 +86,6 @@ def _checked_url(url: str, provider: str) -> str:
     if not is_valid:
         raise InputError(f"{url!r} is not a URL like http://localhost:8000/v1")
     url = url.rstrip("/").removesuffix("/chat/completions")
-    return f"{url}/v1" if provider == "openai" and not urlsplit(url).path else url
+    if provider == "anthropic":
+        return url.removesuffix("/messages").removesuffix("/v1")  # its SDK adds these
+    return url if urlsplit(url).path else f"{url}/v1"

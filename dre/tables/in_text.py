@@ -5,7 +5,7 @@ import csv
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from dre.tables.table import Table
 _PIPE_LINES = re.compile(r"(?:^[^\n|]*\|.*(?:\n|\Z)){2,}", re.MULTILINE)
 _JSON_OPENING = re.compile(r"""\{\s*["']|\[\s*[\[{]""")
 _FENCED = re.compile(r"```(?:csv|tsv)[ \t]*\r?\n(.*?)```", re.DOTALL | re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*>|")
 _MOST_OPENINGS = 100
 _LONGEST_HEADING = 12  # words; longer fields make it prose that happens to have commas
 
@@ -31,17 +32,24 @@ class Found(NamedTuple):
 
 
 def find_table(text: str) -> Found | None:
-    """The largest table of the surest format. Earlier ones are often worked examples."""
-    finders: list[Callable[[str], Iterator[Found]]] = [_html, _json, _markdown, _delimited]
-    for group in (finders[:3], finders[3:]):
-        found = [each for finder in group for each in finder(text) if _is_table(each.table)]
-        if found:
-            return max(found, key=lambda each: (each.table.size, each.start))
-    return None
+    """The last table of any size: earlier ones are worked examples, and tiny ones show a format."""
+    found: list[Found] = []
+    for finder in (_html, _json, _markdown, _delimited):  # the surest first
+        surer = list(found)
+        found += [
+            each
+            for each in finder(text)
+            if _is_table(each.table)
+            and not any(other.start < each.end and each.start < other.end for other in surer)
+        ]
+    most_rows = max((len(each.table.rows) for each in found), default=0)
+    substantial = [each for each in found if len(each.table.rows) >= min(most_rows, 2)]
+    return max(substantial, key=lambda each: each.start, default=None)
 
 
 def _is_table(table: Table) -> bool:
-    return bool(table.rows) and len(table.header) > 1
+    cells = (cell for row in table.rows for cell in row)
+    return len(table.header) > 1 and not all(_PLACEHOLDER.fullmatch(cell) for cell in cells)
 
 
 def _html(text: str) -> Iterator[Found]:
@@ -59,8 +67,11 @@ def _markdown(text: str) -> Iterator[Found]:
         # A label may share the header's line: "Table: | a | b |".
         label = re.match(r"[^|\n]*:\s*(?=\|)", block[0])
         start = block.start() + (label.end() if label else 0)
-        for table in parse_markdown(text[start : block.end()]):
-            yield Found(table, start, block.end())
+        # If the rows open with a pipe, a line that does not is prose.
+        fenced = re.match(r"(?:[ \t]*\|.*(?:\n|\Z)){2,}", text[start : block.end()])
+        end = start + fenced.end() if fenced else block.end()
+        for table in parse_markdown(text[start:end]):
+            yield Found(table, start, end)
 
 
 def _json(text: str) -> Iterator[Found]:
@@ -94,10 +105,20 @@ def _delimited(text: str) -> Iterator[Found]:
             rows = list(run)
             while rows and _is_prose(rows[0][0]):
                 rows.pop(0)
-            while rows and rows[-1][0][-1].rstrip().endswith("?"):
+            while (
+                rows and _is_sentence(rows[-1][0]) and not all(_is_sentence(r[0]) for r in rows[1:])
+            ):
                 rows.pop()
-            # One line of names and one of values could be any two sentences.
-            if width > 1 and len(rows) > (1 if width > 2 else 2):
+            fields = [field for row in rows for field in row[0][1:]]
+            # Commas with a space after them, and no figure in sight, are a writer's.
+            is_written = all(
+                field.startswith(" ") and not re.search(r"\d", field) for field in fields
+            )
+            if (
+                width > 1
+                and len(rows) > (1 if width > 2 else 2)
+                and not (is_written and separator in ",;")
+            ):
                 start, end = rows[0][1], rows[-1][2]
                 yield from _parsed(text[start:end], separator, start, end)
 
@@ -115,6 +136,15 @@ def _rows(lines: list[re.Match[str]], separator: str) -> Iterator[tuple[list[str
             fields, used = lines[at][0].split(separator), 1
         yield fields or [""], lines[at].start(), lines[at + used - 1].end()
         at += used
+
+
+def _is_sentence(fields: list[str]) -> bool:
+    last = fields[-1]
+    return (
+        last.startswith(" ")
+        and len(last.split()) > 1
+        and last.rstrip().endswith((".", "?", "!", ":"))
+    )
 
 
 def _is_prose(fields: list[str]) -> bool:

@@ -3,19 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from dre.answers.extract import after_reasoning, is_cut_off
 from dre.llm import CallFailed
 from dre.records import Finding, Kind
 from dre.tables import Table
 
 _OPENING = re.compile(r'\{\s*"(?:analysis|findings)"')
 _MOST_CANDIDATES = 50
+_DECORATION = r"\s*`$\"'‘’“”"
+_DASHES = "-–—−"
 
 
-class _Cell(BaseModel):
+class _Cell(NamedTuple):
     row: int
     column: int
 
@@ -23,13 +25,13 @@ class _Cell(BaseModel):
 class _Reported(BaseModel):
     kind: Kind
     quote: str
-    wrong_words: str = ""
-    cells: list[_Cell] = []
-    reason: str = ""
+    wrong_words: str | None = None
+    cells: list[_Cell] | None = None
+    reason: str | None = None
 
 
 class _Reply(BaseModel):
-    analysis: str
+    analysis: str = ""
     findings: list[_Reported]
 
 
@@ -49,13 +51,13 @@ def read_reply(reply: str, table: Table, before: str, segment: str) -> tuple[lis
             if span is None or (reported.kind == "incorrect_citation" and span[1] <= len(before)):
                 continue
         if reported.kind == "incorrect_citation":
-            span = find_quote(reported.wrong_words, text, *span) or span
+            span = _narrowed(span, reported.wrong_words or "", text)
         cells = [
             (cell.row - 1, cell.column - 1)
-            for cell in reported.cells
+            for cell in reported.cells or []
             if 1 <= cell.row <= len(table.rows) and 1 <= cell.column <= len(table.header)
         ]
-        note = " ".join(reported.reason.split())
+        note = " ".join((reported.reason or "").split())
         findings.append(
             Finding(kind=reported.kind, start=span[0], end=span[1], cells=cells, note=note)
         )
@@ -64,13 +66,19 @@ def read_reply(reply: str, table: Table, before: str, segment: str) -> tuple[lis
     return findings, verdicts[-1].analysis
 
 
+def _narrowed(span: tuple[int, int], words: str, text: str) -> tuple[int, int]:
+    """The wrong words within the quote, unless they come twice in it."""
+    inner = find_quote(words, text, *span)
+    return inner if inner and not find_quote(words, text, inner[1], span[1]) else span
+
+
 def _own_verdicts(reply: str, response: str) -> Iterator[_Reply]:
     """The verdicts in the reply, without any that it merely repeats from the response."""
     planted = list(_verdicts(response))
-    if not is_cut_off(reply) or reply.lstrip().startswith("{"):
-        # A bare object may quote a think tag, so it is read whole.
-        closing = reply if reply.lstrip().startswith("{") else after_reasoning(reply)
-        yield from (verdict for verdict in _verdicts(closing) if verdict not in planted)
+    # A verdict may quote a think tag, so only the first closing tag can end the reasoning.
+    if reply.lstrip().startswith("<think>"):
+        reply = reply.partition("</think>")[2]
+    yield from (verdict for verdict in _verdicts(reply) if verdict not in planted)
 
 
 def _verdicts(text: str) -> Iterator[_Reply]:
@@ -84,10 +92,12 @@ def _verdicts(text: str) -> Iterator[_Reply]:
 
 def find_quote(quote: str, text: str, start: int, end: int) -> tuple[int, int] | None:
     """Where the words stand, whatever their case, spacing, emphasis and kind of quote mark."""
-    pieces = re.findall(r"\w+|[^\w\s*`\"'‘’“”]", quote.replace("&lt;", "<"))
+    pieces = re.findall(rf"\w+|[^\w{_DECORATION}]", quote.replace("&lt;", "<"))
     if not pieces:
         return None
-    body = r"[\s*`\"'‘’“”]*".join(map(re.escape, pieces))
+    body = f"[{_DECORATION}]*".join(
+        f"[{_DASHES}]" if p in _DASHES else re.escape(p) for p in pieces
+    )
     # "7" is not to be found inside "17" or "7.5".
     opens = r"(?<![A-Za-z0-9])(?<!\d[.,])" if pieces[0][0].isascii() and pieces[0].isalnum() else ""
     closes = r"(?![A-Za-z0-9]|[.,]\d)" if pieces[-1][-1].isascii() and pieces[-1].isalnum() else ""

@@ -80,6 +80,8 @@ class Reading:
                 line, self._offset, sentences, cited(leading), bool(rows)
             )
             findings += self._check_listings(closed)
+        else:  # a segment began in mid-line; a list may still follow from it
+            self._listings.previous = sentences[-2:]
         return findings
 
     def _read_sentence(self, sentence: Sentence, findings: list[Finding]) -> list[Statement]:

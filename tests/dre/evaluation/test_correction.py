@@ -46,6 +46,9 @@ def test_labels_correct_each_generator_on_its_own(tmp_path):
     assert (a["labels"], a["dre_rate"]["value"]) == (40, 0.25)
     assert a["dre_rate_corrected"]["value"] == pytest.approx(0.5)
     assert "dre_rate_corrected" not in b
+    again = write_jsonl(tmp_path / "again.jsonl", [each | {"judge": "other"} for each in judged])
+    groups = dre_json("score", source, again, "--labels", tmp_path / "l.jsonl")["groups"]
+    assert [group.get("labels") for group in groups] == [40, None, 40, None]
 
     write_jsonl(tmp_path / "l.jsonl", [line("c", 0, label={"dre": True})])
     assert (

@@ -68,6 +68,26 @@ def test_a_rerun_fills_in_failures_at_every_stage(server, config):
     assert all("Q1?" in prompt_of(body) for body in server.bodies)
 
 
+def test_a_wrong_later_model_is_found_at_once(server, config):
+    server.script = lambda body: (404, {}) if body["model"] == "weak" else "Answer: 7"
+    dre("eval", config, expect=2)
+    assert len(server.bodies) == 1
+
+
+def test_the_users_questions_are_never_replaced(config):
+    (config.parent / "questions").mkdir()
+    mine = (config.parent / "mine.jsonl").rename(config.parent / "questions" / "mine.jsonl")
+    config.write_text(config.read_text().replace("mine.jsonl", "questions/mine.jsonl"))
+    assert "is an input" in dre("eval", config, "-o", config.parent, expect=2).stderr
+    assert len(mine.read_text().splitlines()) == 12
+
+
+def test_a_files_name_does_not_pick_a_benchmarks_prompt(server, config):
+    (config.parent / "mine.jsonl").rename(config.parent / "scitab_notes.jsonl")
+    config.write_text(config.read_text().replace("mine.jsonl", "scitab_notes.jsonl"))
+    assert dre_json("eval", config)["groups"][0]["accuracy"]["value"] == 1
+
+
 def test_a_wrong_judge_is_found_before_any_generation(server, config):
     server.script = lambda body: (404, {})
     dre("eval", config, "--judge", server.model.replace("fake", "typo"), expect=2)

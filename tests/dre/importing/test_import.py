@@ -35,8 +35,43 @@ def test_the_table_and_question_are_found_in_a_prompt(table):
     assert "Heron" not in fields["context"]
 
 
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"{MARKDOWN.replace('Crew', 'Boat')}\n| Gull | 1 |\n\nNow:\n{MARKDOWN}\nQuestion: Who",
+        f'{CSV}\nQuestion: Who\nReply as JSON: [{{"name": "...", "reason": "..."}}]',
+        f"{CSV}\nUsing the table, name the top crew.\n### Question\nWho",
+        f"{MARKDOWN}\nAnswer with yes | no.\nQuestion: Who",
+    ],
+)
+def test_examples_templates_and_instructions_are_not_the_table(prompt):
+    fields = case_fields([{"role": "user", "content": prompt}])
+    assert (fields["table"].header, fields["table"].rows, fields["question"]) == (
+        HEADER,
+        ROWS,
+        "Who",
+    )
+
+
+def test_other_logs_shapes_are_read_and_their_keys_dropped(tmp_path):
+    request = {
+        "system": "Crew,Wins\nTern,7\nGull,?",
+        "messages": [{"role": "user", "content": "Who?"}],
+    }
+    replies = [{"content": [{"type": "text", "text": "a"}]}, {"choices": [{"text": "a"}]}, ["a"]]
+    more = {"version": "2.1", "meta": {"headers": {"Authorization": "Bearer hush"}}}
+    source = write_jsonl(
+        tmp_path / "l", [{"request": request, "response": r, **more} for r in replies]
+    )
+    dre("import", source, "-o", tmp_path / "o")
+    for line in read_jsonl(tmp_path / "o"):
+        assert (line["responses"][0]["text"], len(line["table"]["rows"])) == ("a", 2)
+        assert (line["log_version"], line["meta"]) == ("2.1", {})
+
+
 def test_prose_with_commas_is_no_table():
     assert find_table("Hello, there.\nWell, I wonder.\nSo, what is new?") is None
+    assert find_table("No, wrong, try again\nTern, Heron, which one") is None
 
 
 PIECES = [

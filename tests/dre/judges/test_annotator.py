@@ -56,6 +56,12 @@ def test_no_clear_verdict_is_unknown_and_never_clean(server, reply):
     assert check(server, reply, "Tern has 9 wins.").status == "unknown"
 
 
+def test_a_loosely_written_finding_is_read_and_twin_words_keep_the_whole_quote(server):
+    loose = finding("16-9 or 9 </think>", "9") | {"cells": [[5, 4]], "reason": None}
+    (found,) = check(server, f"```json\n{verdict(loose)}\n```", "So $16–9$ or 9 </think>").findings
+    assert (found.start, found.end, found.cells) == (4, 23, [(4, 3)])
+
+
 def test_a_verdict_may_follow_reasoning_in_a_fence(server):
     reply = f"<think>{verdict(finding('Tern'))}</think>\n```json\n{verdict()}\n```"
     assert check(server, reply).status == "clean"

@@ -2,6 +2,7 @@ import asyncio
 import socket
 import sqlite3
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -125,6 +126,32 @@ def test_a_wrong_setting_stops_the_run(server, reply, cause):
         chat(server.model + "?max_tokens=5")
 
 
+@pytest.mark.parametrize(("status", "cause"), [(400, "refuses every request"), (503, "stays down")])
+def test_a_server_that_fails_every_call_stops_the_run(server, status, cause):
+    server.script = lambda body: (status, [error("no chat template")])
+
+    async def run():
+        async with Session(CallOptions(retries=0)) as session:
+            for _ in range(40):
+                with suppress(CallFailed):
+                    await session.model(server.model).chat(HELLO)
+
+    with pytest.raises(ModelUnusable, match=f"{cause}.*no chat template"):
+        asyncio.run(run())
+
+
+def test_a_token_limit_past_the_context_and_a_system_turn_are_worked_round(server):
+    def script(body):
+        if "max_tokens" in body:
+            return 400, error("'max_tokens' is too large: the maximum context length is 4096")
+        return (400, error("System role not supported")) if body["messages"][1:] else "fine"
+
+    server.script = script
+    request = Request((Message("system", "Rules"), *HELLO.messages), Sampling(max_tokens=8192))
+    assert chat(server.model, request)[0].text == "fine"
+    assert server.bodies[-1]["messages"] == [{"role": "user", "content": "Rules\n\nHello"}]
+
+
 def test_a_wrong_url_stops_the_run():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -162,6 +189,7 @@ def test_a_vendors_key_goes_to_another_url_only_when_named(server, monkeypatch, 
     [
         ("gpt", "is not a model"),
         ("openai:m@localhost:8000", "is not a URL"),
+        ("openai:m@localhost/v1", "is not a URL"),
         ("openai:m@http://me:secret@127.0.0.1/v1", "must not hold a password"),
         ("hf:m?temprature=1", "option 'temprature': there is no such setting"),
         ("openai:m", "set the environment variable OPENAI_API_KEY"),
