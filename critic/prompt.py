@@ -84,10 +84,13 @@ def read_first_token(logprobs: dict[str, float], threshold: float) -> Reading | 
     for token, logprob in logprobs.items():
         if judgment := _judgment_begun_by(token):
             chances[judgment] += math.exp(logprob)
-    total = sum(chances.values())
-    if total < _LEAST_PROBABILITY:
+    if sum(chances.values()) < _LEAST_PROBABILITY:
         return None
-    score = 1 - chances.pop("clean") / total
+    # A side that is missing from the candidates gets the most that it can have had.
+    listed = [math.exp(logprob) for logprob in logprobs.values()]
+    unlisted = max(min(*listed, 1 - sum(listed)), 0)
+    clean, faulty = chances.pop("clean") or unlisted, sum(chances.values()) or unlisted
+    score = faulty / (clean + faulty)
     return Reading(
         max(chances, key=chances.__getitem__) if score >= threshold else "clean", "", score
     )

@@ -69,6 +69,11 @@ def test_verdict_mode_scores_one_token_against_the_threshold(server):
     assert [(body["max_tokens"], body["top_logprobs"]) for body in server.bodies] == [(1, 20)]
 
 
+def test_a_word_that_is_not_among_the_candidates_gets_the_least_listed_chance():
+    reading = prompt.read_first_token({"clean": math.log(0.6), "The": math.log(0.15)}, 0.5)
+    assert reading.score == pytest.approx(0.2)
+
+
 def test_verdict_mode_copes_without_log_probabilities(server):
     server.script = lambda body: "incorrect"
     result = package.check(CREWS, "Text", judge=f"critic:{server.model}?mode=verdict")

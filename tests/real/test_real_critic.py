@@ -36,13 +36,13 @@ class Rejecting:
         return Verdict("clean")
 
 
-def resampled(model, judge, temperature):
+def resampled(model, judge, temperature, seed=0):
     """The resampled response, and the same model's ordinary chat reply."""
     record = package.Record(table=TABLE, question="Describe each crew in a paragraph of its own.")
 
     async def run():
         async with Session(CallOptions(no_cache=True, concurrency=1)) as session:
-            sampling = Sampling(temperature=temperature, max_tokens=70)
+            sampling = Sampling(temperature=temperature, max_tokens=70, seed=seed)
             generate = Generate(session.model(model), sampling=sampling)
             await Resample(generate, Annotate(judge, RULE))(record)
             return await generate.sample(record, 0)
@@ -67,7 +67,8 @@ def test_with_nothing_rejected_greedy_resampling_is_the_plain_response(model):
 
 
 def test_after_a_rejection_real_text_continues_from_the_accepted_prefix(model):
-    response, _ = resampled(model, Rejecting(1), temperature=0.9)
+    tries = (resampled(model, Rejecting(1), 0.7, seed)[0] for seed in range(8))
+    response = next(each for each in tries if each.attempts[1:])  # one with a second segment
     accepted, rejected, retry, *_ = response.attempts
     assert (accepted["kept"], rejected["kept"], retry["kept"]) == (True, False, True)
     assert rejected["start"] == retry["start"] == len(accepted["text"])

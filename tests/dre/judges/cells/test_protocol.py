@@ -23,6 +23,12 @@ def test_an_open_list_is_charged_to_the_segment_that_closes_it():
     assert (finding.start, finding.cells) == (opening.index("- Heron"), [(5, 1)])
 
 
+def test_a_heading_counts_when_its_segment_begins_in_mid_line():
+    assert judge(
+        "So far so good. ", "Wait, the Westwater crews are:\n- Heron\n- Osprey", True
+    ).findings
+
+
 def test_an_earlier_error_is_not_charged_again():
     assert judge("Tern has 9 wins. ", "Wait, Tern has 7 wins.", True).status == "clean"
 
