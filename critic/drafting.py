@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from critic.resampling import Draft, Drafts, Trace
 from dre.evaluation.annotate import set_segments, to_segments
-from dre.llm import Completion, Request
+from dre.llm import Completion, Request, Sampling
+from dre.llm.calls import OPEN_MODEL_DEFAULTS
 from dre.records import Response
 from dre.segments import SplitRule, Splitter
 from dre.stages.tasks import cancel
@@ -20,6 +21,9 @@ _MOST_HINTS = 5
 def next_request(request: Request, trace: Trace, *, with_hints: bool) -> Request:
     """The request for the trace's next draw, which gets a seed of its own."""
     request = replace(request, attempt=trace.draws)
+    if trace.draws and request.sampling.temperature == 0:  # greedy would repeat the fault
+        warmer = Sampling(temperature=OPEN_MODEL_DEFAULTS.temperature)
+        request = replace(request, sampling=warmer.over(request.sampling))
     trace.draws += 1
     notes = list(dict.fromkeys(filter(None, trace.hints)))[-_MOST_HINTS:]
     if not (with_hints and notes):

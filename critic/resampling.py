@@ -14,6 +14,11 @@ class Draft(NamedTuple):
     is_last: bool
     is_cut_off: bool = False
 
+    @property
+    def is_barren(self) -> bool:
+        """It ends the response with no answer, which is no cure for a fault."""
+        return self.is_cut_off or not self.text.strip()
+
 
 class Judged(NamedTuple):
     draft: Draft
@@ -34,6 +39,7 @@ class Trace:
     kept: list[Judged] = field(default_factory=list)
     attempts: list[tuple[int, Judged]] = field(default_factory=list)  # with their offsets
     hints: list[str] = field(default_factory=list)  # the notes of what was rejected
+    last_whole: list[Judged] = field(default_factory=list)  # to fall back on, if a retry fails
     draws: int = 0
     tokens: int = 0
     prompt_tokens: int = 0
@@ -64,7 +70,11 @@ async def resample(
                 judged = Judged(draft, await judge.judge(case, before, draft.text, draft.is_last))
                 trace.attempts.append((len(before), judged))
                 kept.append(judged)
-                if judged.verdict.status == "dre" and trace.tokens < bounds.tokens:
+                if draft.is_last and not draft.is_barren:
+                    trace.last_whole = list(kept)
+                is_faulty = judged.verdict.status == "dre"
+                is_poor_retry = draft.is_barren and rejections.has_tried(len(kept) - 1)
+                if (is_faulty and trace.tokens < bounds.tokens) or is_poor_retry:
                     trace.hints += [finding.note for finding in judged.verdict.findings]
                     rejections.rewind(kept)
                 if publish and trace.text != before:
@@ -79,6 +89,9 @@ class _Rejections:
         self.fixed = 0  # segments that can no longer be rewound
         self._retries = retries
         self._by_start: dict[int, list[list[Judged]]] = {}
+
+    def has_tried(self, position: int) -> bool:
+        return position >= self.fixed and position in self._by_start
 
     def rewind(self, kept: list[Judged]) -> None:
         """Drop the faulty text. If its retries are spent, put its best attempt in its place."""
@@ -102,4 +115,4 @@ def _where_it_began(kept: list[Judged]) -> int:
 
 def _badness(attempt: list[Judged]) -> tuple[bool, int, float]:
     draft, verdict = attempt[-1]
-    return draft.is_cut_off, len(verdict.findings), verdict.score or 0
+    return draft.is_barren, len(verdict.findings), verdict.score or 0

@@ -28,6 +28,13 @@ class Launch:
     data_parallel: int = 1
     extra: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.model.startswith((".", "/", "~")) and not Path(self.model).is_dir():
+            raise InputError(f"{self.model}: no such folder")
+        for flag in (argument.partition("=")[0].replace("_", "-") for argument in self.extra):
+            if flag in ("--host", "--port", "--served-model-name"):
+                raise InputError(f"dre sets vLLM's {flag}; give --host and --port before the --")
+
     @property
     def served_name(self) -> str:
         return "critic" if Path(self.model).is_dir() else self.model

@@ -31,7 +31,8 @@ async def resample_whole(
             before += text
         tried.append(attempt)
         trace.kept = min(tried, key=_badness)
-        if not _faults(attempt):
+        # A first draw that is cut off is no DRE, but a retry has to do better than the fault.
+        if not _faults(trace.kept):
             return
 
 
@@ -40,4 +41,4 @@ def _faults(attempt: list[Judged]) -> int:
 
 
 def _badness(attempt: list[Judged]) -> tuple[bool, int]:
-    return any(judged.draft.is_cut_off for judged in attempt), _faults(attempt)
+    return not attempt or attempt[-1].draft.is_barren, _faults(attempt)

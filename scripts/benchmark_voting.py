@@ -4,12 +4,14 @@ Usage, from the repository's root, with the extra `local` and llama-server:
     python -m scripts.benchmark_voting count FILE...   calls and prompt tokens, on whole files
     python -m scripts.benchmark_voting time FILE N     a real small critic, on N questions
     python -m scripts.benchmark_voting f1 LABELLED N   the same critic with and without the cascade
+    python -m scripts.benchmark_voting gate LABELLED   what the cascade settles without a critic
 """
 
 import asyncio
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -108,10 +110,25 @@ async def measure_f1(path: Path, judge: str) -> None:
         )
 
 
+async def gate(path: str) -> None:
+    meter, counts = Meter(False), Counter()
+    cascade = Cascade(meter)
+    for example in read_examples(Path(path)):
+        for at, (segment, truth) in enumerate(zip(example.segments, example.truths, strict=True)):
+            calls, before = meter.calls, "".join(example.segments[:at])
+            verdict = await cascade.judge(
+                example.case, before, segment, not example.segments[at + 1 :]
+            )
+            label = {True: "faulty", False: "clean", None: "unlabelled"}[truth.has_dre]
+            counts[label, "sent on" if meter.calls > calls else f"settled as {verdict.status}"] += 1
+    for (label, fate), number in sorted(counts.items()):
+        print(f"{label} segments {fate}: {number}")
+
+
 def main(job: str, *arguments: str) -> None:
-    if job == "count":
+    if whole_files := {"count": count, "gate": gate}.get(job):
         for path in arguments:
-            asyncio.run(count(path))
+            asyncio.run(whole_files(path))
         return
     records = random_sample(list(read_records(arguments[0])), int(arguments[1]))
     runs = {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dre.evaluation.intervals import Estimate
+from dre.evaluation.intervals import Estimate, wilson
 
 FIGURES = {
     "precision": "Precision",
@@ -47,7 +47,7 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     weights = np.vstack([np.ones(size), draws])  # the first row is the sample itself
     with np.errstate(divide="ignore", invalid="ignore"):
         values = _values(known, tables, weights)
-    return counts | {name: asdict(_estimate(each)) for name, each in values.items()}
+    return counts | {name: asdict(_estimate(each, size)) for name, each in values.items()}
 
 
 def _values(known: list[Outcome], tables: NDArray[np.intp], weights: _Array) -> dict[str, _Array]:
@@ -77,8 +77,10 @@ def _values(known: list[Outcome], tables: NDArray[np.intp], weights: _Array) -> 
     }
 
 
-def _estimate(values: _Array) -> Estimate:
+def _estimate(values: _Array, tables: int) -> Estimate:
     if np.isnan(values[0]):
         return Estimate()
+    if tables == 1 or values[0] in (0, 1):  # every resample would give the same
+        return Estimate(float(values[0]), *wilson(float(values[0]), tables))
     low, high = np.nanpercentile(values, [2.5, 97.5])
     return Estimate(float(values[0]), float(low), float(high))

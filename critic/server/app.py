@@ -20,7 +20,7 @@ from dre.evaluation.annotate import Annotate
 from dre.files import decode, parse_json
 from dre.judges import Case, Judge, Verdict
 from dre.judges.loading import load_judge
-from dre.llm import CallFailed, ModelUnusable, Session
+from dre.llm import Session
 from dre.records import VERSION, Record
 from dre.segments import SplitRule
 from dre.stages.tasks import off_loop
@@ -66,7 +66,7 @@ def build_app(settings: ServerSettings) -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(Gate, settings=settings, metrics=metrics)
-    for kind in (InputError, ValidationError, CallFailed, UpstreamError):
+    for kind in (InputError, ValidationError, UpstreamError):
         app.add_exception_handler(kind, _refuse)
 
     def upstream_key(request: Request) -> str:
@@ -142,8 +142,6 @@ def _without_table(record: Record) -> dict[str, Any]:
 async def _refuse(_request: Request, error: Exception) -> Response:
     if isinstance(error, UpstreamError):
         return Response(error.content, error.status, error.headers, "application/json")
-    if isinstance(error, CallFailed | ModelUnusable):
-        return error_reply(502, f"the upstream server failed: {error}")
     return error_reply(
         400, describe_invalid(error) if isinstance(error, ValidationError) else str(error)
     )

@@ -2,7 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import replace
 
 from critic.drafting import continuations
@@ -11,7 +12,7 @@ from critic.server.exchange import Exchange
 from critic.server.replies import chunk, closing_chunks, delta_for, envelope, usage
 from critic.server.upstream import Body
 from dre.judges import Case
-from dre.llm import Sampling
+from dre.llm import CallFailed, ModelUnusable, Sampling
 from dre.llm.openai_api import OpenAIModel
 from dre.stages.tasks import cancel
 
@@ -29,7 +30,12 @@ _UNDERSTOOD = {
 
 def can_continue(body: Body) -> bool:
     given = {key for key, value in body.items() if value not in (None, False, [], {})}
-    is_text = all(isinstance(message.get("content"), str) for message in body["messages"])
+    is_text = all(
+        message["role"] in ("system", "user", "assistant")
+        and isinstance(message.get("content"), str)
+        and not message.get("tool_calls")
+        for message in body["messages"]
+    )
     return is_text and given <= _UNDERSTOOD | Sampling.model_fields.keys()
 
 
@@ -47,9 +53,17 @@ async def resampled(
     name = str(exchange.body.get("model"))
     stream = model.serving(name, exchange.key).stream
     drafts = continuations(stream, request, annotate.rule, with_hints=settings.with_hints)
-    await resample(
-        drafts, annotate.judge, Case.of(exchange.record), settings.bounds, trace, publish
-    )
+    try:
+        await resample(
+            drafts, annotate.judge, Case.of(exchange.record), settings.bounds, trace, publish
+        )
+    except (CallFailed, ModelUnusable):
+        shown = trace.text if publish else ""
+        trace.kept = trace.last_whole  # a marked answer is better than an error
+        if not trace.kept or not trace.text.startswith(shown):
+            raise
+        if publish:
+            await publish(trace.text.removeprefix(shown))
 
     report = exchange.report_on(trace)
     message = {"role": "assistant"} | delta_for(
@@ -69,18 +83,29 @@ async def resampled(
     }
 
 
-async def resampled_chunks(exchange: Exchange, model: OpenAIModel) -> AsyncIterator[Body]:
-    """Each segment goes out as soon as it is accepted."""
+async def resampled_stream(exchange: Exchange, model: OpenAIModel) -> AsyncIterator[Body]:
+    """Returns once a segment is accepted, so that an early failure can still be a status."""
+    chunks = _chunks(exchange, model)
+    first = await anext(chunks)
+
+    async def all_chunks() -> AsyncIterator[Body]:
+        async with aclosing(chunks):
+            yield first
+            async for each in chunks:
+                yield each
+
+    return all_chunks()
+
+
+async def _chunks(exchange: Exchange, model: OpenAIModel) -> AsyncGenerator[Body, None]:
     accepted: asyncio.Queue[str | None] = asyncio.Queue()
     work = asyncio.create_task(resampled(exchange, model, accepted.put))
     work.add_done_callback(lambda _: accepted.put_nowait(None))
     head, before = envelope(str(exchange.body.get("model"))), ""
     try:
-        yield chunk(head, {"role": "assistant", "content": ""})
         while (text := await accepted.get()) is not None:
-            yield chunk(
-                head, delta_for(text, before, splits_reasoning=exchange.settings.splits_reasoning)
-            )
+            delta = delta_for(text, before, splits_reasoning=exchange.settings.splits_reasoning)
+            yield chunk(head, delta if before else {"role": "assistant"} | delta)
             before += text
         for closing in closing_chunks(head, await work, exchange.body):
             yield closing

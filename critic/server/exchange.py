@@ -11,7 +11,7 @@ from critic.resampling import Trace
 from critic.server.replies import usage
 from critic.server.settings import ServerSettings
 from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
-from critic.vote_stage import VoteStage
+from critic.vote_stage import VoteStage, ballots_of
 from critic.whole_resampling import resample_whole
 from dre.answers import grade
 from dre.evaluation.annotate import Annotate
@@ -23,6 +23,7 @@ from dre.llm.openai_replies import message_text, read_chat_completion
 from dre.records import Record, Response
 
 CHAT = "/chat/completions"
+_LASTING_ERRORS = (400, 401, 403, 404, 422)
 
 
 @dataclass
@@ -91,16 +92,20 @@ class Exchange:
                 return _response(await self._draw(sample, replace(request, sample=sample)), 0)
             except UpstreamError as error:
                 failures.append(error)
-                if error.status < 500 and error.status != 429:
+                if error.status in _LASTING_ERRORS and not self._replies:
                     raise
                 return Response(text="", failure=f"HTTP {error.status}")
 
         failures: list[UpstreamError] = []
         record = self.record
-        winner = await VoteStage(self.annotate).sample_and_vote(record, draw, self.settings.samples)
+        samples = 1 if request.sampling.temperature == 0 else self.settings.samples
+        winner = await VoteStage(self.annotate).sample_and_vote(record, draw, samples)
         if not self._replies:
             raise failures[0]
-        winner = min(self._replies) if winner is None else winner
+        if winner is None:  # no sample has an answer, so the least faulty one stands
+            await self.annotate(record)
+            ballots = ballots_of(record)
+            winner = min(sorted(self._replies), key=lambda sample: ballots[sample].rank)
         response = record.responses[winner]
         if response.status is None:  # the vote did not need its verdicts, but the client does
             await self.annotate.label(Case.of(record), response)
@@ -118,7 +123,11 @@ class Exchange:
             return Completion(response.text, "length" if response.cut_off else "stop", 0, used)
 
         judge, rule, case = self.annotate.judge, self.annotate.rule, Case.of(self.record)
-        await resample_whole(draw, judge, case, self.settings.bounds, trace, rule)
+        try:
+            await resample_whole(draw, judge, case, self.settings.bounds, trace, rule)
+        except UpstreamError:
+            if not texts:  # else the best attempt so far is better than an error
+                raise
         return self._chosen(texts.index(trace.text), self.report_on(trace))
 
     def report_on(self, trace: Trace) -> Body:
@@ -143,9 +152,14 @@ class Exchange:
         }
         if number and "seed" in (parameters := request.parameters()):
             body["seed"] = parameters["seed"]
+        if request.sampling.temperature is not None:
+            body["temperature"] = request.sampling.temperature
         *earlier, last = body["messages"]
-        if request.messages[-1].content != message_text(last.get("content")):
-            body["messages"] = [*earlier, last | {"content": request.messages[-1].content}]
+        content = last.get("content") or ""
+        if hint := request.messages[-1].content.removeprefix(message_text(content)):
+            part = {"type": "text", "text": hint}
+            hinted = [*content, part] if isinstance(content, list) else content + hint
+            body["messages"] = [*earlier, last | {"content": hinted}]
         reply = await self.upstream.fetch(CHAT, body, self.key)
         if not reply.get("choices"):
             raise UpstreamError.failed("its reply held no message")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from starlette.responses import Response
 
@@ -13,6 +14,7 @@ from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
 from dre.errors import InputError
 from dre.evaluation.annotate import Annotate
 from dre.importing.chats import case_fields
+from dre.llm import CallFailed, ModelUnusable
 from dre.llm.chat_templates import load_tokenizer
 from dre.llm.openai_api import OpenAIModel
 from dre.llm.strings import parse_model_string
@@ -80,10 +82,13 @@ class Proxy:
                 )
             return json_reply(await exchange.check())
         if self._text_model and continuing.can_continue(body):
-            if is_streamed:
-                exchange.request()  # bad sampling is refused while a status can still say so
-                return event_stream(continuing.resampled_chunks(exchange, self._text_model))
-            return json_reply(await continuing.resampled(exchange, self._text_model))
+            # If raw completions fail, the client's own request gets an answer or the true error.
+            with suppress(CallFailed, ModelUnusable):
+                if is_streamed:
+                    return event_stream(
+                        await continuing.resampled_stream(exchange, self._text_model)
+                    )
+                return json_reply(await continuing.resampled(exchange, self._text_model))
         reply = await (
             exchange.vote() if self._settings.mode == "vote" else exchange.resample_whole()
         )

@@ -17,6 +17,7 @@ _BAD_KEY = re.compile(r"(?i)api.key (?:is )?(?:not valid|invalid)|invalid api.ke
 _MOST_UNREACHABLE = 30  # calls in a row, once the server has answered at all
 _MOST_REFUSED = 5  # calls, before any has succeeded
 _LONGEST_DETAIL = 300
+_SHORTEST_KEY = 4  # a shorter one is a placeholder, and may be a part of any word
 
 
 class ErrorReader:
@@ -30,7 +31,7 @@ class ErrorReader:
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors, and errors are written to records."""
-        text = text.replace(self._key, "[key]") if self._key else text
+        text = text.replace(self._key, "[key]") if len(self._key) > _SHORTEST_KEY else text
         return " ".join(re.sub(r"\bsk-[\w*-]{6,}", "[key]", text).split())[:_LONGEST_DETAIL]
 
     def unusable(self, cause: str) -> ModelUnusable:

@@ -111,6 +111,11 @@ def test_a_checkpoints_settings_reach_the_judge_string_and_a_mismatch_is_refused
     )
 
 
+def test_serve_refuses_flags_that_would_falsify_the_judge_string(tmp_path):
+    dre("critic", "serve", tmp_path, "--dry-run", "--", "--port=9000", expect=2)
+    dre("critic", "serve", tmp_path / "absent", "--dry-run", expect=2)
+
+
 def test_serve_names_what_works_without_a_gpu(tmp_path):
     failed = dre("critic", "serve", tmp_path, expect=2, env=os.environ | {"PATH": str(tmp_path)})
     assert "no GPU was found" in failed.stderr

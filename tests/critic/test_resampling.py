@@ -53,6 +53,11 @@ def test_after_eight_retries_the_best_attempt_is_kept_and_marked():
     assert [segment.status for segment in response_of(trace).segments] == ["clean", "dre", "clean"]
 
 
+def test_an_empty_retry_does_not_beat_an_answer():
+    assert run(GOOD + BAD, "", FIXED)[0].text == GOOD + FIXED
+    assert run(GOOD + BAD, "", retries=2)[0].text == GOOD + BAD
+
+
 def test_a_list_that_lost_a_row_is_rewound_to_where_it_began():
     heading = "Wait, the Westwater crews are:\n- Heron\n- Osprey\n"
     trace, requests = run(GOOD + heading + END, heading + "- Wigeon\n" + END)

@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from dre.tables import Table, render_table
-from tests.fake_server import Events, text_events
+from tests.fake_server import Events, completion, text_events
 from tests.support import CREWS, dre_server
 
 MESSAGES = [{"role": "user", "content": render_table(Table(**CREWS)) + "\nHow many wins has Tern?"}]
@@ -114,6 +114,36 @@ def test_resample_mode_continues_text_or_falls_back_to_whole_responses(
         assert (text, report["status"]) == (reply.choices[0].message.content, "clean")
         assert ask(url, stop=["END"], seed=1).choices[0].message.content == RIGHT
         assert server.bodies[-1]["stop"] == ["END"]
+
+
+@pytest.mark.parametrize("whole", [{}, {"stop": ["END"]}])
+def test_resampling_survives_poor_retries_and_passes_on_errors(
+    server, make_tokenizer, tmp_path, whole
+):
+    def answering(*replies):
+        waiting = list(replies)
+
+        def script(body):
+            text, finish = waiting.pop(0) if waiting[1:] else waiting[0]
+            if isinstance(text, int):
+                return text, {"error": {"message": finish}}
+            return (
+                text_events(text, finish=finish) if "prompt" in body else completion(text, finish)
+            )
+
+        server.script = script
+
+    options = ("--upstream", server.url, "--mode", "resample", "--tokenizer", make_tokenizer())
+    with dre_server(tmp_path, *options) as url:
+        answering((WRONG, "stop"), ("", "stop"), ("Let me", "length"), (RIGHT, "stop"))
+        assert ask(url, temperature=0, **whole).choices[0].message.content == RIGHT
+        assert [body["temperature"] for body in server.bodies] == [0, 0.6, 0.6, 0.6]
+        answering((WRONG, "stop"), (503, "down"))
+        text, report = streamed(url, **whole)
+        assert (text, report["status"]) == (WRONG, "dre")
+        answering((429, "slow down"))
+        with pytest.raises(openai.RateLimitError, match="slow down"):
+            streamed(url, **whole)
 
 
 def test_with_the_judge_down_the_answer_comes_back_unknown(server, tmp_path):
