@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from critic.resampling import Bounds, Draft, Judged, Trace
+from dre.evaluation.annotate import judge_in_order
 from dre.judges import Case, Judge
 from dre.llm import Completion
 from dre.segments import SplitRule, split
@@ -21,14 +22,14 @@ async def resample_whole(
     while len(tried) <= bounds.retries and (not tried or trace.tokens < bounds.tokens):
         completion = await draw(trace)
         trace.tokens += completion.completion_tokens
-        before, attempt = "", []
-        for text in split(completion.text, rule):
-            is_last = len(before) + len(text) == len(completion.text)
+        pieces, start, attempt = split(completion.text, rule), 0, []
+        for text, verdict in zip(pieces, await judge_in_order(judge, case, pieces), strict=True):
+            is_last = start + len(text) == len(completion.text)
             draft = Draft(text, is_last, is_last and completion.finish == "length")
-            attempt.append(Judged(draft, await judge.judge(case, before, text, is_last)))
-            trace.attempts.append((len(before), attempt[-1]))
-            trace.hints += [finding.note for finding in attempt[-1].verdict.findings]
-            before += text
+            attempt.append(Judged(draft, verdict))
+            trace.attempts.append((start, attempt[-1]))
+            trace.hints += [finding.note for finding in verdict.findings]
+            start += len(text)
         tried.append(attempt)
         trace.kept = min(tried, key=_badness)
         # A first draw that is cut off is no DRE, but a retry has to do better than the fault.

@@ -7,6 +7,7 @@ from typing import Any
 
 from critic.measuring.statistics import Outcome, figures
 from critic.measuring.truth import Example, Truth
+from dre.evaluation.annotate import judge_in_order
 from dre.judges import Judge, Verdict
 from dre.llm import Session
 from dre.stages.progress import progress_bar
@@ -22,11 +23,7 @@ async def measure(judge: Judge, session: Session, examples: list[Example]) -> di
 
     async def work() -> None:
         for example, given in waiting:
-            before = ""
-            for number, segment in enumerate(example.segments, 1):
-                is_last = number == len(example.segments)
-                given.append(await judge.judge(example.case, before, segment, is_last))
-                before += segment
+            given += await judge_in_order(judge, example.case, example.segments)
             advance()
 
     started = time.perf_counter()

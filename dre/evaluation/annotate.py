@@ -35,11 +35,17 @@ class Annotate:
         record.judge, record.prompt_version = self.judge.name, self.judge.version
 
     async def label(self, case: Case, response: Response) -> None:
-        pieces, before, verdicts = split(response.text, self.rule), "", []
-        for number, piece in enumerate(pieces, 1):
-            verdicts.append(await self.judge.judge(case, before, piece, number == len(pieces)))
-            before += piece
-        set_segments(response, to_segments(pieces, verdicts))
+        pieces = split(response.text, self.rule)
+        set_segments(response, to_segments(pieces, await judge_in_order(self.judge, case, pieces)))
+
+
+async def judge_in_order(judge: Judge, case: Case, pieces: list[str]) -> list[Verdict]:
+    """A verdict for each segment of a finished response."""
+    before, verdicts = "", []
+    for number, piece in enumerate(pieces, 1):
+        verdicts.append(await judge.judge(case, before, piece, number == len(pieces)))
+        before += piece
+    return verdicts
 
 
 def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:
