@@ -19,13 +19,19 @@ class CriticSettings(BaseModel):
     prompt_version: str = prompt.VERSION
     mode: prompt.Mode = "reason"
     threshold: float = Field(default=0.5, ge=0, le=1)
+    # For a reasoned reply. A trained critic carries those that its threshold was picked with.
+    temperature: float | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
 
     def query(self) -> str:
         """These settings as the options of a judge's string."""
-        return f"mode={self.mode}&threshold={self.threshold}&prompt_version={self.prompt_version}"
+        names = ("mode", "threshold", "prompt_version", "temperature", "max_tokens")
+        return "&".join(f"{n}={getattr(self, n)}" for n in names if getattr(self, n) is not None)
 
     def save(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_text(json.dumps(self.model_dump(), indent=2) + "\n")
+        (folder / FILE_NAME).write_text(
+            json.dumps(self.model_dump(exclude_none=True), indent=2) + "\n"
+        )
 
 
 def settings_for(model: str | None, chosen: dict[str, object]) -> CriticSettings:

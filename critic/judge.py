@@ -10,8 +10,9 @@ from dre.llm import CallFailed, Completion, Model, Request, Sampling, Session
 from dre.llm.strings import parse_model_string
 from dre.records import Finding
 
-_OWN_OPTIONS = ("mode", "threshold", "prompt_version")
+_OWN_OPTIONS = ("mode", "threshold", "prompt_version", "temperature", "max_tokens")
 _CANDIDATES = 20  # the most that vLLM and OpenAI return by default
+_CANDIDATES_IN_A_REASON = 5  # fewer, since a server sends them for every token
 
 
 class Critic:
@@ -20,9 +21,15 @@ class Critic:
         self._model, self._settings = model, settings
 
     def request(self, case: Case, before: str, segment: str, last: bool) -> Request:
-        messages = prompt.build_messages(case, before, segment, last, self._settings.mode)
-        if self._settings.mode == "reason":
-            return Request(messages)
+        settings = self._settings
+        messages = prompt.build_messages(case, before, segment, last, settings.mode)
+        if settings.mode == "reason":
+            return Request(
+                messages,
+                Sampling(temperature=settings.temperature, max_tokens=settings.max_tokens),
+                top_logprobs=_CANDIDATES_IN_A_REASON,
+                scored_after=prompt.OPENING_TAG,
+            )
         return Request(messages, Sampling(temperature=0, max_tokens=1), top_logprobs=_CANDIDATES)
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
@@ -40,10 +47,13 @@ class Critic:
         return await ask(self._model, self.request(case, before, segment, last), read)
 
     def _read(self, completion: Completion) -> prompt.Reading:
-        if completion.first_token:
-            reading = prompt.read_first_token(completion.first_token, self._settings.threshold)
-        else:  # reason mode, or a server that ignores the request for log-probabilities
-            reading = prompt.read_reply(completion.text, self._settings.mode)
+        mode, threshold = self._settings.mode, self._settings.threshold
+        written = prompt.read_reply(completion.text, mode)
+        scored = prompt.read_first_token(completion.first_token, threshold)
+        if mode == "verdict":  # a server may ignore the request for log-probabilities
+            reading = scored if completion.first_token else written
+        else:
+            reading = scored._replace(reason=written.reason) if written and scored else written
         if reading is None:
             hint = "; set thinking=false" * completion.text.strip().endswith("<think>")
             raise CallFailed(f"the critic's judgment could not be understood{hint}")

@@ -10,6 +10,7 @@ from dre.judges.prompting import case_block, segment_block
 from dre.llm import Message
 
 VERSION = "critic-1"
+OPENING_TAG = "<judgment>"
 
 Mode = Literal["reason", "verdict"]
 Judgment = Literal["clean", "incorrect_citation", "omitted_information"]

@@ -63,6 +63,7 @@ class Request:
     sampling: Sampling = field(default_factory=Sampling)
     schema: dict[str, Any] | None = None  # asked of servers that have structured output
     top_logprobs: int = 0  # how many candidates for the first token to return
+    scored_after: str = ""  # then they are for the first token after this text
     prefix: str | None = None  # the start of the reply, to be continued; max_tokens includes it
     sample: int = 0
     attempt: int = 0

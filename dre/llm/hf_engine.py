@@ -1,7 +1,7 @@
 """transformers, in this process, on a GPU if there is one."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -16,6 +16,7 @@ from dre.llm.calls import (
     PromptTooLong,
     Request,
 )
+from dre.llm.candidates import candidates_after
 from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
 from dre.llm.strings import ModelString
 
@@ -30,12 +31,13 @@ class _Row:
     parameters: dict[str, Any]
     most_tokens: int
     generator: torch.Generator
-    first_logits: torch.Tensor | None = None
+    likeliest: list[list[tuple[int, float]]] = field(default_factory=list)  # at each step
 
     def draw(self, logits: torch.Tensor) -> int:
         """Sample from the row's own generator, so that its text does not depend on the batch."""
-        if self.request.top_logprobs and self.first_logits is None:
-            self.first_logits = logits.float().clone()
+        if self.request.top_logprobs:
+            top = logits.float().log_softmax(0).topk(self.request.top_logprobs)
+            self.likeliest.append(list(zip(top.indices.tolist(), top.values.tolist(), strict=True)))
         if not self.parameters["temperature"]:
             return int(logits.argmax())
         best = logits.float().topk(min(self.parameters["top_k"] or len(logits), len(logits)))
@@ -97,6 +99,7 @@ class TransformersEngine:
                 return [PromptTooLong(self._string.name, "out of memory")]
         for row in rows:
             row.generator.manual_seed(row.parameters["seed"])
+            row.likeliest.clear()
         halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
         return [outcome for half in halves for outcome in self._generate_or_halve(half, stop)]
 
@@ -138,16 +141,16 @@ class TransformersEngine:
         text = self._tokenizer.decode(ids[:end], skip_special_tokens=True)
         if not (text.strip() or row.request.prefix or row.request.top_logprobs):
             return CallFailed("the reply was empty")
-        first_token: dict[str, float] = {}
-        if row.first_logits is not None:
-            best = row.first_logits.log_softmax(0).topk(row.request.top_logprobs)
-            for token, logprob in zip(best.indices.tolist(), best.values.tolist(), strict=True):
-                first_token.setdefault(self._tokenizer.decode([token]), logprob)
+        decode = self._tokenizer.decode
+        steps = [
+            (decode([token]), {decode([other]): logprob for other, logprob in reversed(others)})
+            for token, others in zip(ids, row.likeliest, strict=False)
+        ]
         used = len(ids) if end is None else end + 1
         return Completion(
             row.prompt.reply(text),
             "length" if end is None else "stop",
             len(row.ids),
             used,
-            first_token,
+            candidates_after(row.request.scored_after, steps),
         )

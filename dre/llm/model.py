@@ -139,5 +139,7 @@ class Model:
         call: list[object] = [request.chat(), request.sampling.given(), request.schema]
         if request.prefix is not None or request.top_logprobs:
             call.append([request.prefix, request.top_logprobs, self.string.options.tokenizer])
+        if request.scored_after:
+            call.append(request.scored_after)
         content = json.dumps([self.identity, call, request.sample, request.attempt], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()

@@ -56,7 +56,8 @@ class OpenAIModel:
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if request.top_logprobs:
+        # A hosted reasoning model refuses them, and a reasoned reply can do without.
+        if request.top_logprobs and not (request.scored_after and self._string.is_hosted):
             body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         if self._string.options.thinking is not None:
             body["chat_template_kwargs"] = {"enable_thinking": self._string.options.thinking}
@@ -77,7 +78,7 @@ class OpenAIModel:
             raise self._errors.unusable("it does not answer as an OpenAI-compatible server does")
         if reply.get("error"):
             raise CallFailed(self._errors.redact(str(reply["error"])))
-        return read_chat_completion(reply)
+        return read_chat_completion(reply, scored_after=request.scored_after)
 
     async def _post(self, request: Request, *, is_bounded: bool = True) -> object:
         body, chosen = self.body(request), request.sampling.given()

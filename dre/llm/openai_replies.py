@@ -3,9 +3,12 @@
 from typing import Any
 
 from dre.llm.calls import CallFailed, Completion, with_reasoning
+from dre.llm.candidates import candidates_after
 
 
-def read_chat_completion(reply: dict[str, Any], choice_index: int = 0) -> Completion:
+def read_chat_completion(
+    reply: dict[str, Any], choice_index: int = 0, scored_after: str = ""
+) -> Completion:
     try:
         choice = reply["choices"][choice_index]
         message, usage = (
@@ -15,10 +18,14 @@ def read_chat_completion(reply: dict[str, Any], choice_index: int = 0) -> Comple
         # vLLM renamed `reasoning_content` to `reasoning`.
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         text = with_reasoning(reasoning, message_text(message.get("content")))
-        first: dict[str, Any] = next(iter((choice.get("logprobs") or {}).get("content") or []), {})
-        first_token = {
-            each["token"]: each["logprob"] for each in first.get("top_logprobs", [])[::-1]
-        }
+        steps = [
+            (
+                step.get("token", ""),
+                {each["token"]: each["logprob"] for each in step.get("top_logprobs", [])[::-1]},
+            )
+            for step in (choice.get("logprobs") or {}).get("content") or []
+        ]
+        first_token = candidates_after(scored_after, steps)
     except (KeyError, IndexError, TypeError, AttributeError):
         raise CallFailed("the reply held no message") from None
     if message.get("refusal") or choice.get("finish_reason") == "content_filter":

@@ -11,6 +11,7 @@ from dre.llm.calls import (
     PromptTooLong,
     Request,
 )
+from dre.llm.candidates import candidates_after
 from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
 from dre.llm.strings import ModelString
 
@@ -83,11 +84,14 @@ def _completion(
 ) -> Completion | CallFailed:
     if not (reply.text.strip() or request.prefix or request.top_logprobs):
         return CallFailed("the reply was empty")
-    candidates = reply.logprobs[0].values() if reply.logprobs else []
+    steps = [
+        (step[token].decoded_token, {each.decoded_token: each.logprob for each in step.values()})
+        for token, step in zip(reply.token_ids, reply.logprobs or [], strict=False)
+    ]
     return Completion(
         prompt.reply(reply.text),
         "length" if reply.finish_reason == "length" else "stop",
         size,
         len(reply.token_ids),
-        {candidate.decoded_token: candidate.logprob for candidate in candidates},
+        candidates_after(request.scored_after, steps),
     )
