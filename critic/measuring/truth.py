@@ -1,6 +1,6 @@
 """What is known to be true of each response and segment, from labels or an annotator's verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -16,6 +16,7 @@ from dre.segments import split
 class Truth:
     has_dre: bool | None  # None where it is unlabelled
     kinds: frozenset[str] = frozenset()
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Example:
     segments: list[str]
     truths: list[Truth]  # of each segment
     truth: Truth
+    annotator: str | None = None  # None for a label
 
 
 def read_examples(path: Path) -> list[Example]:
@@ -39,7 +41,7 @@ def read_examples(path: Path) -> list[Example]:
             if label := label_of(response, line):
                 labelled.append(Example(*shared, *_from_label(response, label)))
             elif response.status in ("dre", "clean") and response.segments and not labelled:
-                annotated.append(Example(*shared, *_from_verdicts(response)))
+                annotated.append(Example(*shared, *_from_verdicts(response), record.judge or "?"))
     if not labelled and not annotated:
         raise InputError(f'{path}: no response has a "label" or a verdict to compare with')
     return labelled or annotated
@@ -57,7 +59,8 @@ def _labelled_segments(segments: list[str], label: Label) -> Iterator[Truth]:
         if not label.dre:
             yield Truth(False)
         elif spans or len(segments) == 1:
-            yield Truth(True, frozenset(span.kind for span in spans if span.kind))
+            kinds = frozenset(span.kind for span in spans if span.kind)
+            yield Truth(True, kinds, _joined(span.note for span in spans))
         else:
             yield Truth(None)  # spans may be incomplete, so this one is not known to be clean
 
@@ -65,7 +68,9 @@ def _labelled_segments(segments: list[str], label: Label) -> Iterator[Truth]:
 def _from_verdicts(response: Response) -> tuple[list[str], list[Truth], Truth]:
     truths = [
         Truth(
-            {"dre": True, "clean": False}.get(each.status), frozenset(f.kind for f in each.findings)
+            {"dre": True, "clean": False}.get(each.status),
+            frozenset(finding.kind for finding in each.findings),
+            each.reason or _joined(finding.note for finding in each.findings),
         )
         for each in response.segments
     ]
@@ -73,3 +78,7 @@ def _from_verdicts(response: Response) -> tuple[list[str], list[Truth], Truth]:
         response.status == "dre", frozenset(finding.kind for finding in response.findings)
     )
     return [response.text[each.start : each.end] for each in response.segments], truths, whole
+
+
+def _joined(notes: Iterable[str | None]) -> str:
+    return " ".join(f"{note.strip().rstrip('.')}." for note in notes if note)

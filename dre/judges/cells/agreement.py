@@ -25,7 +25,7 @@ def agrees(mention: Mention, cell: Content) -> bool:
     if not cell.keys:
         return mention.keys in (("0",), ("none",), ("n", "a"), ("no",))
     if mention.kind == "number":
-        return any(_rounds_to(number, mention.keys[0]) for number in cell.numbers)
+        return any(rounds_to(number, mention.keys[0]) for number in cell.numbers)
     if mention.kind == "date":
         return any(date.fits(other) for date in mention.dates for other in cell.dates)
     if mention.kind == "figures":
@@ -46,7 +46,7 @@ def _initials(mention: Mention, cell: Content) -> bool:
     return len(short) == 1 and short[0].startswith("".join(key[0] for key in long))
 
 
-def _rounds_to(cell: str, said: str) -> bool:
+def rounds_to(cell: str, said: str) -> bool:
     """Whether `said` is the cell, rounded or cut short, in any usual unit."""
     if is_year(cell) and is_year(said):
         return cell == said

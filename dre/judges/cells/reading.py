@@ -7,7 +7,7 @@ from dre.judges.cells.clauses import split_clauses
 from dre.judges.cells.copied_rows import CopiedRowReader
 from dre.judges.cells.given import Given
 from dre.judges.cells.inline_listings import inline_listing
-from dre.judges.cells.listed_rows import resolve
+from dre.judges.cells.listed_rows import ListedRows, resolve
 from dre.judges.cells.listings import BULLET, Listing, ListingCollector, cited
 from dre.judges.cells.prose import ProseReader
 from dre.judges.cells.sentences import Sentence, split_sentences
@@ -31,7 +31,10 @@ class Reading:
         self._copied_rows = CopiedRowReader(given.index)
         self._listings = ListingCollector()
         self._workings = Workings()
-        self.cites_table = False  # in the text that was read last
+        # Of the text that was read last:
+        self.cites_table = False
+        self.statements: list[Statement] = []
+        self.lists: list[ListedRows] = []
         self._offset = 0
         self._in_program = False
         self._in_reasoning = False
@@ -39,7 +42,7 @@ class Reading:
 
     def read(self, text: str, *, last: bool) -> list[Finding]:
         findings: list[Finding] = []
-        self.cites_table = False
+        self.cites_table, self.statements, self.lists = False, [], []
         for line in _LINE.findall(text):
             findings += self._read_line(line)
             self._offset += len(line)
@@ -101,6 +104,7 @@ class Reading:
         return statements
 
     def _check_statements(self, statements: list[Statement]) -> list[Finding]:
+        self.statements += statements
         return [
             finding
             for statement in statements
@@ -110,12 +114,12 @@ class Reading:
         ]
 
     def _check_listings(self, listings: list[Listing]) -> list[Finding]:
-        resolved = [resolve(listing, self._given) for listing in listings]
-        self.cites_table |= any(resolved)
+        resolved = [listed for each in listings if (listed := resolve(each, self._given))]
+        self.lists += resolved
+        self.cites_table |= bool(resolved)
         return [
             finding
             for listed in resolved
-            if listed
             for check in LISTING_CHECKS
             for finding in check(listed, self._given, self._workings)
         ]

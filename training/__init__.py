@@ -1,0 +1,1 @@
+"""Make a critic: examples, synthetic errors, rewards, SFT, GRPO and export."""

@@ -1,0 +1,1 @@
+"""From annotated or labelled records to the sets that the trainers read."""

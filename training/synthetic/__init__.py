@@ -1,0 +1,1 @@
+"""Insert errors into real, clean responses. Each faulty example has a clean twin."""
