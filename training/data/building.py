@@ -56,13 +56,15 @@ def build_data(
     )
     files["README.md"] = card.to_markdown().encode()
     card_path = folder / cards.FILE_NAME
-    if not overwrite and card_path.exists() and read_json(card_path) != card.model_dump():
-        raise InputError(f"{folder}: it holds other data. Name another, or use --overwrite")
+    is_repeat = card_path.exists() and read_json(card_path) == card.model_dump()
+    for path in (folder / name for name in (cards.FILE_NAME, *files, TEST_RECORDS)):
+        if path.exists() and not (overwrite or is_repeat):
+            raise InputError(f"{path}: this file exists. Name another folder, or use --overwrite")
 
     # The card goes first and comes back last, so a folder with a card is whole.
     card_path.unlink(missing_ok=True)
     for name, content in files.items():
-        with replacing(folder / name, overwrite=overwrite) as file:
+        with replacing(folder / name) as file:
             file.write(content)
     shares = recipe.data.validation_tables, recipe.data.test_tables
     records = (record for path in paths for record in read_records(path))
@@ -70,7 +72,7 @@ def build_data(
     write_records(
         random_sample(list(held_out), recipe.trial.questions),
         folder / TEST_RECORDS,
-        overwrite=overwrite,
+        overwrite=True,
     )
     with replacing(card_path) as file:
         file.write(card.model_dump_json(indent=2).encode() + b"\n")

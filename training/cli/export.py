@@ -1,0 +1,66 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, echo
+
+from dre.cli import options
+from training.cli import options as recipes
+from training.cli.stages import show_plan
+
+
+def export(
+    recipe_name: recipes.RecipeName,
+    choice: Annotated[
+        str | None,
+        Option(
+            "--from", help="base, sft, grpo or a checkpoint's folder. [default: the last stage]"
+        ),
+    ] = None,
+    target: Annotated[
+        Path | None, Option("--to", metavar="DIR", help="[default: critic, in the run's folder]")
+    ] = None,
+    output: recipes.RunFolder = None,
+    changes: recipes.Changes = None,
+    overwrite: options.Overwrite = False,
+    dry_run: recipes.DryRun = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Merge a checkpoint into a critic, and measure it."""
+    from training.exporting.export import export, find_source
+    from training.exporting.model_card import figure_table
+    from training.preflight.checks import Check, check_libraries, refuse
+
+    recipe = recipes.recipe_with(recipe_name, changes, {"output": output})
+    source = find_source(recipe, choice)
+    target = target or recipe.output / (f"critic-{Path(choice).name}" if choice else "critic")
+    unfinished = f"{source.path} is not finished. Train on, or name a checkpoint with --from"
+    checks = [
+        Check("weights", "ok", source.path)
+        if source.is_ready
+        else Check("weights", "lacking", unfinished),
+        check_libraries("train"),
+    ]
+    if dry_run:
+        command = [
+            "dre",
+            "train",
+            "export",
+            recipe_name,
+            "--from",
+            source.path,
+            "--to",
+            str(target),
+        ]
+        show_plan(recipe, shlex.join(command), checks, as_json)
+        return
+    refuse(checks, "lacking")
+    measured = export(recipe, source, target, overwrite=overwrite)
+    if as_json:
+        options.print_json({"critic": str(target), **measured})
+    else:
+        print(f"{target}: threshold {measured['threshold']:.4g}\n")
+        print(figure_table(measured["figures"]))
+    if not measured["readable_verdicts"]:
+        echo("The model loads, but none of its verdicts could be read.", err=True)
+        raise Exit(options.FAILED_CALLS)

@@ -1,0 +1,34 @@
+"""Whether the libraries that a stage needs are installed, in versions that fit."""
+
+import subprocess
+from importlib.metadata import PackageNotFoundError, requires, version
+
+from packaging.requirements import Requirement
+
+_ASK = (
+    "from importlib.metadata import distributions;"
+    "[print(each.name.lower(), each.version) for each in distributions()]"
+)
+
+
+def wanted_by(extra: str) -> list[Requirement]:
+    listed = map(Requirement, requires("dre") or [])
+    return [each for each in listed if each.marker and each.marker.evaluate({"extra": extra})]
+
+
+def installed_here(wanted: list[Requirement]) -> dict[str, str]:
+    found = {}
+    for requirement in wanted:
+        try:
+            found[requirement.name] = version(requirement.name)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def installed_in(python: str) -> dict[str, str]:
+    try:
+        done = subprocess.run([python, "-c", _ASK], capture_output=True, text=True, timeout=120)
+    except (OSError, subprocess.SubprocessError):
+        return {}
+    return dict(line.split(maxsplit=1) for line in done.stdout.splitlines() if " " in line)
