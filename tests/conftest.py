@@ -1,9 +1,12 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
 
 from tests.fake_server import FakeServer
+from tests.support import missing, write_jsonl
+from tests.training_samples import league, save_tiny_qwen
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,3 +24,16 @@ def own_cache_and_no_keys(monkeypatch, tmp_path_factory):
 def server():
     with FakeServer() as fake:
         yield fake
+
+
+@pytest.fixture(scope="session")
+def leagues(tmp_path_factory):
+    path = tmp_path_factory.mktemp("leagues") / "leagues.jsonl"
+    return write_jsonl(path, map(league, range(60)))
+
+
+@pytest.fixture(scope="session")
+def tiny_qwen(tmp_path_factory):
+    if not find_spec("trl"):
+        missing("the train extra")
+    return save_tiny_qwen(tmp_path_factory.mktemp("tiny-qwen"))

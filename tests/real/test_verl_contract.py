@@ -1,0 +1,132 @@
+"""Our settings, data, rewards and export, against the real verl. No Ray cluster is started."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from dre.records import Record
+from tests.support import CREWS, missing
+from tests.training_samples import write_recipe
+from training.data.building import build_data, lengths_for
+from training.recipe import load_recipe
+from training.rewards import generator_rows
+from training.stage_folder import grpo_start
+from training.verl_backend.command import overrides
+from training.verl_backend.metrics import log_new_steps
+
+CLEAN = "Fine.\n<judgment>clean</judgment>"
+ODD_FOLDER = "my runs/a,b=[c] é's"
+
+
+@pytest.fixture(scope="module")
+def python():
+    return os.environ.get("DRE_VERL_PYTHON") or missing(
+        "verl; see scripts/install_verl_for_checks.sh"
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("verl")
+
+
+@pytest.fixture(scope="module")
+def read_by_verl(python, folder, tiny_qwen, leagues):
+    recipe = load_recipe(str(write_recipe(folder, tiny_qwen, processes=1)))
+    lengths = lengths_for(recipe.model)
+    ours = overrides(
+        recipe, build_data([leagues], recipe.data_folder, recipe, lengths, overwrite=False)
+    )
+    shutil.copytree(tiny_qwen, grpo_start(recipe))
+    rows = generator_rows([Record(table=CREWS, question="How many points has Tern?", gold="874")])
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / "questions.parquet")
+    for_generator = [
+        f"data.train_files={folder / 'questions.parquet'}",
+        "data.max_prompt_length=2000",
+        "reward.custom_reward_function.path=pkg://training.rewards",
+        "reward.custom_reward_function.name=verl_process_reward",
+        "+reward.custom_reward_function.reward_kwargs.judge=cells",
+    ]
+
+    def shipped(*changes, name="critic-4b"):
+        return "describe", overrides(load_recipe(name, ["processes=8", *changes]), None)
+
+    answers = [f"{work}Final Answer: 874" for work in ("Tern has 874 points.\n", "")]
+    jobs = {
+        "paper": shipped(),
+        "synthetic": shipped(name="critic-4b-synthetic"),
+        "changed": shipped(
+            "nodes=2", "grpo.lora.rank=8", f"output={ODD_FOLDER}", "report_to=[wandb]"
+        ),
+        "misspelt": shipped("grpo.verl_overrides=[trainer.totl_epochs=1]"),
+        "verdicts": ("score", ours, [CLEAN, CLEAN * 2], str(folder / "rollouts")),
+        "process": ("score", ours + for_generator, answers),
+    }
+    script = Path(__file__).with_name("verl_contract.py")
+    done = subprocess.run([python, script], input=json.dumps(jobs), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize("name", ["paper", "synthetic"])
+def test_verl_accepts_the_recipes_and_loads_our_reward(read_by_verl, name):
+    expected = {
+        "estimator": "compute_grpo_outcome_advantage",
+        "reward": "verl_verdict_reward",
+        "gpus": 8,
+        "learning_rate": 1e-6,
+    }
+    assert read_by_verl[name].items() >= expected.items()
+
+
+def test_nodes_lora_and_an_odd_path_reach_verl_and_a_misspelling_does_not(read_by_verl):
+    path = str(Path(ODD_FOLDER, "data/grpo.parquet").absolute())
+    assert (
+        read_by_verl["changed"].items() >= {"gpus": 16, "lora_rank": 8, "train_files": path}.items()
+    )
+    assert "totl_epochs" in read_by_verl["misspelt"]["error"]
+
+
+def test_verl_keeps_every_row_and_pays_our_rewards(read_by_verl, folder):
+    assert [reward for _, reward in read_by_verl["verdicts"]] == [0, 0, 1, 0] * 8
+    assert [reward for _, reward in read_by_verl["process"]] == [1, 0.7]
+    log_new_steps(folder, "reason", has_ended=True)
+    logged = json.loads((folder / "metrics.jsonl").read_text())
+    assert logged["rollouts/format_failures"] == logged["rollouts/groups_without_variance"] == 0.5
+
+
+def test_an_export_of_verls_shards_keeps_the_lora_weights(python, tmp_path, tiny_qwen):
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    from training.exporting.weights import write_whole_model
+
+    launcher = [python, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    launcher += [
+        "--rdzv-backend",
+        "c10d",
+        "--rdzv-endpoint",
+        "127.0.0.1:0",
+        "--local-addr",
+        "127.0.0.1",
+    ]
+    command = [*launcher, Path(__file__).with_name("verl_shards.py"), tiny_qwen, tmp_path / "actor"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert len(list(tmp_path.glob("actor/model_world_size_2_rank_*.pt"))) == 2
+
+    (tmp_path / "whole").mkdir()
+    write_whole_model(str(tmp_path / "actor"), tmp_path / "whole", "auto")
+    expected = torch.tensor(json.loads((tmp_path / "logits.json").read_text()))
+    whole, base = (
+        AutoModelForCausalLM.from_pretrained(each)(torch.arange(9)[None]).logits
+        for each in (tmp_path / "whole", tiny_qwen)
+    )
+    assert (whole - expected).abs().max() < 0.02 < 0.2 < (base - expected).abs().max()
