@@ -4,4 +4,4 @@
 set -eu
 [ -x "$1/bin/python" ] || python3 -m venv "$1"
 "$1/bin/python" -m pip install --quiet --no-compile torch==2.13.0
-"$1/bin/python" -m pip install --quiet --no-compile verl==0.9.1 TransferQueue --editable "$(dirname "$0")/.."
+"$1/bin/python" -m pip install --quiet --no-compile verl==0.9.1 TransferQueue cachetools --editable "$(dirname "$0")/.."

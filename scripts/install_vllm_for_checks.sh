@@ -3,7 +3,7 @@
 # It cannot generate, but its argument parser and request models run, and the tests use them.
 set -eu
 [ -x "$1/bin/python" ] || python3 -m venv "$1"
-pip="$1/bin/python -m pip install --quiet"
+pip="$1/bin/python -m pip install --quiet --no-compile"
 $pip torch==2.13.0
 $pip --no-deps vllm==0.31.0
 # The wheel lists the libraries that every platform needs first; the GPU ones start at numba.

@@ -15,7 +15,7 @@ RECIPE=${1:?usage: scripts/reproduce.sh RECIPE}
 CLONE=$(cd "$(dirname "$0")/.." && pwd)
 
 environment() {  # EXTRA: vLLM and verl each pin a torch and a transformers of their own
-  local folder=$CLONE/.venv-$1-run
+  local folder=$CLONE/.venv-$1
   [ -e "$folder/installed" ] || {
     python3 -m venv "$folder" && "$folder/bin/pip" install --editable "$CLONE[$1]" && touch "$folder/installed"
   } >&2 || exit
