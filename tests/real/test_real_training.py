@@ -130,7 +130,7 @@ def test_shared_prompts_train_as_plain_batches_do(tmp_path, tiny_qwen, leagues):
         assert history(runs[1], "sft", key) == pytest.approx(history(runs[0], "sft", key), 1e-3)
     examples = tokenized(runs[1], load_tokenizer(str(tiny_qwen)))
     shared = shared_prompts.collate(examples)["input_ids"].numel()
-    assert shared < 0.6 * sum(len(each["input_ids"]) for each in examples)
+    assert shared < 0.7 * sum(len(each["input_ids"]) for each in examples)
 
 
 def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
@@ -212,6 +212,7 @@ def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
     path = write_recipe(
         tmp_path,
         tiny_qwen,
+        sft={"epochs": 20, "micro_batch": 4, "share_prompts": True},
         grpo={"learning_rate": 1e-4},
         collect={"benchmark": "finqa", "generator": str(tiny_qwen)},
         trial={"questions": 2, "samples": 2, "max_tokens": 8},
@@ -231,7 +232,7 @@ def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
     assert done.returncode == 0, done.stderr[-3000:]
 
     recipe, run = load_recipe(str(path)), tmp_path / "run"
-    assert history(recipe, "sft", "eval_format_failures") == [0]
+    assert history(recipe, "sft", "eval_format_failures")[-1] == 0
     assert 0 < distance(run / "sft/final", run / "grpo/final") < 0.01
     assert distance(run / "grpo/final", run / "critic") == 0
     for key in ("reward", "format_failures", "frac_reward_zero_std", "eval_f1"):

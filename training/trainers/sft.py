@@ -1,5 +1,6 @@
 """Supervised fine-tuning, with the loss on the reply alone."""
 
+import os
 from typing import Any
 
 from datasets import Dataset
@@ -21,7 +22,7 @@ def arguments(recipe: Recipe) -> dict[str, Any]:
         "warmup_steps": sft.warmup,
         "max_length": None,  # TRL's default cuts at 1,024 tokens, and the verdict falls off
         "train_sampling_strategy": "sequential" if sft.share_prompts else "random",
-        "ddp_backend": "gloo" if recipe.device == "cpu" and processes > 1 else None,
+        "ddp_backend": "gloo" if recipe.device == "cpu" and "WORLD_SIZE" in os.environ else None,
         "ddp_find_unused_parameters": False,
     }
 
