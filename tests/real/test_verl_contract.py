@@ -22,6 +22,8 @@ from training.verl_backend.metrics import log_new_steps
 
 CLEAN = "Fine.\n<judgment>clean</judgment>"
 ODD_FOLDER = "my runs/a,b=[c] é's"
+# With an unmerged adapter, verl's validation asks vLLM, which is not installed, about the rank.
+NO_VLLM = "grpo.verl_overrides=[actor_rollout_ref.model.lora.merge=true]"
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +64,7 @@ def read_by_verl(python, folder, tiny_qwen, leagues):
         "paper": shipped(),
         "synthetic": shipped(name="critic-4b-synthetic"),
         "changed": shipped(
-            "nodes=2", "grpo.lora.rank=8", f"output={ODD_FOLDER}", "report_to=[wandb]"
+            "nodes=2", "grpo.lora.rank=8", f"output={ODD_FOLDER}", "report_to=[wandb]", NO_VLLM
         ),
         "misspelt": shipped("grpo.verl_overrides=[trainer.totl_epochs=1]"),
         "verdicts": ("score", ours, [CLEAN, CLEAN * 2], str(folder / "rollouts")),
