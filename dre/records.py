@@ -58,6 +58,14 @@ class Finding(_Open):
     end: int = Field(ge=0)
     cells: list[Cell] = []
     note: str = ""
+    score: float | None = None
+
+
+class Coverage(_Open):
+    """Of the numbers, dates and cell names in a text, how many were compared with their rows."""
+
+    values: int
+    checked: int
 
 
 class Segment(_Open):
@@ -66,6 +74,7 @@ class Segment(_Open):
     status: Status
     score: float | None = None
     findings: list[Finding] = []
+    coverage: Coverage | None = None
     reason: str | None = None
     error: str | None = None
 
@@ -78,6 +87,7 @@ class Response(_Open):
     failure: str | None = None
     status: Status | None = None
     score: float | None = None
+    coverage: Coverage | None = None
     segments: list[Segment] = []
 
     @model_validator(mode="before")

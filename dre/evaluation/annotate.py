@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from dre.answers import grade
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
-from dre.records import Record, Response, Segment, Status
+from dre.records import Coverage, Record, Response, Segment, Status
 from dre.segments import SplitRule, split
 from dre.stages.tasks import gather, off_loop
 
@@ -59,6 +59,8 @@ def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:
             score=verdict.score,
             findings=verdict.findings,
         )
+        if verdict.coverage:
+            segment.coverage = verdict.coverage
         if verdict.reason:
             segment.reason = verdict.reason
         if verdict.error:
@@ -77,3 +79,9 @@ def set_segments(response: Response, segments: list[Segment]) -> None:
     response.status = next((status for status in worst_first if status in statuses), "clean")
     response.score = max((s.score for s in segments if s.score is not None), default=None)
     response.segments = segments
+    counts = [segment.coverage for segment in segments if segment.coverage]
+    if counts and len(counts) == len(segments):
+        values, checked = sum(c.values for c in counts), sum(c.checked for c in counts)
+        response.coverage = Coverage(values=values, checked=checked)
+    elif response.coverage:  # an earlier judge's
+        response.coverage = None

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
-from dre.records import Finding, Record, Status
+from dre.records import Cell, Coverage, Finding, Record, Status
 from dre.tables import Table
 
 
@@ -19,6 +19,14 @@ class Case:
         return cls(record.table, record.question or "", record.context or "", record.gold)
 
 
+class Support(NamedTuple):
+    """Words of the response, and the cell that bears them out."""
+
+    start: int
+    end: int
+    cell: Cell
+
+
 @dataclass(frozen=True)
 class Verdict:
     """Findings' offsets count from the start of the response, not of the segment."""
@@ -29,6 +37,8 @@ class Verdict:
     reason: str | None = None
     cites_table: bool | None = None  # if the judge can tell
     error: str | None = None  # why the status is `unknown`
+    coverage: Coverage | None = None
+    supports: list[Support] | None = None  # if the judge can tell
 
 
 class Judge(Protocol):

@@ -102,6 +102,8 @@ class Passage:
         subject = statement.subject
         if subject is None or len(subject.rows) != 1 or statement.words & cues.COMPUTING:
             return
+        if statement.link not in ("", "pronoun", "field"):
+            return
         (row,) = subject.rows
         for citation, *others in statement.values:
             places = citation.mention.located.places

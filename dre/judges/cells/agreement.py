@@ -1,13 +1,19 @@
 """The last word before a finding: could this cell be what the response meant?"""
 
-from rapidfuzz import fuzz
+from collections.abc import Collection
 
-from dre.judges.cells.index import Content, Rows, TableIndex
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
+
+from dre.judges.cells.contents import Content
+from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.tokens import is_number, is_year
+from dre.records import Cell
 
 _UNIT_SHIFTS = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9)
 _SIMILAR_SPELLING = 82
+_MOST_NEAR = 100  # among more rows, any number is near some cell
 _MOST_ROWS = 200  # compared one by one; exact matches come from the index
 
 
@@ -19,6 +25,24 @@ def found_in(mention: Mention, rows: Rows, columns: frozenset[int], index: Table
         return True
     some = rows if len(rows) <= _MOST_ROWS else sorted(rows)[:_MOST_ROWS]
     return any(agrees(mention, index.content(r, c)) for r in some for c in columns)
+
+
+def near_misses(
+    mention: Mention, rows: Rows, columns: Collection[int], index: TableIndex
+) -> list[Cell]:
+    """The first cell that differs by one slip: a digit changed, added, dropped or swapped."""
+    said = mention.keys[0]
+    if mention.kind != "number" or len(said.replace(".", "").lstrip("0")) < 3:
+        return []
+    return [
+        (row, column)
+        for row in (sorted(rows) if len(rows) <= _MOST_NEAR else ())
+        for column in sorted(columns)
+        for number in index.content(row, column).numbers
+        if OSA.distance(said, number) == 1
+        and is_year(said) == is_year(number)
+        and (columns is not index.numeric or len(said) == len(number))
+    ][:1]
 
 
 def agrees(mention: Mention, cell: Content) -> bool:

@@ -13,7 +13,7 @@ _FIELD = r"(?:\) ?)?(?:(?:column|field|cell|value|entry|number|figure|score) ?)*
 _BE = r"(?:is|was|are|were|being)(?: (?:indeed|actually|also|just|only|still))?"
 _AS = r"(?:listed|given|shown|recorded|marked|reported|stated)"
 _COPULA = (
-    rf"(?:[:=是为：]|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as|shows|says|reads|lists"
+    rf"(?:[:=是为：有]|达到?|仅为|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as|shows|says|reads|lists"
     r"|stands at|has (?:a|the) value(?: of)?)"
 )
 # "Points: 12", "the crowd is listed as 12", "a crowd of 12", "Game 12"
@@ -27,7 +27,7 @@ _NEW_CLAUSE = re.compile(r"[;:]|\b(?:is|was|and)\b")
 # "12 points", "Ann (winner)", "Ann is listed under winner"
 _VALUE_THEN_COLUMN = re.compile(
     rf"(?P<copula>(?:(?:{_BE}|appears) )?(?:{_AS} )?(?:as|under)(?: the)?|{_BE} the)"
-    r"|%|\(|in(?: the)?|for|"
+    r"|%|\(|in(?: the)?|for|-|percent|[个次分场名人枚]|"
 )
 _DEPENDENT = re.compile(
     r"\b(?:this|that|these|those|each|any|(?:of|for)(?: the(?: first| last)?)?) $"
@@ -36,8 +36,14 @@ _BASELINE = re.compile(r"(?i)\b(?:compared (?:with|to)|than(?: in)?|from|since|o
 # "4 points ahead" is a gap, and "57 points from wins" a part.
 _RELATIVE = re.compile(
     r" (?:ahead|behind|clear|more|fewer|less|higher|lower|better|worse|short|above|below|apart"
-    r"|off|from|per|each)\b"
+    r"|off(?! the)|from|per|each|lead|win|victory|margin|deficit|advantage|loss|defeat|gap|run|edge)\b"
 )
+_HAS = re.compile(r"(?:has|had|have|with|got|\w+ed|won|lost)(?: only| just)?|:")
+_OWNS = re.compile(r"s|:|的|(?:has|had|have|with)(?: an?)?")
+_NOUN = re.compile(r" (?!and|but|so|while|which|in|for|too|again)[A-Za-z]")
+_MOST_NARROWED = 20
+_BEFORE_UNIT = {"", "%", "-", "percent", *"个次分场名人枚"}
+_VERB_ENDINGS = ("won", "lost", "drawn", "drew", "ed", "weighs", "earns", "employs")
 _OWN_VALUE = re.compile(r"\W* of \W*\d")
 
 
@@ -47,12 +53,15 @@ class ColumnBinder:
     def __init__(self, clause: Clause, index: TableIndex) -> None:
         self._clause, self._sentence, self._index = clause, clause.sentence, index
         self._used: set[Mention] = set()
+        self._entity: Mention | None = None
 
     def bind(self, citation: Citation, before: list[Mention], after: Mention | None) -> None:
         is_bound = (
-            (before and self._column_then_value(citation, before[-1]))
+            (after and self._is_unit(citation, after) and self._value_then_column(citation, after))
+            or (before and self._column_then_value(citation, before[-1]))
             or (after and self._value_then_column(citation, after))
             or (before and self._column_then_subject(citation, before))
+            or self._column_then_label(citation, before, after)
         )
         if is_bound:
             return
@@ -61,6 +70,16 @@ class ColumnBinder:
             citation.named, citation.is_firm = previous.named, previous.is_firm
         else:
             citation.named = self._numbering_column(citation.mention)
+
+    def narrow(self, citations: list[Citation]) -> None:
+        """Under a header of several levels, "2019" and "men" name one column together."""
+        wide = [citation for citation in citations if len(citation.named) > 1]
+        levels = [m for m in self._sentence.mentions if m.kind == "column"] if wide else []
+        for citation in wide[:_MOST_NARROWED]:
+            rest = (m for m in levels if not (m in self._used and m.exact - citation.exact))
+            parts = {citation.named & m.columns for m in rest} - {citation.named, frozenset()}
+            if len(parts) == 1 and (len(wide) == 1 or not citation.exact):
+                citation.named = parts.pop()
 
     def pair_amounts(self, citations: list[Citation]) -> None:
         """Pair in order: "in 2019 and 2018, sales were 410 and 385"."""
@@ -75,6 +94,8 @@ class ColumnBinder:
             and not _BASELINE.search(text, max(mention.start - 20, 0), mention.start)
             and (mention in self._used or not _OWN_VALUE.match(text, mention.end))
         ]
+        if amounts and sum(mention.is_amount for mention in self._clause.mentions) > len(amounts):
+            return  # the others are operands, and may have taken some of the columns
         if len(columns) > 1 and any(amount.follows for amount in amounts):
             for amount in amounts:
                 amount.named, amount.is_explicit = frozenset(), False
@@ -82,7 +103,54 @@ class ColumnBinder:
             return
         if len(columns) == len(amounts):
             for amount, column in zip(amounts, columns, strict=True):
-                amount.named, amount.follows = column.columns, None
+                amount.named, amount.exact, amount.follows = column.columns, column.exact, None
+        elif len(amounts) == 1 and columns:
+            amounts[0].named = frozenset.intersection(*(column.columns for column in columns))
+
+    def _is_unit(self, citation: Citation, after: Mention) -> bool:
+        """In "won 3 golds", the 3 counts golds, even if a column is called Won."""
+        is_adjacent = (
+            after.first == citation.mention.stop and after.start == citation.mention.end + 1
+        )
+        rest = self._sentence.text[after.end : after.end + 3].lstrip()
+        return is_adjacent and bool(after.exact) and not rest[:1].isdigit()
+
+    def _column_then_label(
+        self, citation: Citation, before: list[Mention], after: Mention | None
+    ) -> bool:
+        """In a table turned on its side, "Ann has 3 wins" names the column and then the row."""
+        mention, between = citation.mention, self._sentence.between
+        if after and self._is_label(after) and mention.kind == "number":
+            lead = before[-1] if before and between(mention, after) in ("", "%") else None
+            link = between(lead, mention) if lead else ""
+            if lead and self._entity and self._is_label(lead) and link in (",", "and", ", and"):
+                lead = self._entity
+            elif not _HAS.fullmatch(link):
+                return False
+        elif len(before) > 1 and self._is_label(before[-1]):
+            lead = before[-2]
+            link = _COLUMN_THEN_VALUE.fullmatch(between(before[-1], mention))
+            if not (link and (link["copula"] or link["of"])):
+                return False
+            if not _OWNS.fullmatch(between(lead, before[-1])):
+                return False
+        else:
+            return False
+        if lead is None or not lead.exact or (lead in self._used and lead is not self._entity):
+            return False
+        self._entity = lead
+        self._used.add(lead)
+        citation.named = citation.exact = lead.exact
+        citation.is_explicit = citation.is_firm = True
+        return True
+
+    def _follows_label(self, column: Mention) -> bool:
+        return any(
+            m.stop == column.first - 1 and self._is_label(m) for m in self._clause.mentions[:20]
+        )
+
+    def _is_label(self, mention: Mention) -> bool:
+        return mention.kind == "name" and len(mention.located.whole.get(0, ())) == 1
 
     def _column_then_value(self, citation: Citation, column: Mention) -> bool:
         if column.kind != "column" or column in self._used:
@@ -97,7 +165,7 @@ class ColumnBinder:
     def _is_field_or_verb(self, column: Mention, citation: Citation) -> bool:
         """Whether a bare "Recall 0.86" or "won 14" states the cell as surely as a colon would."""
         text, end = self._sentence.text, citation.mention.end
-        if column.keys[-1] in ("won", "lost", "drawn") or column.keys[-1].endswith("ed"):
+        if self._sentence.quote(column).lower().endswith(_VERB_ENDINGS):
             return True
         opens = text[max(column.start - 4, 0) : column.start].rstrip("* ").endswith((":", ",", "("))
         return opens and text[end : end + 2].lstrip("%")[:1] in ("", ",", ".", ";", ")")
@@ -106,19 +174,29 @@ class ColumnBinder:
         if column.kind != "column":
             return False
         mention, index = citation.mention, self._index
+        is_implied = mention.stop == column.first  # "a pair of" is one mention
         gap = self._sentence.between(mention, column)
+        gap = "" if is_implied and gap == "of" else gap
         link = _VALUE_THEN_COLUMN.fullmatch(gap)
         rest = self._sentence.text[column.end : column.end + 14].lstrip("*\"'")
-        has_own_value = re.match(r" ?[:=]| (?:is|was|of) |\s*\d" if gap else r" ?[:=]", rest)
+        has_own_value = re.match(
+            r" ?[:=]| (?:is|was|of) |\s*\d" if gap[1:] or gap == "(" else r" ?[:=]", rest
+        )
         if link is None or has_own_value:
             return False
-        if mention.kind == "number" and gap in ("", "%"):
+        if mention.kind == "number" and gap in _BEFORE_UNIT:
             if citation.text.endswith(("st", "nd", "rd", "th")):  # "4th place"
                 return cues.PLACINGS.issuperset(column.keys) and self._take(citation, column, False)
             # "12 points" cites a cell, but "3 games" counts rows.
-            is_unit = column.columns <= index.measures and citation.text != "one"
-            is_unit &= not _RELATIVE.match(rest)
-            return is_unit and not mention.is_year and self._take(citation, column, True)
+            is_unit = (column.exact or column.columns) <= index.measures
+            is_unit &= not _RELATIVE.match(rest) and not mention.is_year
+            if gap == "-":  # "a 16-point game", but not "the three-point line"
+                is_unit &= self._sentence.word_before(mention) in ("a", "an") or (
+                    self._sentence.text.endswith(", ", 0, mention.start)
+                )
+            is_unit &= citation.text != "one" or bool(column.exact)
+            citation.is_unit = is_unit and self._take(citation, column, True)
+            return citation.is_unit
         if self._take(citation, column, bool(link["copula"])):
             return True
         is_tag = gap == "(" and rest.startswith(")") and len(column.columns) == 1
@@ -157,15 +235,23 @@ class ColumnBinder:
         mention = citation.mention
         if mention.kind == "name" and mention.is_weak and not is_explicit:
             return False
+        # "The score is a sum", "the column is the one that…"
+        is_adjective = mention.is_weak and citation.text.isalpha() and mention.stop != column.first
+        if is_adjective and _NOUN.match(self._sentence.text, mention.end):
+            return False
         is_vague = column.is_weak or cues.VAGUE_HEADERS.issuperset(column.keys)
         is_clear = is_explicit and not is_vague
         if column.columns.isdisjoint(mention.located.places):
             is_clear |= column.is_year and mention.kind == "number" and not mention.is_weak
-            is_aside = self._is_dependent(column) and not column.is_year
+            is_aside = (
+                self._is_dependent(column)
+                and not column.is_year
+                and not self._follows_label(column)
+            )
             if not is_clear or is_aside or not self._could_stand_in(mention, column.columns):
                 return False
         self._used.add(column)
-        citation.named = column.columns
+        citation.named, citation.exact = column.columns, column.exact
         citation.is_explicit, citation.is_firm = is_clear, not column.is_weak
         return True
 

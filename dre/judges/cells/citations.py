@@ -14,6 +14,8 @@ class Citation:
     named: frozenset[int] = frozenset()  # the columns that the response puts it in
     is_explicit: bool = False  # "X is 5" or "X: 5", not just "X 5"
     is_firm: bool = False  # the column is named in full
+    exact: frozenset[int] = frozenset()  # of `named`, those whose whole name was given
+    is_unit: bool = False  # "12 points"
     follows: "Citation | None" = None  # the value before it in "A, B and C"
 
     @property
@@ -36,10 +38,20 @@ class Citation:
         )
 
     @property
+    def column(self) -> int:
+        """The one that it most likely means."""
+        return min(
+            self.exact & self.named or self.named & self.columns or self.named or self.columns
+        )
+
+    @property
     def rows(self) -> Rows:
         places = self.mention.located.places
         found = [places[column] for column in self.columns]
-        return found[0] if len(found) == 1 else frozenset().union(*found)
+        if len(found) == 1:
+            return found[0]
+        is_anywhere = not self.named and not self.mention.is_year
+        return self.mention.located.rows if is_anywhere else frozenset().union(*found)
 
     @property
     def is_misplaced(self) -> bool:

@@ -12,14 +12,15 @@ from dre.judges.cells.sentences import Sentence
 
 _COORDINATION = re.compile(
     r"(?:\([^()]*\) ?)?(?:%|million|billion|thousand)? ?"
-    r"(?:,|,? ?(?:and|or|&)|、|和)(?: (?:in|on|at|the))?"
+    r"(?:,|,? ?(?:and|or|&)|、|和)(?: (?:in|on|at|the|-))?"
 )
 _ASIDE_THEN_COMMA = re.compile(r"""[%*"']* ?\([^()]*\)\**(?:,|,? (?:and|or)) \W*""")
 _FIELD_BEFORE = re.compile(r"[:：=|(\[,–—→-]$")
 _FIELD_AFTER = re.compile(r"%$|%? ?[:|()\],.–—→-]")
 _OPERATOR_BEFORE = re.compile(
-    r"(?:[+×÷/*<>≥≤≈]|\\(?:times|div|cdot|approx|frac\{)|\dx|\d -|out of)[ $(\\]*$"
+    r"(?:[+×÷/*<>≥≤≈]|[<>]=|minus|plus|\\(?:times|div|cdot|approx|frac\{)|\dx|\d -|out of)[ $(\\]*$"
 )
+_PLUS_SIGN = re.compile(r"(?:\b(?:is|was|of)|:) \+$")
 _OPERATOR_AFTER = re.compile(r"%?\)? ?(?:[+×÷/=]|\* |\\(?:times|div|cdot)|- \$?\d[\d,.]* ?=)")
 
 
@@ -27,9 +28,9 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
     sentence, mentions = clause.sentence, clause.mentions
     binder = ColumnBinder(clause, index)
     citations: list[Citation] = []
-    passed: Citation | None = None
+    passed: list[Citation] = []  # small numbers in a row, with no column as yet
     for at, mention in enumerate(mentions):
-        if not mention.is_value or _is_limit_or_operand(sentence, mention):
+        if not mention.is_value or is_limit_or_operand(sentence, mention):
             continue
         citation = Citation(sentence, mention)
         before = mentions[at - 1] if at else None
@@ -39,23 +40,27 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
         else:
             citation.follows = _before_aside(citation, citations[-4:])
         binder.bind(citation, mentions[max(at - 4, 0) : at], after)
-        if passed and passed.mention is before and citation.named and _continues(passed, citation):
-            # The 16 of "16 and 14 wins" has its column named only now.
-            passed.named, passed.is_firm, citation.follows = (
-                citation.named,
-                citation.is_firm,
-                passed,
-            )
-            citations.append(passed)
-        is_cited = citation.is_sure or _stands_alone(sentence, before, mention, after)
-        passed = None if is_cited else citation
-        if is_cited:
+        goes_on = bool(passed) and passed[-1].mention is before and _continues(passed[-1], citation)
+        if goes_on:
+            citation.follows = passed[-1]
+        if goes_on and citation.named:  # the 16 of "16 and 14 wins" has its column named only now
+            for earlier in passed:
+                earlier.named, earlier.is_firm = citation.named, citation.is_firm
+            citations += passed
+        if citation.is_sure or _stands_alone(sentence, before, mention, after):
+            citation.follows = None if goes_on and not citation.named else citation.follows
             citations.append(citation)
+            passed = []
+        elif goes_on:
+            passed.append(citation)
+        else:
+            passed = [citation]
     binder.pair_amounts(citations)
+    binder.narrow(citations)
     return citations
 
 
-def _is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
+def is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
     if mention.kind == "name":
         return False
     text = sentence.text
@@ -65,7 +70,8 @@ def _is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
         return True
     lead = text[max(mention.start - 12, 0) : mention.start].replace("**", "").replace("->", "")
     is_bullet = mention.start < 12 and not lead.strip("*+ ")
-    return not is_bullet and _OPERATOR_BEFORE.search(lead) is not None
+    is_signed = _PLUS_SIGN.search(lead) is not None
+    return not is_bullet and not is_signed and _OPERATOR_BEFORE.search(lead) is not None
 
 
 def _continues(previous: Citation, citation: Citation) -> bool:

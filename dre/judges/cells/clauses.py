@@ -13,6 +13,7 @@ _REPORTERS = frozenset({"table", "data", "we", "i"})
 _REPORTING = frozenset({"show", "list", "say", "see", "found"})
 _TURNING = _CUES | _REPORTING
 _DIVIDER = re.compile(r"[;；<≠]|(?<![-=])>")
+_WITH = re.compile(r"(?: up)?(?: ,)? with\b")
 _PAUSE = re.compile(r"[,(→–—]| - |\b(?:which|so)\b")
 _ASIDE = re.compile(r"[(→–—]| - |->|\bso\b|, *(?:and )?$")
 
@@ -72,7 +73,8 @@ def _turn(clause: Clause, at: int, is_plain: bool) -> Clause | None:
         if not _ASIDE.search(lead):
             clause.is_negated, clause.is_asserted = clause.is_asserted, False
         return Clause(sentence, is_asserted=False, is_negated=clause.is_negated)
-    if key in cues.SEPARATING:
+    # "Ann was next with 5" is still about Ann.
+    if key in cues.SEPARATING and not _WITH.match(sentence.text, sentence.tokens[at].end):
         return Clause(sentence, is_asserted=clause.is_asserted)
     if key in _REPORTING and at > sentence.first and sentence.tokens[at - 1].key in _REPORTERS:
         is_free = is_plain and sentence.words.isdisjoint(("if", "whether"))

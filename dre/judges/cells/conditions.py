@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +10,7 @@ from itertools import islice
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
+from dre.judges.cells.synonyms import DEMONYM_ENDINGS, OUTCOMES, countries_of
 from dre.judges.cells.tokens import is_year
 from dre.values.dates import MONTHS
 from dre.values.numbers import SCALES
@@ -17,10 +19,16 @@ _Compare = Callable[[float, float], bool]
 _COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [
     (re.compile(rf"(?:{words}) ?$"), compare)
     for words, compare in (
-        (r"at least|no (?:less|fewer) than|≥|>=", operator.ge),
+        (r"at least|no (?:less|fewer) than|≥|>=|至少|不低于|不少于", operator.ge),
         (r"at most|no more than|≤|<=", operator.le),
-        (r"(?:more|greater|higher|larger)(?: \w+)? than|over|above|after|exceed\w*|>", operator.gt),
-        (r"(?:less|fewer|lower|smaller)(?: \w+)? than|under|below|before|<", operator.lt),
+        (
+            r"(?:more|greater|higher|larger)(?: \w+)? than|over|above|after|exceed\w*|>|超过|大于|高于",
+            operator.gt,
+        ),
+        (
+            r"(?:less|fewer|lower|smaller)(?: \w+)? than|under|below|before|<|小于|低于|少于",
+            operator.lt,
+        ),
     )
 ]
 _OR_BEYOND: list[tuple[re.Pattern[str], _Compare]] = [
@@ -43,17 +51,44 @@ def conditions_in(sentences: list[Sentence], index: TableIndex) -> list[Conditio
     return [
         condition
         for sentence in sentences
-        for mention in sentence.mentions
+        for mention in sentence.mentions[:_MOST_MENTIONS]
         if mention.is_value
         for condition in _readings(sentence, mention, index)
     ] + [
-        Condition(word.title(), column, rows)
+        condition
         for sentence in sentences
-        for word in sorted(sentence.words & _MONTHS)
-        for column, rows in index.locate((word,)).places.items()
+        for word in sorted(sentence.words)
+        for condition in _meant_by(word, index)
     ]
 
 
+def rows_meeting(conditions: list[Condition]) -> Rows:
+    """Values of one column are alternatives; those of different columns must all hold."""
+    by_label: dict[str, list[Condition]] = defaultdict(list)
+    for condition in conditions:
+        by_label[condition.label].append(condition)
+    by_column: dict[object, Rows] = defaultdict(frozenset)
+    for label, readings in by_label.items():
+        key = label if readings[0].is_limit else readings[0].column
+        by_column[key] = by_column[key].union(*(each.rows for each in readings))
+    return frozenset.intersection(*by_column.values()) if by_column else frozenset()
+
+
+def _meant_by(word: str, index: TableIndex) -> Iterator[Condition]:
+    """Words that pick rows without spelling a cell: "October", "Belgian", "victories"."""
+    if word in _MONTHS:
+        for column, rows in index.locate((word,)).places.items():
+            yield Condition(word.title(), column, rows)
+    elif word in OUTCOMES and word not in index.header_words:
+        for column, rows in index.outcomes.get(OUTCOMES[word], {}).items():
+            yield Condition(word, column, rows)
+    elif word.endswith(DEMONYM_ENDINGS) and word not in index.terms:
+        for country in countries_of(word):
+            for column, rows in index.locate(country).whole.items():
+                yield Condition(word.title(), column, rows)
+
+
+_MOST_MENTIONS = 60
 _MONTHS = frozenset(MONTHS) - {"may"}
 
 
@@ -72,6 +107,11 @@ def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterat
                 rows = _rows_within(index, column, compare, _limit(mention, trail, column, index))
                 yield Condition(label, column, rows, is_limit=True)
             return
+    if mention.is_weak:  # a small number means the column beside it
+        at = sentence.mentions.index(mention)
+        near = [m for m in sentence.mentions[max(at - 1, 0) : at + 2] if m.columns]
+        near.sort(key=lambda m: max(m.first - mention.stop, mention.first - m.stop))
+        named = set(near[0].exact or near[0].columns) if near else set()
     for column, rows in (mention.located.whole or mention.located.places).items():
         if not mention.is_weak or column in named:
             yield Condition(

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from dre.judges.cells.citations import Citation
-from dre.judges.cells.index import TableIndex, content_of
+from dre.judges.cells.contents import content_of
+from dre.judges.cells.index import TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement, Subject

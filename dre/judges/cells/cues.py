@@ -59,31 +59,20 @@ COMPUTING = DERIVING | words("""
     duration lasted span net per appear appearance occurrence time rose rise fell fall 共 总
 """)
 # A list under one of these does not promise to be whole.
-SAMPLING = words("""
-    example e instance such some few several sample including include like etc top first last
-    other remaining rest additional another also next relevant notable key continue
+EXEMPLIFYING = words("example e instance such some few sample including like etc notable 例")
+SAMPLING = EXEMPLIFYING | words("""
+    several include top first last other remaining rest additional another also next relevant key continue
     continuing recent highest lowest
 """)
 EXHAUSTING = words("all each every entire whole")
 POSITIONAL = words("first earliest before after above below next previous until top prior")
-PRONOUNS = words("he she his her its their they it")
+PRONOUNS = words("he she his her its their they it who 他 她 它 其")
 NUMBERED = words("episode game match race round week stage season pick track position rank")
 PLACINGS = words("place rank position pos round")
-ABBREVIATIONS = {
-    "pos": "position",
-    "pts": "point",
-    "rd": "round",
-    "rnd": "round",
-    "att": "attendance",
-    "opp": "opponent",
-    "app": "appearance",
-    "avg": "average",
-    "pop": "population",
-    "qty": "quantity",
-    "yds": "yard",
-    "ep": "episode",
-}
-ROW_NOUNS = words("row entry record line index item")
+# The response says that it looked this up.
+CREDITING = words("listed show shown according indeed table see found row confirm match data entry")
+COMPARING = words("than higher lower more less fewer compared versus vs against same both")
+ROW_NOUNS = words("row entry record line index item 行")
 # Headers that are also everyday words for an outcome or an amount.
 VAGUE_HEADERS = words("""
     result total number no name value note time average count type description amount answer

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from dre.judges.cells.conditions import Condition, conditions_in
-from dre.judges.cells.index import TableIndex
+from dre.judges.cells.conditions import Condition, conditions_in, rows_meeting
+from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence, split_sentences
 from dre.judges.cells.tokens import tokenize
@@ -27,6 +27,14 @@ class Given:
     @cached_property
     def conditions(self) -> list[Condition]:
         return conditions_in(self.question, self.index)
+
+    @cached_property
+    def asked_rows(self) -> Rows:
+        """Those that the question picks out singly."""
+        rows = [each.rows for each in self.conditions if not each.is_limit]
+        return frozenset().union(
+            *(each for each in [*rows, rows_meeting(self.conditions)] if len(each) == 1)
+        )
 
     @cached_property
     def _context_keys(self) -> frozenset[str]:

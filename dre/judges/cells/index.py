@@ -4,28 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
 from itertools import pairwise, takewhile
 
 from dre.judges.cells import cues
-from dre.judges.cells.tokens import Keys, is_number, is_year, number_key, phrase_keys
+from dre.judges.cells.contents import ASIDE, Content, content_of
+from dre.judges.cells.headers import count_subheaders, labels_by_column
+from dre.judges.cells.synonyms import OUTCOMES, aliases
+from dre.judges.cells.tokens import Keys, is_number, is_year, phrase_keys
 from dre.tables import Table
-from dre.values.dates import MONTHS, Date, find_dates
+from dre.values.dates import MONTHS, Date
 
 Rows = frozenset[int]
 Places = dict[int, Rows]  # by column
 
-_PART_BREAK = re.compile(r"[()\[\]\n;/]|\\n|, | [-–] ")
-_ASIDE = re.compile(r"\([^)]*\)|\[[^\]]*\]")
-_DECIMAL_COMMA = re.compile(
-    r"\D{0,3}([1-9]\d{0,2}(?:[. \u00a0\u202f']\d{3})+|\d+)(?:,(\d+))?\D{0,4}"
-)
 _TOTAL_ROW = re.compile(
-    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|overall|average|合计|总计)"
+    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|\w+ totals?$|overall|world$|average|合计|总计)"
 )
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)(?= ?$| ?[(,])")
+_PERCENTAGE = re.compile(r"(?i)%|percent|\bpct\b")
 _LONGEST_PHRASE = 40
-_MOST_SUBHEADERS = 4
+_MOST_LABELS = 60
 
 
 @dataclass(slots=True)
@@ -38,40 +37,6 @@ class Phrase:
     hinted: frozenset[int] = frozenset()  # whose name holds this
 
 
-@dataclass(frozen=True, slots=True)
-class Content:
-    """What one cell's text says."""
-
-    keys: Keys
-    links: Keys
-    parts: tuple[Keys, ...]  # "Lyon, France (2)" can be cited as "Lyon" or as "France"
-    numbers: Keys
-    dates: tuple[Date, ...]
-    terms: frozenset[str]
-
-    @property
-    def amount(self) -> float | None:
-        """The size of a cell that is one number, perhaps with a unit."""
-        is_amount = self.numbers and is_number(self.keys[0]) and not self.dates
-        return float(self.numbers[0]) if is_amount and len(self.keys) <= 3 else None
-
-
-@lru_cache(maxsize=20_000)
-def content_of(text: str) -> Content:
-    keys, links = phrase_keys(text)
-    numbers = tuple(key for key in keys if is_number(key))
-    if numbers and (local := _DECIMAL_COMMA.fullmatch(text)):
-        whole = re.sub(r"\D", "", local[1])
-        numbers = tuple(dict.fromkeys([*numbers, number_key(f"{whole}.{local[2] or 0}")]))
-    written = find_dates(text) if numbers and len(keys) > 1 else []
-    dates = tuple(date for found in written for date in found.readings)
-    pieces = _PART_BREAK.split(text) if len(keys) > 1 and not dates else []
-    parts = [phrase_keys(piece)[1] for piece in [*pieces, _ASIDE.sub("", text)] if pieces[1:]]
-    wordy = tuple(part for part in parts if part[1:] or (part and not is_number(part[0])))
-    terms = frozenset([*keys, *numbers, *(MONTHS[date.month - 1] for date in dates)])
-    return Content(keys, links, wordy, numbers, dates, terms)
-
-
 @dataclass(slots=True)
 class _Entry:
     """One distinct text in one column."""
@@ -81,12 +46,16 @@ class _Entry:
     rows: list[int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Located:
     """Where a value stands: in any part of a cell, and as a cell's whole text."""
 
     places: Places
     whole: Places
+
+    @cached_property
+    def rows(self) -> Rows:
+        return frozenset().union(*(self.whole or self.places).values())
 
 
 class TableIndex:
@@ -97,7 +66,7 @@ class TableIndex:
         self.terms = self._entries.keys()
         self._located: dict[object, Located] = {}
 
-        subheaders = _count_subheaders(table)
+        subheaders = count_subheaders(table)
         self.rows = frozenset(range(subheaders, len(table.rows)))
         self.totals = frozenset(
             row for row in self.rows if any(map(_TOTAL_ROW.match, table.rows[row][:2]))
@@ -107,21 +76,76 @@ class TableIndex:
         self.counters: set[int] = set()  # columns that number the rows
         self.dated: set[int] = set()
         self.ordinals: set[str] = set()  # cells like "4th", which are no passing count
-        for column, name in enumerate(table.header):
-            for label in [name, *(row[column] for row in table.rows[:subheaders])]:
+        self.header_words: set[str] = set()
+        self.initials: dict[str, frozenset[int]] = defaultdict(frozenset)
+        self.short_names: dict[str, Keys] = {}  # "UK"
+        for column, labels in enumerate(labels_by_column(table, subheaders)):
+            for label in labels:
                 self._add_header(column, label)
             self._add_column(column, subheaders)
+        self.body = sorted(self.rows - self.totals)
+        self.has_header_gaps = any(not content_of(name).keys for name in table.header[1:])
+        self.has_years_as_columns = sum(map(is_year, self.header_words)) > 1
+        stubs = [self.content(row, 0).keys for row in self.body[:_MOST_LABELS] if table.header]
+        labelled = {key for keys in stubs if len(keys) <= 3 for key in keys if key[1:]}
+        self.aliases = aliases(self.header_words | labelled, self.terms)
+
+    @cached_property
+    def outcomes(self) -> dict[str, Places]:
+        """The cells that open with a result, like "W 24–17", by that result."""
+        entries = defaultdict(list)
+        for word in self.terms & OUTCOMES.keys():
+            for entry in self._entries[word]:
+                if entry.content.keys[0] == word:
+                    entries[OUTCOMES[word]].append(entry)
+        return {outcome: _places(found) for outcome, found in entries.items()}
+
+    @cached_property
+    def percentages(self) -> frozenset[int]:
+        return frozenset(
+            column
+            for column in self.measures
+            if _PERCENTAGE.search(self.column_name(column))
+            or all("%" in self.table.rows[row][column] for row in self.body[:5])
+        )
+
+    @cached_property
+    def paired_columns(self) -> list[tuple[int, int]]:
+        """Neighbours that prose writes as one: a part and its whole, or wins and losses."""
+        names = {
+            c: phrase_keys(self.table.header[c])[0]
+            for c in sorted(self.measures - self.percentages)
+        }
+        return [
+            (left, left + 1)
+            for left, name in names.items()
+            if name and (other := names.get(left + 1))
+            if [OUTCOMES.get(each[-1]) for each in (name, other)] == ["won", "lost"]
+            or (name[:-1] == other[:-1] != () and self._is_part(left) and not is_number(name[-1]))
+        ]
+
+    def _is_part(self, column: int) -> bool:
+        return all(
+            (self.content(row, column).amount or 0) <= (self.content(row, column + 1).amount or 0)
+            for row in self.body[:_MOST_LABELS]
+        )
 
     def content(self, row: int, column: int) -> Content:
         return content_of(self.table.rows[row][column])
 
     def is_section(self, row: int) -> bool:
         """Whether the row is a heading for those below it, with nothing of its own."""
-        return not any(cell.strip() for cell in self.table.rows[row][1:])
+        cells = self.table.rows[row]
+        return len(cells) > 1 and all(cell.strip(" —") in ("", cells[0]) for cell in cells[1:])
+
+    def section_rows(self, heading: int) -> Rows:
+        below = range(heading + 1, len(self.table.rows))
+        return frozenset(takewhile(lambda row: not self.is_section(row), below))
 
     def column_name(self, column: int) -> str:
         levels = [self.table.header, *self.table.rows[: min(self.rows, default=0)]]
-        name = " ".join(" ".join(level[column] for level in levels).split())
+        parts = dict.fromkeys(level[column] for level in levels if content_of(level[column]).keys)
+        name = " ".join(" ".join(parts).split())
         return name or self.table.column_name(column)
 
     def locate(self, keys: Keys) -> Located:
@@ -163,6 +187,8 @@ class TableIndex:
             if not content.dates and (content.keys[1:] or not content.numbers):
                 for links in (content.links, *content.parts):
                     self._node(links).is_value = True
+                if 1 < len(content.keys) < 5 and not content.numbers and len(rows_by_text) < 500:
+                    self.short_names.setdefault(_initials(content.keys), content.keys)
         self._classify(column, contents)
 
     def _classify(self, column: int, contents: list[Content]) -> None:
@@ -181,11 +207,16 @@ class TableIndex:
                 self.measures.add(column)
 
     def _add_header(self, column: int, label: str) -> None:
-        for spelling in {label, _ASIDE.sub("", label), *label.split(" / ")}:
+        for spelling in {label, ASIDE.sub("", label), *label.split(" / ")}:
             if links := phrase_keys(spelling)[1]:
                 self._node(links).columns |= {column}
-                self._node(tuple(cues.ABBREVIATIONS.get(k, k) for k in links)).columns |= {column}
         keys = phrase_keys(label)[0][:12]
+        self.header_words.update(keys)
+        if len(keys) > 1 and not any(map(is_number, keys)):
+            self.initials[_initials(keys)] |= {column}
+        for first, second in pairwise(keys):
+            if len(second) == 1 and is_number(second) and not is_number(first):
+                self._node((second, first)).hinted |= {column}  # "Round 2" as "second round"
         for start, key in enumerate(keys):
             if key in cues.COMMON or (len(key) < 3 and key.isascii()):
                 continue
@@ -200,28 +231,9 @@ class TableIndex:
         return node
 
 
-def _count_subheaders(table: Table) -> int:
-    """Rows at the top that go on with the header, like the years over a balance sheet."""
-
-    def holds_amounts(column: int) -> bool:
-        below = [content_of(row[column]) for row in table.rows[1:50] if row[column].strip()]
-        return 2 * sum(map(_is_amount, below)) >= max(len(below), 1)
-
-    def is_subheader(row: list[str]) -> bool:
-        if row[0].strip() and sum(a == b != "" for a, b in zip(row, table.header, strict=True)) > 1:
-            return True
-        labels = {c: content_of(cell) for c, cell in enumerate(row) if c and cell.strip()}
-        if any(map(_is_amount, labels.values())):
-            return False
-        over_amounts = [label for column, label in labels.items() if holds_amounts(column)]
-        has_years = any(is_year(key) for label in over_amounts for key in label.keys)
-        return has_years or (bool(over_amounts) and not row[0].strip())
-
-    return sum(1 for _ in takewhile(is_subheader, table.rows[:-1][:_MOST_SUBHEADERS]))
-
-
-def _is_amount(content: Content) -> bool:
-    return content.amount is not None and not is_year(content.numbers[0])
+def _initials(keys: Keys) -> str:
+    letters = "".join(key[0] for key in keys if key not in ("of", "and", "the")).upper()
+    return letters if letters[1:] and letters.isascii() else ""
 
 
 def _in_order(keys: Keys, cell: Keys) -> bool:
@@ -241,6 +253,7 @@ def _has_date(content: Content, date: Date) -> bool:
     # A range, like "3–7 May", names its first day apart from the month.
     is_same_year = date.year is None or str(date.year) in content.terms or not content.dates
     is_range = len(content.numbers) > sum(1 + bool(each.year) for each in content.dates)
+    is_range &= len(content.numbers) < len(content.keys)  # in "2021-10-03" the 10 is no day
     return is_range and is_same_year and str(date.day) in content.keys
 
 

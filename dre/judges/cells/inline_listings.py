@@ -8,10 +8,15 @@ from dre.judges.cells.listings import ELLIPSIS, Item, Listing
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Run, Statement
 
-_OPENS_LIST = re.compile(r"(?:^|:|\b(?:is|are|was|were|namely|in|on|years|from)|\() ?[\[(]?$")
-_CLOSES_LIST = re.compile(r"(?:\([^()]*\))?[\])]*(?: ?in the table|, (?:so|which|making) .*)?[.,]*")
-_ONLY_BEFORE = re.compile(r"(?<!not )\bonly(?: the)?$")
+_OPENS_LIST = re.compile(
+    r"(?:^|:|\b(?:is|are|was|were|namely|in|on|years|from)|[(：有是为]|包括) ?[\[(]?$"
+)
+_CLOSES_LIST = re.compile(
+    r"(?:\([^()]*\))?[\])]*(?: ?in the table|, (?:so|which|making) .*)?[.,。]*"
+)
+_ONLY_BEFORE = re.compile(r"(?<!not )\bonly(?: the)?$|只有$")
 _ONLY_AFTER = re.compile(r"(?:is|are|was|were) the only\b")
+_SURE_RUN = 3
 
 
 def inline_listing(
@@ -25,7 +30,8 @@ def inline_listing(
         lead = sentence.between(None, run[0].mention)
         trail = sentence.between(run[-1].mention, None)
         ends_sentence = _OPENS_LIST.search(lead) and _CLOSES_LIST.fullmatch(trail)
-        if not (ends_sentence or _ONLY_BEFORE.search(lead) or _ONLY_AFTER.match(trail)):
+        is_plain = ends_sentence or _ONLY_BEFORE.search(lead) or _ONLY_AFTER.match(trail)
+        if not is_plain and len(run) < _SURE_RUN:
             continue
         first, last = run[0].mention, run[-1].mention
         rest = [
@@ -36,7 +42,16 @@ def inline_listing(
         # A bare run of values answers to the line above it.
         heading = [replace(sentence, mentions=rest), *(() if lead.strip("[(") else previous)]
         items = [Item(*citation.span, [citation]) for citation in run]
-        return Listing(heading, items, is_abridged=bool(ELLIPSIS.search(trail)), is_inline=True)
+        is_abridged = bool(ELLIPSIS.search(trail))
+        return Listing(
+            heading,
+            items,
+            [],
+            is_abridged,
+            is_inline=True,
+            is_embedded=not is_plain,
+            lines=[sentence.written],
+        )
     return None
 
 

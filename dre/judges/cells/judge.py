@@ -5,6 +5,7 @@ from typing import TypeVar
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.reading import Reading
+from dre.judges.cells.scoring import segment_probability
 from dre.judges.protocol import Case, Verdict
 from dre.stages.tasks import off_loop
 
@@ -22,7 +23,7 @@ class CellsJudge:
     """Ties what a response says to the cells. It needs no model and never reads gold."""
 
     name = "cells"
-    version = "cells-1"
+    version = "cells-2"
 
     def __init__(self) -> None:
         self._indexes: OrderedDict[str, TableIndex] = OrderedDict()
@@ -47,7 +48,16 @@ class CellsJudge:
         findings = reading.read(segment, last=last)
         if not last:
             _keep(self._readings, (case, before + segment), reading, _KEPT_READINGS)
-        return Verdict("dre" if findings else "clean", findings, cites_table=reading.cites_table)
+        coverage = reading.tally.coverage(findings)
+        strongest = max((each.finding.score or 0 for each in reading.suspicions), default=0)
+        return Verdict(
+            "dre" if findings else "clean",
+            findings,
+            score=segment_probability(strongest, coverage.values),
+            cites_table=reading.tally.cites_table,
+            coverage=coverage,
+            supports=reading.tally.supports,
+        )
 
     def _given(self, case: Case) -> Given:
         if given := self._givens.get(case):

@@ -8,7 +8,7 @@ from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
 
 BULLET = re.compile(r"\s*(?:(?:[-*•+]|\(?\d{1,3}[.)])\s+)+")
-ELLIPSIS = re.compile(r"(?i)\.\.\.|…|\betc\b|and so on|and others|among others|continu")
+ELLIPSIS = re.compile(r"(?i)\.\.\.|…|\betc\b|and so on|\bothers\b(?! ?[:(])|continu|等(?!于)")
 _ROW_LABEL = re.compile(r"(?i)[\W\d]{0,12}(?:row|index) ?(\d{1,6})\**:")
 _LONGEST_BARE_ITEM = 160
 
@@ -28,6 +28,8 @@ class Listing:
     closing: list[Sentence] = field(default_factory=list)
     is_abridged: bool = False
     is_inline: bool = False
+    is_embedded: bool = False  # an inline list that its sentence does not present as one
+    lines: list[str] = field(default_factory=list)
     indent: int = 0
     is_marked: bool = False  # by bullets, numbers or pipes
 
@@ -94,6 +96,8 @@ class ListingCollector:
                 Item(offset + indent, offset + len(line.rstrip()), list(citations), number)
             )
             listing.is_abridged |= ELLIPSIS.search(line[-60:]) is not None
+        for each in self._open:
+            each.lines.append(line)
         self.previous = sentences[-2:]
         return closed
 

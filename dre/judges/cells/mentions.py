@@ -14,6 +14,8 @@ _DIGIT = re.compile(r"\d")
 _PHRASE_BREAK = re.compile(r"[|;→=]")
 _ROW_NUMBER_LEAD = re.compile(r"[\s#:=(\"'*_]*")
 _MORE_ROW_NUMBERS = re.compile(r"[\s,&–-]*")
+_OUT_OF = re.compile(r" ?- ?(?:of|for) ?- ?\d")
+_COMPOUND_CELL = re.compile(r"[\d.,]+ ?\( ?[\d.,]+ ?\)")
 _JOINER = re.compile(r"[-–:/.]| [-–] ")
 
 MentionKind = Literal["name", "number", "figures", "date", "column", "row"]
@@ -32,6 +34,7 @@ class Mention:
     located: Located = _NOWHERE
     columns: frozenset[int] = frozenset()
     dates: tuple[Date, ...] = ()
+    exact: frozenset[int] = frozenset()  # of `columns`, those whose whole name this is
     is_weak: bool = False  # could well be chance: a small number, a common word, half a header
 
     @property
@@ -64,7 +67,11 @@ class _Finder:
         for at, token in enumerate(self.tokens):
             key = token.key
             may_open = key in phrases or key in terms or key in _OPENERS or "0" <= key < ":"
-            if not may_open or at < stop:
+            if at < stop:
+                continue
+            if not may_open:
+                if len(key) < 5 and (found := self._by_initials(at)):
+                    mentions.append(found)
                 continue
             if key in _UNITS and at and self.tokens[at - 1].is_digits:
                 continue  # the number's own unit, even if a header or cell has the word too
@@ -72,6 +79,20 @@ class _Finder:
                 mentions.append(found)
                 stop = found.stop
         return mentions
+
+    def _by_initials(self, at: int) -> Mention | None:
+        written = self.text[self.tokens[at].start : self.tokens[at].end]
+        if not written.isupper():
+            return None
+        if columns := self.index.initials.get(written):
+            mention = self._mention("column", at, at + 1)
+            mention.columns = mention.exact = columns
+        elif keys := self.index.short_names.get("US" if written == "USA" else written):
+            mention = self._mention("name", at, at + 1)
+            mention.keys, mention.located = keys, self.index.locate(keys)
+        else:
+            return None
+        return mention
 
     def _longest_at(self, at: int) -> Mention | None:
         token, best = self.tokens[at], None
@@ -121,7 +142,7 @@ class _Finder:
             # "Team" may well be short for "Away team"; a longer name means itself.
             is_exact = node.columns and stop > at + 1
             mention.columns = node.columns if is_exact else node.columns | node.hinted
-            mention.is_weak = not node.columns
+            mention.is_weak, mention.exact = not node.columns, node.columns
             if len(mention.keys) == 1 and is_number(mention.keys[0]):
                 is_label = is_year(mention.keys[0]) and mention.keys[0] not in self.index.terms
                 return mention if is_label else None
@@ -158,8 +179,13 @@ class _Finder:
         if token.is_digits and self.text[token.start - 1 : token.start].isascii():
             if self.text[token.start - 1 : token.start].isalpha():
                 return None  # the tail of a code, like Q3
+            if _OUT_OF.match(self.text, token.end):
+                return self._share(at)
             while stop < len(self.tokens) and self.tokens[stop].is_digits:
                 gap = self._gap(stop)
+                if gap == " (" and stop == at + 1 and self._is_compound(at):
+                    stop += 1
+                    break
                 is_spaced_pair = len(gap) > 1 and self._are_apart(stop)
                 if not _JOINER.fullmatch(gap) or is_spaced_pair or stop - at > 5:
                     break
@@ -172,12 +198,30 @@ class _Finder:
             mention.is_weak = self.text[token.start : token.end] not in self.index.ordinals
         return mention
 
+    def _is_compound(self, at: int) -> bool:
+        """Whether "12 (3)" has the form of the cells that begin with its first number."""
+        places = self.index.locate((self.tokens[at].key,)).whole
+        cells = [self.index.table.rows[min(rows)][column] for column, rows in places.items()]
+        is_closed = self.text.startswith(")", self.tokens[at + 1].end)
+        return is_closed and bool(cells) and all(map(_COMPOUND_CELL.fullmatch, cells))
+
+    def _share(self, at: int) -> Mention:
+        """A part and its whole, like "9-of-17"."""
+        mention = self._mention("figures", at, at + 3)
+        mention.keys = mention.keys[::2]
+        mention.located = self.index.locate(mention.keys)
+        return mention
+
     def _are_apart(self, second: int) -> bool:
-        """Whether "2005 - 35" is two cells' values, and not one score or range."""
+        """Whether "2005 - 35" is two cells' values, or a difference, and not a score or range."""
+        written = self.text[self.tokens[second - 1].start : self.tokens[second].end]
+        if "," in written or "." in written or self.text.startswith(" =", self.tokens[second].end):
+            return True
         left, right = (
             self.index.locate((t.key,)).whole for t in self.tokens[second - 1 : second + 1]
         )
-        return bool(left and right) and left.keys() != right.keys()
+        is_pair = self.index.paired_columns and not is_year(self.tokens[second - 1].key)
+        return bool(left and right) and left.keys() != right.keys() and not is_pair
 
     def _name_fragment(self, at: int) -> Mention | None:
         """Capitalised words from within a cell, such as a surname."""
@@ -203,9 +247,14 @@ class _Finder:
         tokens, stop = self.tokens, at + 1
         if stop == len(tokens):
             return None
-        if is_number(tokens[at].key):  # "the third row"
-            is_row = tokens[stop].key in cues.ROW_NOUNS and self._gap(stop) == " "
-            return self._mention("row", at, stop + 1) if is_row else None
+        if is_number(tokens[at].key) or tokens[at].key in _LAST:  # "the third row"
+            if tokens[stop].key not in cues.ROW_NOUNS or self._gap(stop) not in (" ", ""):
+                return None
+            mention = self._mention("row", at, stop + 1)
+            written = self.text[mention.start : mention.end].lower()
+            is_place = _PLACE.fullmatch(written) and tokens[stop].key in ("row", "行")
+            mention.is_weak = not is_place  # "three rows", "the second entry"
+            return mention
         if tokens[at].key not in _ROW_OPENERS:
             return None
         while stop < len(tokens) - 1 and tokens[stop].key in ("index", "number"):
@@ -220,10 +269,14 @@ class _Finder:
             if not tokens[stop].is_digits and tokens[stop].key not in ("and", "to", "through"):
                 break
             stop += 1
-        return self._mention("row", at, stop)
+        mention = self._mention("row", at, stop)
+        mention.is_weak = tokens[at].key in ("step", "line")
+        return mention
 
 
-_ROW_OPENERS = frozenset({"row", "index", "indexe", "indice", "entry", "step", "line"})
+_LAST = frozenset({"last", "final", "bottom"})
+_ROW_OPENERS = _LAST | {"row", "index", "indexe", "indice", "entry", "step", "line"}
+_PLACE = re.compile(r"\w+(?:st|nd|rd|th|final|bottom) row|(?:final|bottom) row|\d+ ?行")
 _UNITS = frozenset({"thousand", "million", "billion"})
 _OPENERS = _ROW_OPENERS | frozenset(MONTHS)
 

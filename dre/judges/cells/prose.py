@@ -3,9 +3,11 @@
 import re
 
 from dre.judges.cells import cues
+from dre.judges.cells.citations import Citation
 from dre.judges.cells.citing import citations_in
 from dre.judges.cells.clauses import Clause
 from dre.judges.cells.index import Rows, TableIndex
+from dre.judges.cells.numbering import Numbering, only_row_number
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import (
     Run,
@@ -15,34 +17,47 @@ from dre.judges.cells.statements import (
     group_runs,
     narrowed,
     to_statement,
+    within_sections,
 )
 
 _THIS_ROW = re.compile(
     r"\b(?:this|that|the) (?:row|entry)\b(?! (?:for|with|where|of|that|in)\b)|\bhere\b"
 )
 _LABEL_END = re.compile(r'[*"]*:')
+_OBLIQUE = frozenset({"for", "against", "over", "of", "to", "with", "past", "from"})
 _MOST_RIVALS = 60
+_MEMORY = 3  # sentences for which a subject stays in mind
 
 
 class ProseReader:
-    def __init__(self, index: TableIndex) -> None:
-        self._index = index
+    def __init__(self, index: TableIndex, numbering: Numbering) -> None:
+        self._index, self._numbering = index, numbering
         self._focus: Subject | None = None
         self._filled: set[int] = set()  # the columns given since the focus was set
+        # The last subject, which outlasts the focus, and is a less sure guide.
+        self._latest: Subject | None = None
+        self._age = 0
 
     def forget(self) -> None:
         self._focus = None
 
     def pass_over(self, sentence: Sentence) -> None:
         """A sentence that cites nothing keeps the subject, unless it turns to another row."""
-        names_row = self._focus and any(mention.kind == "row" for mention in sentence.mentions)
-        if names_row and sentence.words.isdisjoint(cues.PRONOUNS):
-            self.forget()
+        self._age += 1
+        if not any(mention.kind == "row" for mention in sentence.mentions):
+            return
+        numbered = self._numbered(sentence, [])
+        if numbered and numbered.subject:
+            if self._latest is None or self._latest.rows.isdisjoint(numbered.subject.spare):
+                self._focus, self._latest = None, numbered.subject
+            self._age = 0
+        elif sentence.words.isdisjoint(cues.PRONOUNS):
+            self._focus = self._latest = None
 
-    def read(self, sentence: Sentence, clauses: list[Clause]) -> list[Statement]:
+    def read(self, sentence: Sentence) -> list[Statement]:
         parts = [
             (clause, group)
-            for clause in clauses
+            for clause in sentence.clauses
             if clause.mentions
             for group in group_runs(citations_in(clause, self._index))
         ]
@@ -50,9 +65,19 @@ class ProseReader:
             self.pass_over(sentence)
             return []
         if len(parts) == 1:
-            return self._read_simple(*parts[0])
-        self.forget()
-        return self._read_compound(parts)
+            statements = self._read_simple(*parts[0])
+        else:
+            statements = self._read_compound(parts)
+            self.forget()
+        self._age += 1
+        for at, statement in enumerate(statements):
+            if at and not statement.values:  # "Ann led the Hawks" goes on about Ann
+                continue
+            within_sections(statement, sentence, self._index)
+            if statement.subject and statement.link in ("", "pronoun", "field", "row_number"):
+                self._latest = None if _is_aside(statement.subject) else narrowed(statement)
+                self._age = 0
+        return statements
 
     def _read_simple(self, clause: Clause, group: list[Run]) -> list[Statement]:
         """A sentence about one row, which may be the row of the sentence before."""
@@ -60,20 +85,24 @@ class ProseReader:
         if not clause.is_asserted:
             # "Now let me find Lyon" asserts nothing, but says what comes next.
             self._refocus(to_statement(group, self._index) if len(group) == 1 else None)
+            self._latest, self._age = self._focus, 0
             return []
         if self._refers_back(sentence, group):
-            statement = Statement(self._focus, group)
+            link = "field" if sentence.mentions[0].kind == "column" else "pronoun"
+            statement = Statement(self._focus, group, link=link)
             statement.is_looked_up = _THIS_ROW.search(sentence.between(None, None)) is not None
         else:
             statement = to_statement(group, self._index)
-        _complete(statement, clause, has_rivals=True)
-        self._refocus(statement)
-        return [statement]
+        self._refocus(_completed(statement, clause, has_rivals=True))
+        if statement.subject and _is_aside(statement.subject):
+            self.forget()
+        return [statement, *self._borrowed(statement, clause, group, None)]
 
     def _read_compound(self, parts: list[tuple[Clause, list[Run]]]) -> list[Statement]:
         label = self._label(parts[0][1][0])
         is_parallel = are_parallel([group for clause, group in parts if clause.is_asserted])
-        statements = []
+        statements: list[Statement] = []
+        previous: Statement | None = None
         for at, (clause, group) in enumerate(parts):
             if not clause.is_asserted:
                 continue
@@ -83,9 +112,47 @@ class ProseReader:
                 statement = to_statement(group, self._index)
             if statement.subject is None and at and parts[at - 1][0] is clause:
                 statement.subject = self._last_named(parts[at - 1][1])
-            _complete(statement, clause, has_rivals=not is_parallel)
-            statements.append(statement)
+            elif previous and previous.subject and _is_about(previous, statement):
+                statement.subject = previous.subject
+            statements.append(_completed(statement, clause, has_rivals=not is_parallel))
+            statements += self._borrowed(statement, clause, group, previous)
+            previous = statement if statement.subject else previous
         return statements
+
+    def _borrowed(
+        self, own: Statement, clause: Clause, group: list[Run], previous: Statement | None
+    ) -> list[Statement]:
+        """A second reading of values that name no row: they are of the row named before."""
+        sentence, first = clause.sentence, group[0][0]
+        is_field = first.is_explicit and own.subject and own.subject.citations[0] is first
+        if own.link or (own.subject and not is_field) or len(group[0]) > 1:
+            return []
+        if previous and previous.subject:
+            found = Statement(narrowed(previous), group, link="earlier_clause")
+        elif numbered := self._numbered(sentence, group):
+            found = numbered
+        elif (
+            self._latest
+            and self._age <= _MEMORY
+            and not any(m.kind == "row" for m in sentence.mentions)
+        ):
+            refers = clause.words & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))
+            found = Statement(self._latest, group, link="far_pronoun" if refers else "carried")
+        else:
+            return []
+        taken = found.subject.columns if found.subject else frozenset()
+        if any((c.named or c.columns) & taken for run in group for c in run):
+            return []
+        if found.link != "row_number" and not any(run[0].named for run in group):
+            return []
+        return [_completed(found, clause, has_rivals=True)]
+
+    def _numbered(self, sentence: Sentence, group: list[Run]) -> Statement | None:
+        mention = only_row_number(sentence)
+        if mention is None or not (rows := self._numbering.rows(mention)):
+            return None
+        subject = Subject(frozenset(rows[:1]), (Citation(sentence, mention),), frozenset(rows))
+        return Statement(subject, group, link="row_number")
 
     def _refers_back(self, sentence: Sentence, group: list[Run]) -> bool:
         focus, first = self._focus, group[0][0]
@@ -128,11 +195,35 @@ class ProseReader:
         return next(filter(None, subjects), None)
 
 
-def _complete(statement: Statement, clause: Clause, *, has_rivals: bool) -> None:
+def _is_aside(subject: Subject) -> bool:
+    """A row named inside a long remark in brackets is not what the text goes on about."""
+    lead = subject.citations[0]
+    before = lead.sentence.text[max(lead.mention.start - 60, 0) : lead.mention.start]
+    return "(" in before and len(before.rpartition(")")[2].partition("(")[2]) > 10
+
+
+def _is_about(previous: Statement, statement: Statement) -> bool:
+    """In "Ann led the way for the Hawks with 21 points", the points are Ann's."""
+    if previous.values or not (previous.subject and statement.subject and statement.values):
+        return False
+    lead = statement.subject.citations[0]
+    keys = [
+        t.key for t in lead.sentence.tokens[max(lead.mention.first - 2, 0) : lead.mention.first]
+    ]
+    votes = [
+        sum(not subject.rows.isdisjoint(c.rows) for c in statement.citations)
+        for subject in (previous.subject, statement.subject)
+    ]
+    is_oblique = not _OBLIQUE.isdisjoint(keys) and any(c.is_unit for c in statement.citations)
+    return is_oblique and votes[0] >= votes[1]
+
+
+def _completed(statement: Statement, clause: Clause, *, has_rivals: bool) -> Statement:
     statement.words = clause.words
     statement.is_looked_up |= clause.sentence.mentions[0].keys[0] == "row"
     if has_rivals:
         statement.rivals = _rivals(statement, clause.sentence)
+    return statement
 
 
 def _rivals(statement: Statement, sentence: Sentence) -> Rows:

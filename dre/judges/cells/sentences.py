@@ -5,10 +5,16 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
+from dre.judges.cells import cues
+from dre.judges.cells.implied import with_implied_counts
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.mentions import Mention, find_mentions
 from dre.judges.cells.tokens import Token, tokenize
+
+if TYPE_CHECKING:
+    from dre.judges.cells.clauses import Clause
 
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)\]*]{0,3},?\s|[。！？]")
 _ABBREVIATIONS = frozenset({"st", "no", "mr", "mrs", "dr", "jr", "vs", "mt", "inc", "approx"})
@@ -32,6 +38,24 @@ class Sentence:
     words: set[str] = field(default_factory=set)  # the keys outside mentions
     ending: str = ""
     calculation_start: float = math.inf  # where in the line arithmetic begins
+    clauses: list["Clause"] = field(default_factory=list)  # only of one that may cite
+
+    @property
+    def start(self) -> int:
+        return self.tokens[self.first].start if self.tokens else 0
+
+    @property
+    def end(self) -> int:
+        return self.tokens[self.stop - 1].end + len(self.ending) if self.tokens else len(self.text)
+
+    @property
+    def written(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def is_asserted(self) -> bool:
+        """Whether no part of it supposes or asks."""
+        return "?" not in self.ending and self.words.isdisjoint(cues.DOUBTING)
 
     @property
     def may_cite(self) -> bool:
@@ -53,15 +77,14 @@ class Sentence:
 
     def between(self, left: Mention | None, right: Mention | None) -> str:
         """The text between two mentions, or to the sentence's edge, in plain lower case."""
-        start = left.end if left else self.tokens[self.first].start
-        end = right.start if right else self.tokens[self.stop - 1].end + len(self.ending)
+        start, end = left.end if left else self.start, right.start if right else self.end
         return " ".join(self.text[start:end].translate(_MARKUP).lower().split())
 
-    def outline(self) -> str:
-        """The plain text, with "§" for each sure value and "¤" for each column."""
+    def outline(self, value: Mention) -> str:
+        """The plain text, with "§" for the value and "¤" for each column."""
         pieces, previous = [], None
         for mention in self.mentions:
-            if mention.kind == "column" or (mention.is_value and not mention.is_weak):
+            if mention.kind == "column" or mention is value:
                 pieces += [self.between(previous, mention), "§" if mention.is_value else "¤"]
                 previous = mention
         return " ".join(filter(None, [*pieces, self.between(previous, None)]))
@@ -74,8 +97,14 @@ def split_sentences(text: str, offset: int, index: TableIndex) -> list[Sentence]
     tokens = tokenize(text)
     if not tokens:
         return []
-    mentions = find_mentions(text, tokens, index)
     words = [token.key for token in tokens]
+    if not index.aliases.keys().isdisjoint(words):
+        for token in tokens:
+            if token.key in index.aliases:
+                token.key = token.link = index.aliases[token.key]
+    mentions = find_mentions(text, tokens, index)
+    if len(mentions) > 1:
+        mentions = with_implied_counts(mentions, text, tokens, index)
     inside = [False] * len(tokens)  # whether a token goes on with the mention before it
     for mention in mentions:
         is_word = mention.is_weak and mention.kind != "column"

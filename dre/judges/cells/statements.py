@@ -1,9 +1,11 @@
 """Step 5: gather the citations that speak of the same row."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.index import Rows, TableIndex
+from dre.judges.cells.sentences import Sentence
 
 Run = list[Citation]  # "A, B and C": values of one column
 
@@ -14,6 +16,7 @@ class Subject:
 
     rows: Rows
     citations: tuple[Citation, ...]
+    spare: Rows = frozenset()  # what it would be under another numbering of the rows
 
     @property
     def label(self) -> str:
@@ -39,6 +42,7 @@ class Statement:
     rivals: Rows = frozenset()
     is_copied_row: bool = False
     is_looked_up: bool = False  # said of "this row", so not a restatement of the question
+    link: str = ""  # how it got a subject that its own words do not name
 
     @property
     def citations(self) -> list[Citation]:
@@ -79,20 +83,40 @@ def are_parallel(groups: list[list[Run]]) -> bool:
 
 
 def to_statement(group: list[Run], index: TableIndex) -> Statement:
+    # A heading such as "Women" holds nothing; `within_sections` puts it to use.
+    group = [r for r in group if not any(map(index.is_section, islice(r[0].rows, 3)))] or group
     lead = next((run for run in group if all(_can_lead(each, index) for each in run)), None)
     if lead is None:
         return Statement(None, group)
     rows = frozenset().union(*(citation.rows for citation in lead))
-    if any(map(index.is_section, list(rows)[:20])):
+    rest = [run for run in group if run is not lead]
+    if any(map(index.is_section, islice(rows, 20))):
         return Statement(None, group)
-    return Statement(Subject(rows, tuple(lead)), [run for run in group if run is not lead])
+    return Statement(Subject(rows, tuple(lead)), rest)
+
+
+def within_sections(statement: Statement, sentence: Sentence, index: TableIndex) -> None:
+    """A label that comes under several headings means the row under the one that is named."""
+    subject = statement.subject
+    if subject is None or not 1 < len(subject.rows) <= 20:
+        return
+    headings = [
+        row
+        for mention in sentence.mentions[:20]
+        for row in islice(mention.located.whole.get(0, ()), 2)
+        if index.is_section(row)
+    ]
+    if len(headings) == 1 and (rows := subject.rows & index.section_rows(headings[0])):
+        statement.subject = Subject(rows, subject.citations)
 
 
 def narrowed(statement: Statement) -> Subject | None:
     """The subject, down to the rows that also hold the statement's values."""
     subject = statement.subject
     for citation, *others in statement.values:
-        if subject and not others and citation.is_sure and (rows := subject.rows & citation.rows):
+        if subject is None or others or not citation.is_sure:
+            continue
+        if rows := subject.rows & citation.rows or subject.spare & citation.rows:
             names = (*subject.citations, citation) if rows != subject.rows else subject.citations
             subject = Subject(rows, names)
     return subject

@@ -12,12 +12,17 @@ _HAN = "\u3040-\u30ff\u3400-\u9fff"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:,(?:\\!)?|\{,\}|\\,|[\u00a0\u202f])\d{3})+(?!\d)"
 _NUMBER = rf"(?:{_THOUSANDS}|\d+)(?:\.\d+)?(?:(?:st|nd|rd|th)\b)?|\.(?<![\w.]\.)\d+"
 _LETTERS = rf"[^\W\d_{_HAN}]"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_UNITS = {word: n for word, n in (NUMBER_WORDS | ORDINAL_WORDS).items() if 0 < n < 10}
+_COMPOUND = r"(?:[Tt]wen|[Tt]hir|[Ff]or|[Ff]if|[Ss]ix|[Ss]even|[Ee]igh|[Nn]ine)ty-(?:%s)\b"
 _WORD = rf"{_LETTERS}+(?:['’]t\b|[\u0300-\u036f]+{_LETTERS}*)*|[{_HAN}]"
 _IGNORED = r"\\[a-z]+|['’]s\b|\x1b\[[\d;]*m"  # LaTeX commands, possessives, terminal colours
-_TOKEN = re.compile(rf"({_NUMBER})|({_WORD}|{_IGNORED})")
+_TOKEN = re.compile(rf"({_NUMBER})|({_COMPOUND % '|'.join(_UNITS)}|{_WORD}|{_IGNORED})")
 _SPELLED = {word: str(value) for word, value in (NUMBER_WORDS | ORDINAL_WORDS).items()} | {
     spelling: MONTHS[number - 1] for spelling, number in MONTH_NUMBERS.items()
 }
+for _value, _word in enumerate(_TENS, 2):
+    _SPELLED |= {_word: f"{_value}0"} | {f"{_word}-{w}": f"{_value}{n}" for w, n in _UNITS.items()}
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"})
 _DASHES = str.maketrans("–—−‑", "----", " ")
 

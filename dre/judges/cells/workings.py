@@ -1,5 +1,7 @@
 """Remember the numbers that the response worked out, which are not citations when they return."""
 
+import math
+
 from dre.judges.cells import cues
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
@@ -9,7 +11,7 @@ _SHORT_HEADING = 5  # tokens
 
 class Workings:
     def __init__(self) -> None:
-        self._results: set[str] = set()
+        self._results: dict[str, int] = {}  # where each was first given
         self._is_under_sum = False
 
     def note_heading(self, sentence: Sentence) -> None:
@@ -29,7 +31,7 @@ class Workings:
         for mention in numbers:
             is_new = not mention.located.whole and not mention.is_weak
             if is_new and (is_computing or mention.start > sentence.calculation_start):
-                self._results.add(mention.keys[0])
+                self._results.setdefault(mention.keys[0], sentence.offset + mention.start)
 
-    def produced(self, mention: Mention) -> bool:
-        return mention.kind == "number" and mention.keys[0] in self._results
+    def produced(self, mention: Mention, before: float = math.inf) -> bool:
+        return mention.kind == "number" and self._results.get(mention.keys[0], math.inf) < before

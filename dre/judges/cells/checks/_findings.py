@@ -1,45 +1,10 @@
-"""What the checks share: when to stay silent, and how to word a finding."""
+"""How the checks word a finding."""
 
-from dre.judges.cells import cues
 from dre.judges.cells.citations import Citation
-from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
-from dre.judges.cells.statements import Statement
-from dre.judges.cells.workings import Workings
 from dre.records import Cell, Finding
 
 MOST_CELLS = 20
-
-
-def is_excused(citation: Citation, statement: Statement, given: Given, workings: Workings) -> bool:
-    """Whether the value may come from the question, the context or the response's own sums."""
-    mention, subject = citation.mention, statement.subject
-    if statement.is_copied_row:
-        return workings.produced(mention)
-    if given.in_question(mention):
-        if not mention.located.places or subject is None:
-            return True
-        cited = (*subject.citations, *statement.citations)
-        is_restated = all(given.in_question(c.mention) for c in cited if c.is_sure)
-        if is_restated and not _credits_table(statement):
-            return True
-    if mention.kind == "name":
-        return False
-    if not mention.is_weak and given.in_context(mention):
-        return True
-    sentence = citation.sentence
-    names_total = "total" in sentence.words or any("total" in m.keys for m in sentence.mentions)
-    if names_total and not citation.rows.isdisjoint(given.index.totals):
-        return True
-    is_sum = not statement.words.isdisjoint(cues.COMPUTING)
-    is_label = mention.kind == "date" or mention.is_year
-    is_derived = not statement.words.isdisjoint(cues.DERIVING) and not citation.is_explicit
-    is_cell = is_label or (mention.located.whole and not mention.is_weak and not is_derived)
-    return workings.produced(mention) or (is_sum and not is_cell)
-
-
-def _credits_table(statement: Statement) -> bool:
-    return statement.is_looked_up or not statement.words.isdisjoint(("listed", "show", "shown"))
 
 
 def miscitation(citation: Citation, cells: list[Cell], note: str) -> Finding:
@@ -65,6 +30,12 @@ def omission(span: tuple[int, int], cells: list[Cell], reason: str, index: Table
     return Finding(
         kind="omitted_information", start=start, end=end, cells=cells[:MOST_CELLS], note=note
     )
+
+
+def row_label(index: TableIndex, avoiding: int) -> int:
+    """The column that best tells one row from another."""
+    names = (c for c in range(len(index.table.header)) if c != avoiding and c not in index.numeric)
+    return next(names, avoiding)
 
 
 def shown(index: TableIndex, cell: Cell) -> str:

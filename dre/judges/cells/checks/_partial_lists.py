@@ -1,8 +1,10 @@
 """The reasons why a list that lacks some rows may still be all that it set out to be."""
 
+from collections.abc import Iterable
+
 from dre.judges.cells import cues
 from dre.judges.cells.given import Given
-from dre.judges.cells.index import Rows
+from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.listed_rows import ListedRows
 
 _LONG_LIST = 5
@@ -76,18 +78,34 @@ def has_unspoken_filter(
         for mention in sentence.mentions
         for column in mention.columns or mention.located.whole
     }
+    settled = {each.column for each in listed.stated if each.is_limit}
     # Two or three rows share something by chance, so a plain list gets less benefit of doubt.
-    for column in named if is_plain else range(len(index.table.header)):
-        ours, others = ([index.content(row, column) for row in rows] for rows in (kept, missing))
-        if all(cell.keys for cell in ours) and not any(cell.keys for cell in others):
-            return True
-        shared = frozenset.intersection(*(cell.terms for cell in ours))
-        if len(kept) > 1 and shared.difference(*(cell.terms for cell in others)):
-            return True
-        amounts = [cell.amount for cell in ours if cell.amount is not None]
-        is_settled = any(c.column == column for c in listed.stated if c.is_limit)
-        if amounts and column in named & index.measures and not is_settled:
-            low, high = min(amounts), max(amounts)
-            if not any(c.amount is not None and low <= c.amount <= high for c in others):
-                return True
-    return False
+    unnamed = () if is_plain else range(len(index.table.header))
+    return is_separable(kept, missing, named - settled, index) or any(
+        _differ_in_words(kept, missing, column, index) for column in unnamed
+    )
+
+
+def is_separable(kept: Rows, missing: Rows, columns: Iterable[int], index: TableIndex) -> bool:
+    """Whether a word or a range in one of these columns tells the two sets of rows apart."""
+    return any(
+        _differ_in_words(kept, missing, column, index)
+        or (column in index.measures and _differ_in_size(kept, missing, column, index))
+        for column in columns
+    )
+
+
+def _differ_in_words(kept: Rows, missing: Rows, column: int, index: TableIndex) -> bool:
+    ours, others = ([index.content(row, column) for row in rows] for rows in (kept, missing))
+    if not any(cell.is_blank for cell in ours) and all(cell.is_blank for cell in others):
+        return True
+    shared = frozenset.intersection(*(cell.terms for cell in ours))
+    return len(kept) > 1 and bool(shared.difference(*(cell.terms for cell in others)))
+
+
+def _differ_in_size(kept: Rows, missing: Rows, column: int, index: TableIndex) -> bool:
+    ours, others = (
+        [amount for row in rows if (amount := index.content(row, column).amount) is not None]
+        for rows in (kept, missing)
+    )
+    return bool(ours) and not any(min(ours) <= amount <= max(ours) for amount in others)

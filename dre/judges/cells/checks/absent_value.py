@@ -2,42 +2,47 @@
 
 from collections.abc import Iterator
 
-from rapidfuzz.distance import OSA
-
-from dre.judges.cells.agreement import found_in
-from dre.judges.cells.checks._findings import correction, is_excused, shown
+from dre.judges.cells.agreement import found_in, near_misses
+from dre.judges.cells.checks._doubts import is_excused, statement_signs
+from dre.judges.cells.checks._findings import correction, shown
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import Rows, TableIndex
+from dre.judges.cells.past import Past
 from dre.judges.cells.statements import Statement
+from dre.judges.cells.suspicions import Suspicion, signs
 from dre.judges.cells.tokens import is_year
-from dre.judges.cells.workings import Workings
-from dre.records import Cell, Finding
+from dre.records import Cell
 
 _FEW_ROWS = 8
-_MOST_ROWS = 100  # among more, any number is near some cell
 
 
-def absent_value(statement: Statement, given: Given, workings: Workings) -> Iterator[Finding]:
+def absent_value(statement: Statement, given: Given, past: Past) -> Iterator[Suspicion]:
     subject, index = statement.subject, given.index
     rows = subject.rows if subject else index.rows
     for citation in statement.citations:
         mention = citation.mention
         if mention.located.places and not citation.is_misplaced:
             continue
-        if subject is None or len(rows) > _FEW_ROWS:
-            cells = _near_misses(citation, rows, index) if _is_distinctive(citation) else []
-        elif mention.kind == "date" and not subject.columns.isdisjoint(index.dated):
+        if subject and any(not rows.isdisjoint(each) for each in mention.located.whole.values()):
+            continue  # `wrong_column` has it
+        is_narrow = subject is not None and len(rows) <= _FEW_ROWS
+        if mention.kind == "name" and citation.named <= index.numeric and citation.named:
+            continue
+        if mention.kind == "date" and subject and not subject.columns.isdisjoint(index.dated):
             continue  # the other end of a range
-        else:
-            cells = _near_misses(citation, rows, index) or _contradicted(citation, rows)
+        near = _near_misses(citation, rows, index) if is_narrow or _is_distinctive(citation) else []
+        cells = near or (_contradicted(citation, rows) if is_narrow else [])
         # An empty cell may be the very one that the question asks to fill.
         cells = [cell for cell in cells if index.content(*cell).keys]
-        if not cells or is_excused(citation, statement, given, workings):
+        if not cells or is_excused(citation, statement, given, past):
             continue
-        if not found_in(mention, rows | statement.rivals, citation.named, index):
+        if not found_in(mention, rows, citation.named, index):
             label = subject.label if subject else shown(index, (cells[0][0], 0))
-            yield correction(citation, label, cells, index)
+            yield Suspicion(
+                correction(citation, label, cells, index),
+                statement_signs(citation, statement, given, past) | signs(near_miss=near),
+            )
 
 
 def _is_distinctive(citation: Citation) -> bool:
@@ -50,26 +55,12 @@ def _is_distinctive(citation: Citation) -> bool:
 
 def _contradicted(citation: Citation, rows: Rows) -> list[Cell]:
     # Over several rows, a number that none holds may be their sum.
-    if not citation.is_explicit or len(rows) > 1:
-        return []
-    return [(row, min(citation.named)) for row in rows]
+    return [(row, citation.column) for row in rows] if citation.named and len(rows) == 1 else []
 
 
 def _near_misses(citation: Citation, rows: Rows, index: TableIndex) -> list[Cell]:
-    """Cells that differ by one slip: a digit changed, added, dropped or swapped."""
     mention = citation.mention
     if mention.kind == "date":
         columns = sorted(citation.named or index.dated)
         return [(row, column) for row in sorted(rows) for column in columns if len(columns) == 1]
-    said = mention.keys[0]
-    if mention.kind != "number" or len(said.replace(".", "").lstrip("0")) < 3:
-        return []
-    return [
-        (row, column)
-        for row in (sorted(rows) if len(rows) <= _MOST_ROWS else ())
-        for column in sorted(citation.named or index.numeric)
-        for number in index.content(row, column).numbers
-        if OSA.distance(said, number) == 1
-        and is_year(said) == is_year(number)
-        and (citation.named or len(said) == len(number))
-    ][:1]
+    return near_misses(mention, rows, citation.named or index.numeric, index)

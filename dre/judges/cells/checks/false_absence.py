@@ -5,49 +5,93 @@ from collections.abc import Iterator
 
 from dre.judges.cells import cues
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.clauses import Clause
+from dre.judges.cells.checks._scope import Scope, scope_of
 from dre.judges.cells.given import Given
+from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
-from dre.records import Finding
+from dre.judges.cells.suspicions import Suspicion, signs
+from dre.judges.cells.tokens import words
 
-# Matched against the sentence's outline.
-_VALUES = r"(?:(?:the )?(?:¤ )?(?:(?:as|is|of) )?§(?: ¤)?(?:,? (?:and|with|in|on|at|for) )?)+"
-_IN_TABLE = r"(?:anywhere )?in (?:the|this|our) (?:given |provided )?(?:table|data|list)"
-_THING = r"(?:rows?|entry|entries|mention|records?|data|games?|match(?:es)?|¤)"
-_THERE = r"(?:listed|present|mentioned|found|appear|included)"
-_END = r"(?: ?[.,;]|$)"
+_NOT = r"(?: ?n['’]t| not)"
+_THERE = r"(?:listed|present|mentioned|found|included|given|provided|specified|available|shown)"
+_END = (
+    r"(?=[,;] (?:so|but|because|which|therefore|thus|as|since|and|only|it|we)\b| but |[;:，。]|$)"
+)
 _DENIALS = [
-    re.compile(pattern)
+    re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?:^|, |that |but |so ){_VALUES} (?:(?:is|are|was) not|isnt|arent|does not|doesnt) "
-        rf"(?:{_THERE}(?: {_IN_TABLE})?|{_IN_TABLE}){_END}",
-        rf"(?:there(?: is| are|s| was| were) no|(?:table|data) (?:has|lists|shows) no) "
-        rf"(?:{_THING} (?:played |listed )?(?:for|of|with|where|on|in|at) )?{_VALUES}"
-        rf"(?: listed)?(?: {_IN_TABLE})?{_END}",
-        rf"(?:table|data) (?:does not|doesnt) (?:list|mention|include|contain) {_VALUES}{_END}",
+        rf"(?:there(?: is| are|['’]s| was| were)|(?:table|data) (?:has|lists|shows|contains))"
+        rf"(?: no|{_NOT} any?)\b(?P<what>.{{1,160}}?){_END}",
+        rf"(?:table|data|dataset) do(?:es)?{_NOT} (?:\w+ly )?"
+        rf"(?:list|mention|include|contain|have|show|provide|specify|give|report)(?P<what>.{{1,160}}?){_END}",
+        rf"\b(?:I|we) (?:do|did|can|could)(?:{_NOT}|not|['’]t) (?:see|find)(?P<what>.{{1,160}}?){_END}",
+        rf"(?:^|, |that |but |so |since )(?P<what>[^,;:]{{1,120}}?(?:, which)? "
+        rf"(?:(?:is|are|was|were){_NOT} (?:\w+ly )?(?:{_THERE}|in the (?:\w+ )?(?:table|data|list))"
+        rf"|do(?:es)?{_NOT} (?:appear|exist)|(?:is|are) (?:absent|missing) from).{{0,80}}?){_END}",
+        rf"(?:^|, )no (?P<what>(?:rows?|entr|record|data|mention|\w+s\b).{{1,160}}?){_END}",
+        rf"表格?[中里]?并?(?:没有|未|不包含)(?P<what>.{{1,40}}?){_END}",
+        r"(?P<what>[^，。]{{1,30}})(?:不在|未出现在|没有出现在)表",
     )
 ]
+_DENYING = words("no not absent missing 不 没 未")
+_OTHERS = words("other else another additional further beside except only 他")
+_REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| data)|\bit\b")
+_THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
+_MOST_UNREAD = 3
 
 
-def false_absence(sentence: Sentence, clauses: list[Clause], given: Given) -> Iterator[Finding]:
-    if not any(clause.is_negated for clause in clauses) or sentence.words & cues.SUPPOSING:
+def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
+    if not sentence.mentions or sentence.words.isdisjoint(_DENYING) or not sentence.is_asserted:
         return
-    values = [mention for mention in sentence.mentions if mention.is_value and not mention.is_weak]
-    if not values or not all(mention.located.whole for mention in values):
+    text = sentence.written.rstrip(".*\"' ,")
+    denial = next(filter(None, (pattern.search(text) for pattern in _DENIALS)), None)
+    if denial is None or sentence.words & _OTHERS or "no more" in text.lower():
         return
-    named = {column for mention in sentence.mentions for column in mention.columns}
-    homes = [
-        {c: rows for c, rows in mention.located.whole.items() if c in named}
-        or mention.located.whole
-        for mention in values
-    ]
-    rows = frozenset.intersection(*(frozenset().union(*home.values()) for home in homes))
-    if not rows or not named <= {column for home in homes for column in home}:
+    names_table = not sentence.words.isdisjoint(("table", "data", "表", *cues.ROW_NOUNS))
+    is_local = "here" in sentence.words or ("mention" in sentence.words and not names_table)
+    if is_local or "both" in sentence.words or _REFERS_BACK.search(denial["what"]):
         return
-    if "table" not in sentence.words and sentence.words.isdisjoint(cues.ROW_NOUNS):
-        return  # it may speak of one row, or of a list of its own
-    if any(denial.search(sentence.outline()) for denial in _DENIALS):
-        column = next(column for column, found in homes[0].items() if found & rows)
-        span = sentence.offset + values[0].start, sentence.offset + values[-1].end
-        cells = [(row, column) for row in sorted(rows & homes[0][column])]
-        yield omission(span, cells, "The table does hold", given.index)
+    start, end = (sentence.start + at for at in denial.span("what"))
+    scope = scope_of(sentence, start, end, given.index)
+    cells = _cells(scope, given)
+    is_relative = not cues.SEPARATING.isdisjoint(
+        t.key for t in sentence.tokens[sentence.first : sentence.stop]
+    )
+    if (
+        not cells
+        or (is_relative and not any(c.is_limit for c in scope.conditions))
+        or len(scope.unread - _DENYING) > _MOST_UNREAD
+        or scope.unread & cues.BOUNDING
+    ):
+        return
+    marked = scope.values or [each for each in sentence.mentions if start <= each.start < end]
+    first, last = (marked[0].start, marked[-1].end) if marked else (start, end)
+    yield Suspicion(
+        omission(
+            (sentence.offset + first, sentence.offset + last),
+            cells,
+            "The table does hold",
+            given.index,
+        ),
+        signs(
+            table_not_named=not names_table,
+            unread_words=scope.unread - _DENYING,
+            many_unread_words=len(scope.unread - _DENYING) > 1,
+            denies_column=not scope.conditions,
+            denies_cell=scope.conditions and scope.free_columns,
+            of_one_row=any(each.kind == "row" for each in sentence.mentions)
+            or _THIS_ROW.search(text),
+            is_fragment=not all(each.is_whole for each in scope.conditions),
+        ),
+    )
+
+
+def _cells(scope: Scope, given: Given) -> list[tuple[int, int]]:
+    index = given.index
+    if scope.has_stray_value:
+        return []
+    rows = sorted(scope.rows) if scope.conditions else index.body[:3]
+    if not scope.free_columns:
+        return [(row, scope.conditions[0].column) for row in rows] if scope.conditions else []
+    cells = [(row, column) for row in rows[:20] for column in sorted(scope.free_columns)]
+    return [] if any(index.content(*cell).is_blank for cell in cells) else cells

@@ -7,12 +7,12 @@ from dre.judges.cells import cues
 from dre.judges.cells.agreement import agrees
 from dre.judges.cells.checks._findings import correction
 from dre.judges.cells.citations import Citation
-from dre.judges.cells.clauses import Clause
 from dre.judges.cells.given import Given
 from dre.judges.cells.mentions import Mention
+from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
+from dre.judges.cells.suspicions import Suspicion
 from dre.judges.cells.tokens import phrase_keys, words
-from dre.records import Finding
 
 _NAME_AFTER = re.compile(
     r"""["'*]*(?::| is| was)[ *"']+(?P<name>[A-Z][a-z]+(?: [A-Z][a-z]+){0,3})["'*]*(?:[.,;]|$)"""
@@ -22,10 +22,12 @@ _LOOSELY_NAMED = words("country nation nationality state position party result o
 _SHORTEST_NAME = 4  # letters; a shorter cell is a code
 
 
-def invented_name(sentence: Sentence, clauses: list[Clause], given: Given) -> Iterator[Finding]:
+def invented_name(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
+    if len(sentence.clauses) != 1 or not sentence.clauses[0].is_asserted:
+        return
     index = given.index
     subjects = [m for m in sentence.mentions if m.kind == "name" and not m.is_weak]
-    if len(subjects) != 1 or len(clauses) != 1 or not clauses[0].is_asserted:
+    if len(subjects) != 1:
         return
     subject = subjects[0]
     rows = frozenset().union(*subject.located.places.values())
@@ -45,4 +47,5 @@ def invented_name(sentence: Sentence, clauses: list[Clause], given: Given) -> It
         if is_known or given.in_question(name) or given.in_context(name) or truth.numbers:
             continue
         if len("".join(truth.keys)) >= _SHORTEST_NAME and not agrees(name, truth):
-            yield correction(Citation(sentence, name), sentence.quote(subject), [cell], index)
+            finding = correction(Citation(sentence, name), sentence.quote(subject), [cell], index)
+            yield Suspicion(finding, set())

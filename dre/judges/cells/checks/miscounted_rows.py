@@ -5,47 +5,80 @@ from collections.abc import Iterator
 
 from dre.judges.cells import cues
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.clauses import Clause
+from dre.judges.cells.checks._scope import scope_of
+from dre.judges.cells.conditions import conditions_in, rows_meeting
 from dre.judges.cells.given import Given
+from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
-from dre.records import Finding
+from dre.judges.cells.suspicions import Suspicion, signs
+from dre.judges.cells.tokens import words
 from dre.values.numbers import NUMBER_WORDS
 
-_COUNTS = {word: NUMBER_WORDS[word] for word in ("one", "two", "three")} | {"once": 1, "twice": 2}
-_COUNT = rf"(?:only |just )?(?P<count>{'|'.join(_COUNTS)}|[123])"
 # Small counts only: they are read off the table. Larger ones are arithmetic, which is no DRE.
+_COUNTS = {w: n for w, n in NUMBER_WORDS.items() if 0 < n < 5} | {
+    "once": 1,
+    "twice": 2,
+    "a single": 1,
+}
+_COUNT = rf"(?:only |just |exactly )?\**(?P<count>{'|'.join(_COUNTS)}|[1-4])\**"
+_END = r"(?= ?[.,:;(](?!\d)|$)"
 _CLAIMS = [
-    re.compile(pattern)
+    re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"§ (?:only )?(?:appears|occurs|is (?:only )?(?:listed|mentioned)) (?:in )?{_COUNT}"
-        r"(?:(?<=ce)| times| rows?| entry| entries)"
-        r"(?: in the (?:table|data|¤ column))?(?: ?[.,:(]|$)",
-        rf"there(?: is| are|s) {_COUNT} (?:rows?|entry|entries) (?:for|with|where) "
-        r"(?:(?:the|a) )?(?:¤ (?:column |value )?(?:is |of |as )?)?§(?: ?[.,:(]|$)",
+        r"(?P<what>[^,;:]{1,80}?) (?:only )?(?:appears|occurs|is (?:only )?(?:listed|mentioned)) "
+        rf"(?:in )?{_COUNT}(?:(?<=ce)|(?<=ce\*\*)| times| rows?| entry| entries)"
+        rf"(?: in the (?:table|data|[\w\"' ]{{1,30}} column))?{_END}",
+        rf"(?:there(?: is| are|['’]s| was| were)|table (?:shows|has|lists|contains)|we (?:find|see)) "
+        rf"{_COUNT} (?P<what>[a-z]+ [^;:]{{1,100}}?){_END}",
     )
 ]
+_VERBS = words("appear occur listed mentioned there table find see")
+_MOST_UNREAD = 2
 
 
-def miscounted_rows(sentence: Sentence, clauses: list[Clause], given: Given) -> Iterator[Finding]:
-    if sentence.words.isdisjoint(("appear", "occur", "listed", "mentioned", "there")):
+def miscounted_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspicion]:
+    if not sentence.clauses or sentence.words.isdisjoint(_VERBS):
         return
-    values = [mention for mention in sentence.mentions if mention.is_value and not mention.is_weak]
-    if len(values) != 1 or not all(clause.is_asserted for clause in clauses):
+    if (
+        not all(clause.is_asserted for clause in sentence.clauses)
+        or sentence.words & cues.SEPARATING
+    ):
         return
-    located, outline = values[0].located, sentence.outline()
-    claim = next(filter(None, (pattern.search(outline) for pattern in _CLAIMS)), None)
-    if not claim or not located.whole or sentence.words & cues.SEPARATING:
+    searches = (pattern.search(sentence.text, sentence.start, sentence.end) for pattern in _CLAIMS)
+    if not (claim := next(filter(None, searches), None)):
         return
-    count = _COUNTS.get(claim["count"]) or int(claim["count"])
-    readings = [*located.whole.values(), *located.places.values()]
-    readings.append(frozenset().union(*located.whole.values()))
-    # The count may be of the rows that also pass a limit in the question.
-    is_filtered = any(condition.is_limit for condition in given.conditions)
-    if not is_filtered and all(len(rows) != count for rows in readings):
-        column, rows = max(located.whole.items(), key=lambda pair: len(pair[1]))
-        span = sentence.offset + values[0].start, sentence.offset + values[0].end
-        reason = f"The table has {len(rows)}, not {count}, of"
-        finding = omission(span, [(row, column) for row in sorted(rows)], reason, given.index)
-        if count > len(rows):
-            finding.kind = "incorrect_citation"
-        yield finding
+    scope, index = scope_of(sentence, *claim.span("what"), given.index), given.index
+    rows, count = (
+        scope.rows - index.totals,
+        _COUNTS.get(claim["count"].lower()) or int(claim["count"]),
+    )
+    readings = [rows, *(each.rows for each in scope.conditions)]
+    readings.append(rows_meeting(conditions_in([sentence], index)))
+    readings += [found for value in scope.values for found in value.located.places.values()]
+    if (
+        not rows
+        or not scope.values
+        or len(scope.unread) > _MOST_UNREAD
+        or count in map(len, readings)
+    ):
+        return
+    span = sentence.offset + scope.values[0].start, sentence.offset + scope.values[-1].end
+    cells = [
+        (row, max(scope.conditions, key=lambda c: row in c.rows).column) for row in sorted(rows)
+    ]
+    finding = omission(span, cells, f"The table has {len(rows)}, not {count}, of", index)
+    if count > len(rows):
+        finding.kind = "incorrect_citation"
+    others = [each for each in given.conditions if not each.rows >= rows]
+    yield Suspicion(
+        finding,
+        signs(
+            unread_words=scope.unread - {"occur"},
+            question_filters=any(len(each.rows & rows) == count for each in others),
+            named_earlier=all(map(past.has_named, rows)),
+            by_limit=any(each.is_limit for each in scope.conditions),
+            counts_too_many=count > len(rows),
+            is_fragment=not all(each.is_whole for each in scope.conditions),
+            is_conclusion=sentence.words & {"therefore", "thus", "so", "hence"},
+        ),
+    )

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dre.judges.cells.checks._findings import correction, miscitation
 from dre.judges.cells.given import Given
 from dre.judges.cells.listed_rows import ListedRows
-from dre.judges.cells.workings import Workings
-from dre.records import Finding
+from dre.judges.cells.numbering import FIRST_ROW_NUMBERS
+from dre.judges.cells.past import Past
+from dre.judges.cells.suspicions import Suspicion, signs
 
-_FIRST_ROW_NUMBERS = (1, 0, 2)  # from 1, from 0, or counting the header
 _IN_STEP = 3  # items that must agree on the numbering before one can be out of step
 
 
-def numbered_walk(listed: ListedRows, given: Given, _workings: Workings) -> Iterator[Finding]:
+def numbered_walk(listed: ListedRows, given: Given, _past: Past) -> Iterator[Suspicion]:
     """Row numbers alone are never wrong: only a break in the response's own numbering is."""
     index = given.index
     steps = [
@@ -24,7 +24,7 @@ def numbered_walk(listed: ListedRows, given: Given, _workings: Workings) -> Iter
     opening = Counter(
         first
         for number, _, rows in steps[:_IN_STEP]
-        for first in _FIRST_ROW_NUMBERS
+        for first in FIRST_ROW_NUMBERS
         if number - first in rows
     )
     numberings = [first for first, count in opening.items() if count == _IN_STEP]
@@ -38,8 +38,9 @@ def numbered_walk(listed: ListedRows, given: Given, _workings: Workings) -> Iter
             continue
         if row >= len(index.table.rows):
             note = f"The table has {len(index.table.rows)} rows, so there is no row {number}"
-            yield miscitation(citation, [(min(rows), listed.columns[0])], note)
+            finding = miscitation(citation, [(min(rows), listed.columns[0])], note)
         else:
             column = min(citation.columns.intersection(listed.columns), default=listed.columns[0])
-            yield correction(citation, f"row {number}", [(row, column)], index)
+            finding = correction(citation, f"row {number}", [(row, column)], index)
+        yield Suspicion(finding, signs(many_rows=len(rows) > 1))
         return

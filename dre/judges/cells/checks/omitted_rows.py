@@ -1,27 +1,34 @@
 """A list of the rows that meet a condition, or a walk through the table, that leaves rows out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from dre.judges.cells import cues
 from dre.judges.cells.checks import _partial_lists as partial
 from dre.judges.cells.checks._findings import omission
+from dre.judges.cells.checks._scope import FILLER
+from dre.judges.cells.checks._second_look import not_in_text
 from dre.judges.cells.conditions import Condition
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.listed_rows import ListedRows
-from dre.judges.cells.workings import Workings
-from dre.records import Finding
+from dre.judges.cells.past import Past
+from dre.judges.cells.suspicions import Suspicion, signs
 
-_WALKED = 0.6  # of all rows are listed, for the list to be a walk
+_WALKED = 0.55  # of all rows are listed, for the list to be a walk
 _NEARLY_WHOLE = 0.85
 _SHORTEST_WALK = 3
+_LONG_ITEM = 250  # characters
+_ROW_RANGE = re.compile(r"(?i)\b(?:rows|games|weeks) \d+ ?(?:-|–|to|and|,)")
 
 
-def omitted_rows(listed: ListedRows, given: Given, _workings: Workings) -> Iterator[Finding]:
+def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspicion]:
     index, listing = given.index, listed.listing
     items = [rows for rows in listed.items if not rows <= index.totals]
-    if listing.is_abridged or listed.is_negated or listed.words & cues.SAMPLING or not items:
+    if listing.is_abridged or listed.is_negated or listed.words & cues.EXEMPLIFYING or not items:
+        return
+    if listing.is_inline and not listed.words.isdisjoint(("other", "rest", "remaining")):
         return
     if listing.is_inline and len(items) == 2 and items[0] & items[1]:
         return  # two parts of one cell
@@ -29,7 +36,8 @@ def omitted_rows(listed: ListedRows, given: Given, _workings: Workings) -> Itera
     everything = _rows_above_total(listed, index)
     conditions = _conditions_met(items, everything, listed, given)
     is_stated = any(each in listed.stated and not each.is_limit for each in conditions)
-    if len(items) < 2 and not (is_stated and "only" in listed.words):
+    says_only = not listed.words.isdisjoint(("only", "只"))
+    if len(items) < 2 and not (is_stated and says_only and "other" not in listed.words):
         return
     scope = everything.intersection(*(condition.rows for condition in conditions))
     if not all(rows & scope for rows in items) or len(scope) > 4 * len(items):
@@ -38,35 +46,54 @@ def omitted_rows(listed: ListedRows, given: Given, _workings: Workings) -> Itera
     missing = frozenset(
         row
         for row in _unlisted(items, scope) - partial.named_nearby(listed, given)
-        if any(index.content(row, column).keys for column in listed.columns)
+        if not all(index.content(row, column).is_blank for column in listed.columns)
+        and not index.is_section(row)
     )
+    text = " ".join([*listing.lines, *(each.written for each in listing.heading + listing.closing)])
+    missing = frozenset(not_in_text(missing, listed.columns, text, index))
     kept = scope - missing
-    # An item that we could not read may be a row, in a spelling that we missed.
-    if not kept or len(missing) <= listed.items.count(frozenset()):
+    if not kept or not missing:
         return
     # Almost any filter can be fitted to one or two rows left out of many.
     is_plain = len(kept) >= _NEARLY_WHOLE * len(scope) or any(
         not each.is_limit or each.column in index.measures for each in conditions
     )
-    if partial.has_unspoken_filter(kept, missing, listed, given, is_plain):
+    if not conditions and (len(items) < _SHORTEST_WALK or len(kept) < _WALKED * len(scope)):
         return
-    if conditions:
-        is_most = len(kept) * (2 if is_stated else 1) >= len(missing)
-        is_omission = is_most and not partial.is_interrupted(kept, missing, listed)
-    else:
-        is_omission = (
-            len(items) >= _SHORTEST_WALK
-            and len(kept) >= _WALKED * len(scope)
-            and partial.sets_out_to_walk(listed)
-            and not partial.may_stop_early(kept, missing, listed, given)
-        )
-    if is_omission:
-        column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
-        what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"
-        span = listing.items[0].start, listing.items[-1].end
-        yield omission(
-            span, [(row, column) for row in sorted(missing)], f"{what} leaves out", index
-        )
+    ends_only = not any(min(kept) < row < max(kept) for row in missing)
+    if ends_only and not conditions and not given.asked_rows.isdisjoint(sorted(kept)[-2:]):
+        return  # a scan that stops at its match
+    column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
+    what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"
+    span = listing.items[0].start, listing.items[-1].end
+    yield Suspicion(
+        omission(span, [(row, column) for row in sorted(missing)], f"{what} leaves out", index),
+        signs(
+            filter_may_explain=partial.has_unspoken_filter(kept, missing, listed, given, is_plain),
+            # An item that we could not read may be a row, in a spelling that we missed.
+            unread_between=len(missing) <= listed.items.count(frozenset()),
+            sampling_words=listed.words & cues.SAMPLING,
+            embedded_list=listing.is_embedded,
+            most_are_missing=conditions and len(kept) * (2 if is_stated else 1) < len(missing),
+            interrupted=conditions and partial.is_interrupted(kept, missing, listed),
+            condition_from_question=conditions and not any(c in listed.stated for c in conditions),
+            short_list=len(items) < 3,
+            by_repeats=any(missing & rows for rows in items),
+            long_items=sum(map(len, listing.lines)) > _LONG_ITEM * len(listing.items),
+            among_arithmetic=sum("=" in line and "+" in line for line in listing.lines) > 1,
+            names_row_ranges=_ROW_RANGE.search(text),
+            is_fragment=not all(each.is_whole for each in conditions),
+            unread_filter=conditions and len(listed.words - FILLER) > 3,
+            among_comparisons=listed.words & cues.SEPARATING
+            and not any(c.is_limit for c in conditions),
+            is_asked_row=missing <= given.asked_rows,
+            by_limit=any(each.is_limit for each in conditions),
+            no_purpose=not conditions and not partial.sets_out_to_walk(listed),
+            may_stop_early=not conditions and partial.may_stop_early(kept, missing, listed, given),
+            named_earlier=all(map(past.has_named, missing)),
+            accounts=index.has_years_as_columns,
+        ),
+    )
 
 
 def _rows_above_total(listed: ListedRows, index: TableIndex) -> Rows:

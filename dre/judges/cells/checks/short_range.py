@@ -4,34 +4,52 @@ import re
 from collections.abc import Iterator
 
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.clauses import Clause
 from dre.judges.cells.given import Given
+from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
+from dre.judges.cells.suspicions import Suspicion, signs
 from dre.judges.cells.tokens import words
-from dre.records import Finding
 
-_RANGING = words("range ranging go going run running span spanning")
+_RANGING = words("range ranging go going run running span spanning table data listed")
 _FROM = re.compile(r"\b(?:rang|go|run|span)\w* from$")
+_LAST = re.compile(
+    r"(?:table|data) (?:only )?(?:ends|stops|goes|runs)(?: only)?(?: up)? (?:at|in|with|on|to|until) (?:¤ )?§"
+    r"|(?:last|latest|final|highest) (?:\w+ )?¤ (?:listed|in the table)(?: in the table| provided)? is (?:¤ )?§"
+    r"|§,? (?:as it |which )?is the (?:last|latest|final|highest)(?: \w+)? ¤ (?:listed|in the table)"
+)
 
 
-def short_range(sentence: Sentence, clauses: list[Clause], given: Given) -> Iterator[Finding]:
-    if sentence.words.isdisjoint(_RANGING) or not clauses[0].is_asserted:
+def short_range(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
+    if not sentence.clauses or sentence.words.isdisjoint(_RANGING) or not sentence.is_asserted:
+        return
+    values = [m for m in sentence.mentions if m.is_value and m.located.whole and m.kind != "name"]
+    named = {column for mention in sentence.mentions for column in mention.columns}
+    if not values or not sentence.clauses[0].is_asserted:
         return
     index = given.index
-    values = [mention for mention in sentence.mentions if mention.is_value]
-    named = {column for mention in sentence.mentions for column in mention.columns}
-    if len(values) < 2 or not _FROM.search(sentence.between(None, values[0])):
-        return
-    low, high = values[:2]
-    if sentence.between(low, high) not in ("to", "up to") or given.in_question(high):
-        return
-    columns = named & low.located.whole.keys() & high.located.whole.keys()
-    rows = sorted(index.rows - index.totals)
-    for column in columns & (index.counters | index.dated):
+    if len(values) > 1 and _FROM.search(sentence.between(None, values[0])):
+        low, high = values[:2]
+        if sentence.between(low, high) not in ("to", "up to") or given.in_question(high):
+            return
         # Only a range that starts at the table's edge is about the whole column.
-        beyond = [row for row in rows if row > max(high.located.whole[column])]
-        beyond = [row for row in beyond if index.content(row, column).numbers]
-        if len(columns) == 1 and rows[0] in low.located.whole[column] and beyond:
-            span = sentence.offset + low.start, sentence.offset + high.end
-            cells = [(row, column) for row in beyond]
-            yield omission(span, cells, f"{index.column_name(column)} goes on to", index)
+        columns = {c for c, rows in low.located.whole.items() if index.body[:1] == [min(rows)]}
+    elif len(values) == 1 and _LAST.search(sentence.outline(values[0])):
+        low = high = values[0]
+        columns, named = set(low.located.whole), named or set(low.located.whole)
+    else:
+        return
+    columns &= (named & high.located.whole.keys()) - index.measures
+    if len(columns) != 1:
+        return
+    column = columns.pop()
+    last = max(high.located.whole[column])
+    beyond = [r for r in index.body if r > last and index.content(r, column).numbers]
+    is_descending = low is high and last < len(index.body) / 2
+    if beyond and not is_descending:
+        span = sentence.offset + low.start, sentence.offset + high.end
+        reason = f"{index.column_name(column)} goes on to"
+        finding = omission(span, [(row, column) for row in beyond], reason, index)
+        yield Suspicion(
+            finding,
+            signs(unordered_column=column not in index.counters | index.dated and not high.is_year),
+        )

@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 
 from dre.judges.cells.agreement import found_in
-from dre.judges.cells.checks._findings import correction, is_excused, miscitation
+from dre.judges.cells.checks._doubts import is_excused, statement_signs
+from dre.judges.cells.checks._findings import correction, miscitation
 from dre.judges.cells.given import Given
+from dre.judges.cells.past import Past
 from dre.judges.cells.statements import Statement
-from dre.judges.cells.workings import Workings
-from dre.records import Finding
+from dre.judges.cells.suspicions import Suspicion
 
 
-def wrong_column(statement: Statement, given: Given, workings: Workings) -> Iterator[Finding]:
+def wrong_column(statement: Statement, given: Given, past: Past) -> Iterator[Suspicion]:
     subject, index = statement.subject, given.index
     for citation in statement.citations:
         mention = citation.mention
         if not citation.named or not mention.located.whole:
             continue
-        rows = (subject.rows if subject else index.rows) | statement.rivals
+        rows = subject.rows if subject else index.rows
         homes = [
             (min(found & rows), column)
             for column, found in mention.located.whole.items()
@@ -24,7 +25,7 @@ def wrong_column(statement: Statement, given: Given, workings: Workings) -> Iter
         ]
         if not homes or found_in(mention, rows, citation.named, index):
             continue
-        if is_excused(citation, statement, given, workings):
+        if is_excused(citation, statement, given, past):
             continue
         is_percent = citation.sentence.text.startswith("%", mention.end)
         if (
@@ -33,11 +34,13 @@ def wrong_column(statement: Statement, given: Given, workings: Workings) -> Iter
             and not citation.is_firm
         ):
             continue  # "the share in 2017" is not the amount under 2017
-        column, home = min(citation.named), index.column_name(homes[0][1])
+        column, home = citation.column, index.column_name(homes[0][1])
         if subject and (citation.is_explicit or not mention.is_weak):
             finding = correction(citation, subject.label, [(homes[0][0], column)], index)
             finding.note += f", which stands under {home}"
-            yield finding
         elif citation.is_explicit and mention.kind == "name" and not mention.is_weak:
             note = f"{citation.text} stands under {home}, not {index.column_name(column)}"
-            yield miscitation(citation, [(homes[0][0], column)], note)
+            finding = miscitation(citation, [(homes[0][0], column)], note)
+        else:
+            continue
+        yield Suspicion(finding, statement_signs(citation, statement, given, past))

@@ -1,0 +1,167 @@
+"""The signs for and against a value that does not fit its statement."""
+
+import re
+from itertools import takewhile
+
+from dre.judges.cells import cues
+from dre.judges.cells.agreement import found_in
+from dre.judges.cells.citations import Citation
+from dre.judges.cells.contents import Content
+from dre.judges.cells.given import Given
+from dre.judges.cells.index import TableIndex
+from dre.judges.cells.mentions import Mention
+from dre.judges.cells.past import Past
+from dre.judges.cells.statements import Statement
+from dre.judges.cells.suspicions import signs
+from dre.judges.cells.tokens import is_number as is_numeral
+from dre.judges.cells.tokens import word_key
+from dre.judges.cells.tokens import words as words_of
+
+_CLAIMING = words_of("claim statement question state stating part component break")
+_FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
+_SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
+_TIMES, _SMALL = 3, 30
+_FAR = 12  # tokens
+_FEW_ROWS = 3
+
+
+def is_excused(citation: Citation, statement: Statement, given: Given, past: Past) -> bool:
+    """Whether the value surely comes from the question, a totals row or the response's own sums."""
+    mention, index = citation.mention, given.index
+    if past.workings.produced(mention):
+        return True
+    if statement.is_copied_row:
+        return False
+    subject = statement.subject
+    if subject and subject.spare and found_in(mention, subject.spare, citation.named, index):
+        return True
+    if (
+        mention.kind == "name"
+        and not mention.keys[0][0].isdigit()
+        and (truth := _truth(citation, statement, index))
+    ):
+        if truth.keys and all(map(is_numeral, truth.keys)):
+            return True  # a name is never meant as a figure
+    if given.in_question(mention) and (not mention.located.places or statement.subject is None):
+        return True
+    sentence = citation.sentence
+    if (
+        not citation.is_explicit
+        and not citation.rows
+        and _SHARE_OF.match(sentence.text, mention.end)
+    ):
+        return True
+    names_total = "total" in sentence.words or any("total" in m.keys for m in sentence.mentions)
+    return mention.kind != "name" and names_total and not citation.rows.isdisjoint(index.totals)
+
+
+def statement_signs(citation: Citation, statement: Statement, given: Given, past: Past) -> set[str]:
+    if statement.is_copied_row:
+        return {"copied_row"}
+    mention, subject, words, index = (
+        citation.mention,
+        statement.subject,
+        statement.words,
+        given.index,
+    )
+    own = subject.citations if subject else ()
+    others = [each for each in statement.citations if each is not citation and each.is_sure]
+    is_number = mention.kind == "number" and not mention.is_year
+    is_restated = given.in_question(mention) and all(
+        given.in_question(each.mention) for each in (*own, *others)
+    )
+    is_credited = statement.is_looked_up or not words.isdisjoint(cues.CREDITING)
+    is_derived = not words.isdisjoint(cues.DERIVING) and not citation.is_explicit
+    is_cell = mention.located.whole and not mention.is_weak and not is_derived
+    is_computing = is_number and not words.isdisjoint(cues.COMPUTING) and not is_cell
+    is_series = citation.is_unit and any(each.is_unit for each in others)
+    recent = [*list(past.sentences)[-2:], citation.sentence]
+    speaks_of_claim = any(not each.words.isdisjoint(_CLAIMING) for each in recent)
+    truth = _truth(citation, statement, index)
+    lead = own[-1] if own and own[-1].sentence is citation.sentence else None
+    found = signs(
+        restates_question=is_restated,
+        credits_table=is_restated and is_credited and not speaks_of_claim,
+        speaks_of_claim=is_restated and speaks_of_claim,
+        nothing_looked_up=is_restated and not past.confirmed,
+        beside_supposition=not citation.sentence.is_asserted,
+        in_context=is_number and not mention.is_weak and given.in_context(mention),
+        among_arithmetic=is_computing and not is_series,
+        among_comparisons=not citation.sentence.words.isdisjoint(cues.COMPARING),
+        rival_holds_it=statement.rivals
+        and found_in(mention, statement.rivals, citation.named, index),
+        no_subject=subject is None,
+        many_rows=subject and len(subject.rows) > _FEW_ROWS,
+        subject_after=lead and lead.mention.start > mention.start,
+        subject_far=lead and abs(mention.first - lead.mention.stop) > _FAR and not is_series,
+        subject_is_fragment=own and own[0].mention.is_value and not own[0].mention.located.whole,
+        no_column=not citation.named,
+        loose_column=citation.named and not citation.is_explicit,
+        small_number=is_number and mention.is_weak and not is_series,
+        has_unit=citation.is_unit,
+        unknown_name_before=lead and _follows_unknown_name(lead),
+        cell_is_blank=truth and truth.is_blank,
+        far_from_cell=is_number and truth and not citation.rows and _is_far(mention, truth),
+        percent_for_amount=_is_percent_for_amount(citation, statement, index),
+        several_columns_named=_names_other_columns(citation, statement),
+        header_has_gaps=index.has_header_gaps,
+        shares_subjects_column=subject and not subject.columns.isdisjoint(mention.located.whole),
+        in_long_series=len(citation.sentence.mentions) > 10 and not is_series,
+        column_is_unclear=len(citation.named) > 1 and not citation.exact,
+        is_year=mention.is_year,
+        is_name=mention.kind == "name",
+        is_fragment=mention.kind == "name" and not mention.located.whole,
+        is_plain_word=citation.is_plain_word,
+        one_of_several=citation.follows or any(each.follows is citation for each in others),
+        others_agree=subject and any(not each.rows.isdisjoint(subject.rows) for each in others),
+        accounts=index.has_years_as_columns
+        and citation.sentence.stop - citation.sentence.first > _FAR,
+    )
+    return found | ({f"subject_by_{statement.link}"} if statement.link else set())
+
+
+def _follows_unknown_name(lead: Citation) -> bool:
+    """Whether an unknown name stands before it, and may be the real subject."""
+    sentence = lead.sentence
+    start = max(sentence.start, lead.mention.start - 120)
+    known = {sentence.quote(each) for each in sentence.mentions[:20]}
+    found = _FULL_NAME.findall(sentence.text, start, lead.mention.start)
+    return any(
+        word_key(first) not in cues.COMMON and not any(last in k for k in known)
+        for first, last in found
+    )
+
+
+def _truth(citation: Citation, statement: Statement, index: TableIndex) -> Content | None:
+    subject = statement.subject
+    if subject is None or len(subject.rows) != 1 or not (citation.named or citation.columns):
+        return None
+    return index.content(min(subject.rows), citation.column)
+
+
+def _is_far(mention: Mention, truth: Content) -> bool:
+    """A slip is of the cell's size; a difference or a ratio seldom is."""
+    low, high = sorted((float(mention.keys[0]), truth.amount or 0))
+    return high > max(_TIMES * low, _SMALL)
+
+
+def _is_percent_for_amount(citation: Citation, statement: Statement, index: TableIndex) -> bool:
+    if not citation.sentence.text.startswith("%", citation.mention.end) or not citation.named:
+        return False
+    row = index.table.rows[min(statement.subject.rows)] if statement.subject else None
+    is_percent = row and "%" in row[0] + row[citation.column]
+    return not is_percent and citation.column not in index.percentages
+
+
+def _names_other_columns(citation: Citation, statement: Statement) -> bool:
+    """In "the total for 2018 and 2019 is 21", the 21 is of neither."""
+    if not citation.named or citation.is_unit or citation.mention.kind == "name":
+        return False
+    own = statement.subject.citations if statement.subject else ()
+    taken = frozenset().union(*(c.named for c in statement.citations), *(c.columns for c in own))
+    clause = next(
+        (c for c in citation.sentence.clauses if citation.mention in c.mentions[:30]), None
+    )
+    before = [m for m in clause.mentions[:30] if m.end < citation.mention.start] if clause else []
+    since = takewhile(lambda mention: not mention.is_amount, reversed(before))
+    return any(m.columns and not m.is_weak and m.columns.isdisjoint(taken) for m in since)
