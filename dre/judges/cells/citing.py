@@ -35,12 +35,20 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
         citation = Citation(sentence, mention)
         before = mentions[at - 1] if at else None
         after = mentions[at + 1] if at + 1 < len(mentions) else None
-        if citations and citations[-1].mention is before and _continues(citations[-1], citation):
+        if (
+            citations
+            and citations[-1].mention is before
+            and _continues(citations[-1], citation, index)
+        ):
             citation.follows = citations[-1]
         else:
             citation.follows = _before_aside(citation, citations[-4:])
         binder.bind(citation, mentions[max(at - 4, 0) : at], after)
-        goes_on = bool(passed) and passed[-1].mention is before and _continues(passed[-1], citation)
+        goes_on = (
+            bool(passed)
+            and passed[-1].mention is before
+            and _continues(passed[-1], citation, index)
+        )
         if goes_on:
             citation.follows = passed[-1]
         if goes_on and citation.named:  # the 16 of "16 and 14 wins" has its column named only now
@@ -74,12 +82,17 @@ def is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
     return not is_bullet and not is_signed and _OPERATOR_BEFORE.search(lead) is not None
 
 
-def _continues(previous: Citation, citation: Citation) -> bool:
+def _continues(previous: Citation, citation: Citation, index: TableIndex) -> bool:
     gap = citation.sentence.between(previous.mention, citation.mention)
     are_amounts = previous.mention.is_amount and citation.mention.is_amount
     if not (_COORDINATION.fullmatch(gap) or (are_amounts and gap.strip("%. ") == "vs")):
         return False
     if previous.columns and citation.columns and not are_amounts:
+        is_name_list = (
+            previous.mention.kind == citation.mention.kind == "name" and not previous.named
+        )
+        if is_name_list:
+            return index.are_kindred(previous.columns, citation.columns)
         return not previous.columns.isdisjoint(citation.columns)
     return previous.mention.kind == citation.mention.kind
 

@@ -17,7 +17,7 @@ from dre.values.numbers import SCALES
 
 _Compare = Callable[[float, float], bool]
 _COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [
-    (re.compile(rf"(?:{words}) ?$"), compare)
+    (re.compile(rf"(?:{words})(?: the year)? ?$"), compare)
     for words, compare in (
         (r"at least|no (?:less|fewer) than|≥|>=|至少|不低于|不少于", operator.ge),
         (r"at most|no more than|≤|<=", operator.le),
@@ -88,6 +88,7 @@ def _meant_by(word: str, index: TableIndex) -> Iterator[Condition]:
                 yield Condition(word.title(), column, rows)
 
 
+_BESIDE = 3  # tokens
 _MOST_MENTIONS = 60
 _MONTHS = frozenset(MONTHS) - {"may"}
 
@@ -109,9 +110,13 @@ def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterat
             return
     if mention.is_weak:  # a small number means the column beside it
         at = sentence.mentions.index(mention)
-        near = [m for m in sentence.mentions[max(at - 1, 0) : at + 2] if m.columns]
-        near.sort(key=lambda m: max(m.first - mention.stop, mention.first - m.stop))
-        named = set(near[0].exact or near[0].columns) if near else set()
+        near = {
+            max(m.first - mention.stop, mention.first - m.stop): m.exact or m.columns
+            for m in sentence.mentions[max(at - 1, 0) : at + 2]
+            if m.columns
+        }
+        is_beside = near and min(near) <= _BESIDE and mention.keys != ("a",)
+        named = set(near[min(near)]) if is_beside else set()
     for column, rows in (mention.located.whole or mention.located.places).items():
         if not mention.is_weak or column in named:
             yield Condition(

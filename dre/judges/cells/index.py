@@ -19,7 +19,7 @@ Rows = frozenset[int]
 Places = dict[int, Rows]  # by column
 
 _TOTAL_ROW = re.compile(
-    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|\w+ totals?$|overall|world$|average|合计|总计)"
+    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|\w+ totals?$|overall|world$|thereafter|average|合计|总计)"
 )
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)(?= ?$| ?[(,])")
 _PERCENTAGE = re.compile(r"(?i)%|percent|\bpct\b")
@@ -69,7 +69,7 @@ class TableIndex:
         subheaders = count_subheaders(table)
         self.rows = frozenset(range(subheaders, len(table.rows)))
         self.totals = frozenset(
-            row for row in self.rows if any(map(_TOTAL_ROW.match, table.rows[row][:2]))
+            row for row in self.rows if any(map(_TOTAL_ROW.match, table.rows[row][:3]))
         )
         self.measures: set[int] = set()  # columns of amounts, as against names, years or ranks
         self.numeric: set[int] = set()
@@ -132,6 +132,14 @@ class TableIndex:
 
     def content(self, row: int, column: int) -> Content:
         return content_of(self.table.rows[row][column])
+
+    def are_kindred(self, first: frozenset[int], second: frozenset[int]) -> bool:
+        """Whether they hold things of one kind, as "Home team" and "Away team" do."""
+        ours, theirs = (
+            {key for c in columns - self.numeric for key in phrase_keys(self.table.header[c])[0]}
+            for columns in (first, second)
+        )
+        return not first.isdisjoint(second) or bool(ours & theirs - cues.COMMON)
 
     def is_section(self, row: int) -> bool:
         """Whether the row is a heading for those below it, with nothing of its own."""
@@ -218,7 +226,14 @@ class TableIndex:
             if len(second) == 1 and is_number(second) and not is_number(first):
                 self._node((second, first)).hinted |= {column}  # "Round 2" as "second round"
         for start, key in enumerate(keys):
-            if key in cues.COMMON or (len(key) < 3 and key.isascii()):
+            is_code = (
+                len(key) == 2
+                and key.isalpha()
+                and key.upper() in label.split()
+                and not label.isupper()
+            )
+            is_code |= start == 0 and label[:1].isdigit() and label[1:2].isalpha()  # "3Pt"
+            if key in cues.COMMON or (len(key) < 3 and key.isascii() and not is_code):
                 continue
             for end in range(start + 1, len(keys) + 1):
                 if keys[end - 1] not in cues.COMMON:

@@ -6,8 +6,10 @@ from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.numbering import Numbering, numbers_in, only_row_number
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.stops import Stop
+from dre.judges.cells.tokens import words
 from dre.judges.cells.workings import Workings
 
+_CLAIMING = words("claim statement question state stating part component break")
 _FEW_ROWS = 2
 _RECENT = 700  # characters
 
@@ -33,6 +35,10 @@ class Past:
                 meant = self.numbering.rows(mention)
                 fitting = [row for row in meant if stops and row in stops[0].rows] or meant
                 self._named_at.update(dict.fromkeys(fitting[:1], sentence.offset))
+
+    def speaks_of_claim(self, sentence: Sentence) -> bool:
+        """Whether this stands where the response is still taking the question apart."""
+        return any(not each.words.isdisjoint(_CLAIMING) for each in (*self.sentences, sentence))
 
     def has_named(self, row: int) -> bool:
         return row in self._named_at

@@ -9,15 +9,13 @@ from dre.judges.cells.citations import Citation
 from dre.judges.cells.contents import Content
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
-from dre.judges.cells.mentions import Mention
 from dre.judges.cells.past import Past
+from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
 from dre.judges.cells.suspicions import signs
 from dre.judges.cells.tokens import is_number as is_numeral
 from dre.judges.cells.tokens import word_key
-from dre.judges.cells.tokens import words as words_of
 
-_CLAIMING = words_of("claim statement question state stating part component break")
 _FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
 _SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
 _TIMES, _SMALL = 3, 30
@@ -75,8 +73,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
     is_cell = mention.located.whole and not mention.is_weak and not is_derived
     is_computing = is_number and not words.isdisjoint(cues.COMPUTING) and not is_cell
     is_series = citation.is_unit and any(each.is_unit for each in others)
-    recent = [*list(past.sentences)[-2:], citation.sentence]
-    speaks_of_claim = any(not each.words.isdisjoint(_CLAIMING) for each in recent)
+    speaks_of_claim = past.speaks_of_claim(citation.sentence)
     truth = _truth(citation, statement, index)
     lead = own[-1] if own and own[-1].sentence is citation.sentence else None
     found = signs(
@@ -91,8 +88,10 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         rival_holds_it=statement.rivals
         and found_in(mention, statement.rivals, citation.named, index),
         no_subject=subject is None,
+        plain_sentence=lead and _is_plain(citation.sentence) and not is_restated,
         many_rows=subject and len(subject.rows) > _FEW_ROWS,
-        subject_after=lead and lead.mention.start > mention.start,
+        subject_after=lead and lead.mention.first > mention.stop,
+        subject_in_brackets=lead and _is_anothers_tag(lead, citation),
         subject_far=lead and abs(mention.first - lead.mention.stop) > _FAR and not is_series,
         subject_is_fragment=own and own[0].mention.is_value and not own[0].mention.located.whole,
         no_column=not citation.named,
@@ -101,7 +100,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         has_unit=citation.is_unit,
         unknown_name_before=lead and _follows_unknown_name(lead),
         cell_is_blank=truth and truth.is_blank,
-        far_from_cell=is_number and truth and not citation.rows and _is_far(mention, truth),
+        far_from_cell=is_number and truth and not citation.rows and _is_far(citation, truth),
         percent_for_amount=_is_percent_for_amount(citation, statement, index),
         several_columns_named=_names_other_columns(citation, statement),
         header_has_gaps=index.has_header_gaps,
@@ -139,10 +138,18 @@ def _truth(citation: Citation, statement: Statement, index: TableIndex) -> Conte
     return index.content(min(subject.rows), citation.column)
 
 
-def _is_far(mention: Mention, truth: Content) -> bool:
+def _is_far(citation: Citation, truth: Content) -> bool:
     """A slip is of the cell's size; a difference or a ratio seldom is."""
-    low, high = sorted((float(mention.keys[0]), truth.amount or 0))
-    return high > max(_TIMES * low, _SMALL)
+    said, cell = float(citation.mention.keys[0]), truth.amount or 0
+    scales = (1, 1e3, 1e6, 1e9) if citation.sentence.words & {"million", "billion"} else (1,)
+    pairs = (sorted((said * scale, cell)) for scale in scales)
+    return all(high > max(_TIMES * low, _SMALL) for low, high in pairs)
+
+
+def _is_plain(sentence: Sentence) -> bool:
+    """One clause, with a subject and a value or two."""
+    is_short = sentence.stop - sentence.first <= _FAR and len(sentence.clauses) == 1
+    return is_short and sum(mention.is_value for mention in sentence.mentions) <= 3
 
 
 def _is_percent_for_amount(citation: Citation, statement: Statement, index: TableIndex) -> bool:
@@ -165,3 +172,14 @@ def _names_other_columns(citation: Citation, statement: Statement) -> bool:
     before = [m for m in clause.mentions[:30] if m.end < citation.mention.start] if clause else []
     since = takewhile(lambda mention: not mention.is_amount, reversed(before))
     return any(m.columns and not m.is_weak and m.columns.isdisjoint(taken) for m in since)
+
+
+def _is_anothers_tag(lead: Citation, citation: Citation) -> bool:
+    """In "32 (Lyon), 28, 14", Lyon belongs to the 32 alone."""
+    text, tag, value = lead.sentence.text, lead.mention, citation.mention
+    is_tag = text.endswith("(", 0, tag.start) and text.startswith(")", tag.end)
+    return (
+        is_tag
+        and not 0 <= tag.first - value.stop <= 1
+        and "," in text[min(tag.end, value.end) : max(tag.start, value.start)]
+    )

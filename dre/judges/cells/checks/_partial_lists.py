@@ -49,7 +49,11 @@ def is_interrupted(kept: Rows, missing: Rows, listed: ListedRows) -> bool:
     """A walk that breaks off for "Wait, …" has not ended."""
     closing = listed.listing.closing
     is_reflection = bool(closing) and closing[0].tokens[closing[0].first].key in ("wait", "hmm")
-    return is_reflection and min(missing) > max(kept) and listed.listing.items[0].number is not None
+    return (
+        is_reflection
+        and min(missing) > max(kept)
+        and (listed.listing.items[0].number is not None or not listed.stated)
+    )
 
 
 def may_stop_early(kept: Rows, missing: Rows, listed: ListedRows, given: Given) -> bool:

@@ -1,5 +1,6 @@
 """What a stretch of a sentence asks of the rows, and which of its words we could not read."""
 
+import re
 from dataclasses import dataclass, replace
 
 from dre.judges.cells import cues
@@ -21,6 +22,8 @@ FILLER = (
     表 格 中 里 的 没 有 不 在 未 出 现 存 数 据 记 录 关 于 列 信 息 找 到 其 他 并
 """)
 )
+
+_HEAD = re.compile(r" (?:with|that|who|from|has|have)\b")  # "crews with…" are just rows
 
 
 @dataclass(slots=True)
@@ -51,7 +54,13 @@ def scope_of(sentence: Sentence, start: int, end: int, index: TableIndex) -> Sco
     values = [m for m in mentions if m.is_value and (m.kind != "name" or not m.is_weak)]
     is_read = [any(c.label.endswith(sentence.quote(m)) for c in conditions) for m in values]
     used = {each.column for each in conditions}
-    free = [m for m in mentions if m.kind == "column" and used.isdisjoint(m.columns)]
+    free = [
+        m
+        for m in mentions
+        if m.kind == "column"
+        and used.isdisjoint(m.columns)
+        and not _HEAD.match(sentence.text, m.end)
+    ]
     free_columns = frozenset(
         c for m in free if m.keys[0] not in FILLER for c in m.exact or m.columns
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
+from dre.judges.cells import cues
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.tokens import tokenize
 
@@ -26,7 +27,11 @@ def not_in_text(
 def _is_said(row: int, column: int, said: str, index: TableIndex) -> bool:
     cell = index.content(row, column)
     written = " ".join(cell.keys)
-    if len(written) < 3 or len(index.locate(cell.keys).places.get(column, ())) != 1:
+    if (
+        len(written) < 3 - written.isalpha()
+        or written in cues.COMMON
+        or len(index.locate(cell.keys).places.get(column, ())) != 1
+    ):
         return False
     if f" {written} " in said:
         return True

@@ -37,6 +37,8 @@ _DENYING = words("no not absent missing 不 没 未")
 _OTHERS = words("other else another additional further beside except only 他")
 _REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| data)|\bit\b")
 _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
+_DESCRIBES = re.compile(r"(?i)\b(?:where|whose|with|as|under)\b")
+_OPENS_WITH_TABLE = re.compile(r"(?i)table|data|there \w+ no (?:\w+ ){0,3}(?:column|information)")
 _MOST_UNREAD = 3
 
 
@@ -53,6 +55,15 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
         return
     start, end = (sentence.start + at for at in denial.span("what"))
     scope = scope_of(sentence, start, end, given.index)
+    whole = scope_of(sentence, sentence.start, sentence.end, given.index)
+    if whole.values and (whole.has_stray_value or not whole.rows):
+        return  # "For 1964, there is no entry under Lyon"
+    if scope.free_columns and (
+        _DESCRIBES.search(denial["what"]) or len(whole.values) > len(scope.values)
+    ):
+        return  # "There is no row where Lyon is the home team"
+    if not scope.conditions and not (names_table and _OPENS_WITH_TABLE.match(denial[0])):
+        return
     cells = _cells(scope, given)
     is_relative = not cues.SEPARATING.isdisjoint(
         t.key for t in sentence.tokens[sentence.first : sentence.stop]
@@ -78,7 +89,6 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
             unread_words=scope.unread - _DENYING,
             many_unread_words=len(scope.unread - _DENYING) > 1,
             denies_column=not scope.conditions,
-            denies_cell=scope.conditions and scope.free_columns,
             of_one_row=any(each.kind == "row" for each in sentence.mentions)
             or _THIS_ROW.search(text),
             is_fragment=not all(each.is_whole for each in scope.conditions),

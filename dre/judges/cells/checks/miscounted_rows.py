@@ -33,16 +33,14 @@ _CLAIMS = [
     )
 ]
 _VERBS = words("appear occur listed mentioned there table find see")
+_RELATIVE = cues.SEPARATING | {"such", "each", "per"}
 _MOST_UNREAD = 2
 
 
 def miscounted_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspicion]:
     if not sentence.clauses or sentence.words.isdisjoint(_VERBS):
         return
-    if (
-        not all(clause.is_asserted for clause in sentence.clauses)
-        or sentence.words & cues.SEPARATING
-    ):
+    if not all(clause.is_asserted for clause in sentence.clauses) or sentence.words & _RELATIVE:
         return
     searches = (pattern.search(sentence.text, sentence.start, sentence.end) for pattern in _CLAIMS)
     if not (claim := next(filter(None, searches), None)):
@@ -78,6 +76,8 @@ def miscounted_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
             named_earlier=all(map(past.has_named, rows)),
             by_limit=any(each.is_limit for each in scope.conditions),
             counts_too_many=count > len(rows),
+            speaks_of_claim=past.speaks_of_claim(sentence) and str(count) in given.question_keys,
+            of_one_row=any(each.kind == "row" and not each.is_weak for each in sentence.mentions),
             is_fragment=not all(each.is_whole for each in scope.conditions),
             is_conclusion=sentence.words & {"therefore", "thus", "so", "hence"},
         ),

@@ -17,7 +17,7 @@ def numbered_walk(listed: ListedRows, given: Given, _past: Past) -> Iterator[Sus
     """Row numbers alone are never wrong: only a break in the response's own numbering is."""
     index = given.index
     steps = [
-        (item.number, item.citations[0], rows)
+        (item.number, item.citations, rows)
         for item, rows in zip(listed.listing.items, listed.items, strict=True)
         if item.number is not None and rows
     ]
@@ -32,9 +32,10 @@ def numbered_walk(listed: ListedRows, given: Given, _past: Past) -> Iterator[Sus
     if not numberings or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
         return
     first = max(numberings, key=lambda first: sum(n - first in rows for n, _, rows in steps))
-    for number, citation, rows in steps:
+    for number, citations, rows in steps:
         row = number - first
-        if row in rows:
+        citation = next((each for each in citations if each.rows and row not in each.rows), None)
+        if row in rows or citation is None:
             continue
         if row >= len(index.table.rows):
             note = f"The table has {len(index.table.rows)} rows, so there is no row {number}"

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dre.judges.cells import cues
 from dre.judges.cells.checks import _partial_lists as partial
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.checks._scope import FILLER
 from dre.judges.cells.checks._second_look import not_in_text
 from dre.judges.cells.conditions import Condition
 from dre.judges.cells.given import Given
@@ -75,7 +74,10 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
             sampling_words=listed.words & cues.SAMPLING,
             embedded_list=listing.is_embedded,
             most_are_missing=conditions and len(kept) * (2 if is_stated else 1) < len(missing),
-            interrupted=conditions and partial.is_interrupted(kept, missing, listed),
+            interrupted=partial.is_interrupted(kept, missing, listed),
+            ends_at_match=ends_only
+            and not conditions
+            and any(max(kept) in c.rows for c in given.conditions if not c.is_limit),
             condition_from_question=conditions and not any(c in listed.stated for c in conditions),
             short_list=len(items) < 3,
             by_repeats=any(missing & rows for rows in items),
@@ -83,7 +85,8 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
             among_arithmetic=sum("=" in line and "+" in line for line in listing.lines) > 1,
             names_row_ranges=_ROW_RANGE.search(text),
             is_fragment=not all(each.is_whole for each in conditions),
-            unread_filter=conditions and len(listed.words - FILLER) > 3,
+            unread_filter=not conditions
+            and (listed.stated or listed.words & {"where", "which", "who", "that"}),
             among_comparisons=listed.words & cues.SEPARATING
             and not any(c.is_limit for c in conditions),
             is_asked_row=missing <= given.asked_rows,

@@ -40,13 +40,13 @@ def paired_figures(sentence: Sentence, given: Given, past: Past) -> Iterator[Sus
 def _pairs_by_form(sentence: Sentence, figures: Mention, index: TableIndex) -> list[_Pair]:
     """A record stands in brackets or is called one; a share has an "of"."""
     is_share = figures.stop - figures.first == 3
-    is_record = sentence.text.endswith(("(", "( "), 0, figures.start) or "record" in sentence.words
+    follows_name = any(m.kind == "name" and m.stop == figures.first for m in sentence.mentions)
+    is_bracketed = sentence.text.endswith(("(", "( "), 0, figures.start)
+    is_record = (follows_name and is_bracketed) or "record" in sentence.words
     return [
         pair
         for pair in index.paired_columns
-        if (
-            is_record if OUTCOMES.get(phrase_keys(index.table.header[pair[0]])[0][-1]) else is_share
-        )
+        if (is_record if _is_record(pair, index) else is_share)
     ]
 
 
@@ -64,7 +64,9 @@ def _wrong_parts(
     is_bracketed = sentence.text.endswith(("(", "( "), 0, figures.start)
     cells = [
         (name, row, pair)
-        for name, row in names[: 1 if is_bracketed else 3]
+        for name, row in names[
+            : 1 if is_bracketed and len(pairs) == 1 and _is_record(pairs[0], index) else 3
+        ]
         for pair in pairs
         if all(index.content(row, column).amount is not None for column in pair)
     ]
@@ -84,6 +86,10 @@ def _wrong_parts(
         if not _holds(index, row, column, token.key):
             part = Citation(sentence, replace(figures, start=token.start, end=token.end))
             yield Suspicion(correction(part, name, [(row, column)], index), set(shown))
+
+
+def _is_record(pair: _Pair, index: TableIndex) -> bool:
+    return phrase_keys(index.table.header[pair[0]])[0][-1] in OUTCOMES
 
 
 def _distance(figures: Mention, row: int, pair: _Pair, index: TableIndex) -> float:

@@ -45,7 +45,11 @@ def short_range(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspi
     last = max(high.located.whole[column])
     beyond = [r for r in index.body if r > last and index.content(r, column).numbers]
     is_descending = low is high and last < len(index.body) / 2
-    if beyond and not is_descending:
+    top = index.content(last, column).amount
+    goes_further = top is None or all(
+        (index.content(r, column).amount or 0) > top for r in beyond[:50]
+    )
+    if beyond and goes_further and not is_descending and "row" not in sentence.words:
         span = sentence.offset + low.start, sentence.offset + high.end
         reason = f"{index.column_name(column)} goes on to"
         finding = omission(span, [(row, column) for row in beyond], reason, index)

@@ -11,6 +11,7 @@ from dre.judges.cells.past import Past
 from dre.judges.cells.suspicions import Suspicion, signs
 from dre.judges.cells.tokens import phrase_keys
 
+_OWNING_UP = {"irrelevant", "than", "skip", "excluded"}
 _MOSTLY = 0.5
 _SHORTEST_WALK = 5
 
@@ -28,6 +29,8 @@ def _failing_the_heading(listed: ListedRows, given: Given) -> Iterator[Suspicion
         cues.EXHAUSTING | cues.DOUBTING | {"or", "other", "except"}
     ):
         return
+    if not listing.is_inline and not (listing.heading and ":" in listing.heading[-1].ending):
+        return
     for condition in listed.stated:
         readings = [other for other in listed.stated if other.label == condition.label]
         rivals = [other for other in listed.stated if other.column == condition.column]
@@ -41,7 +44,11 @@ def _failing_the_heading(listed: ListedRows, given: Given) -> Iterator[Suspicion
             continue
         for item, rows, is_fit in zip(listing.items, listed.items, fits, strict=True):
             lead, cell = item.citations[0], (min(rows), condition.column)
-            is_owned_up = not lead.sentence.words.isdisjoint(cues.NEGATING)
+            is_owned_up = (
+                not listing.is_inline
+                and lead.sentence.words & _OWNING_UP
+                or lead.sentence.words & cues.NEGATING
+            )
             if is_fit or not lead.is_sure or is_owned_up:
                 continue
             name, truth = index.column_name(cell[1]), shown(index, cell)
@@ -52,6 +59,8 @@ def _failing_the_heading(listed: ListedRows, given: Given) -> Iterator[Suspicion
                 signs(
                     by_limit=condition.is_limit,
                     embedded_list=listing.is_embedded,
+                    accounts=index.has_years_as_columns or index.has_header_gaps,
+                    among_arithmetic="=" in lead.sentence.text,
                     among_comparisons=not condition.is_limit and listed.words & cues.SEPARATING,
                     gives_true_value=any(condition.column in c.columns for c in item.citations),
                 ),

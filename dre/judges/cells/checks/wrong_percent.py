@@ -53,5 +53,6 @@ def wrong_percent(sentence: Sentence, given: Given, past: Past) -> Iterator[Susp
                         among_arithmetic=clause.words & _WORKED_OUT,
                         accounts=index.has_years_as_columns,
                         one_of_several=len(names) > 1,
+                        column_is_unclear=len(amounts) > 1,
                     ),
                 )

@@ -38,6 +38,9 @@ def wrong_score(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspic
             .isdigit()
         ):
             continue
+        has_unit = any(m.columns and m.first == score.stop for m in sentence.mentions)
+        if has_unit or sentence.word_before(score) == "between" or "difference" in sentence.words:
+            continue
         names = {row: name for name, row in named_before(sentence, score, past)}
         if len(names) == 2 and not given.in_question(score):
             yield from _wrong_sides(sentence, score, names, index)
@@ -59,7 +62,7 @@ def _wrong_sides(
     named = [
         min(m.columns)
         for m in sentence.mentions
-        if len(m.columns) == 1 and m.columns <= truths.keys()
+        if len(m.columns) == 1 and m.columns <= truths.keys() and 0 < m.first - score.stop < 8
     ]
     halves = [
         column
