@@ -1,9 +1,13 @@
 """`cascade:JUDGE`: `cells` first, and a model only for what it cannot settle."""
 
+from dataclasses import replace
+
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 from dre.judges.loading import load_judge
 from dre.llm import Session
+
+SURE = 0.7  # a finding of `cells` below this score gets a second opinion
 
 
 class Cascade:
@@ -14,9 +18,13 @@ class Cascade:
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         first = await self._cells.judge(case, before, segment, last)
-        if first.status == "dre" or (first.status == "clean" and not first.cites_table):
+        is_sure = any((finding.score or 0) >= SURE for finding in first.findings)
+        if is_sure or (first.status == "clean" and not first.cites_table):
             return first
-        return await self._second.judge(case, before, segment, last)
+        second = await self._second.judge(case, before, segment, last)
+        if first.status == "dre" and second.status == "dre":
+            return replace(second, findings=first.findings)  # these mark the words and the cells
+        return first if first.status == "dre" and second.status == "unknown" else second
 
 
 def load_cascade(string: str, session: Session) -> Cascade:

@@ -55,13 +55,17 @@ def show_response(table: Table, response: Response) -> None:
         finding = distinct[key]
         line = response.text.count("\n", 0, finding.start) + 1
         heading = f"\n[{number}] line {line}, {finding.kind.replace('_', ' ')}: "
-        out.print(plain(heading, "red") + plain(finding.note), soft_wrap=True)
+        chance = f" ({finding.score:.0%} sure)" if finding.score else ""
+        out.print(plain(heading, "red") + plain(finding.note + chance), soft_wrap=True)
         if finding.cells and number <= _MOST_EXCERPTS:
             out.print(_excerpt(table, finding))
     for error in dict.fromkeys(segment.error for segment in response.segments if segment.error):
         out.print(plain(f"\nA segment could not be judged: {error}", "yellow"))
     if response.status == "clean":
         out.print("\nNo DRE found.", style="green")
+        if coverage := response.coverage:
+            counts = f"{coverage.checked} of the {coverage.values} values in the text"
+            out.print(f"Compared {counts} with their rows. Any others are unchecked.")
     elif findings:
         out.print(f"\n{len(findings)} DRE{'s' * (len(findings) > 1)} found.", style="red")
 

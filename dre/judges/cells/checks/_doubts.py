@@ -42,6 +42,8 @@ def is_excused(citation: Citation, statement: Statement, given: Given, past: Pas
             return True  # a name is never meant as a figure
     if given.in_question(mention) and (not mention.located.places or statement.subject is None):
         return True
+    if mention.is_amount and not mention.located.places and given.in_context(mention):
+        return True
     sentence = citation.sentence
     if (
         not citation.is_explicit
@@ -103,7 +105,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         far_from_cell=is_number and truth and not citation.rows and _is_far(citation, truth),
         percent_for_amount=_is_percent_for_amount(citation, statement, index),
         several_columns_named=_names_other_columns(citation, statement),
-        header_has_gaps=index.has_header_gaps,
+        header_has_gaps=index.has_header_gaps and not _is_plain(citation.sentence),
         shares_subjects_column=subject and not subject.columns.isdisjoint(mention.located.whole),
         in_long_series=len(citation.sentence.mentions) > 10 and not is_series,
         column_is_unclear=len(citation.named) > 1 and not citation.exact,

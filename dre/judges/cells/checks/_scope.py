@@ -23,7 +23,9 @@ FILLER = (
 """)
 )
 
-_HEAD = re.compile(r" (?:with|that|who|from|has|have)\b")  # "crews with…" are just rows
+_HEAD = re.compile(
+    r" (?:with|that|who|(?:is |are )?from|has|have)\b"
+)  # "crews with…" are just rows
 
 
 @dataclass(slots=True)

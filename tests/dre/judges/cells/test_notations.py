@@ -117,7 +117,9 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("table", "text", "right", "wrong", "cell"), CASES, ids=[c[1] for c in CASES])
+@pytest.mark.parametrize(
+    ("table", "text", "right", "wrong", "cell"), CASES, ids=[c[1] for c in CASES]
+)
 def test_one_edit_makes_the_difference(table, text, right, wrong, cell):
     assert dre.check(table, text).findings == []
     faulty, at = text.replace(right, wrong, 1), text.index(right)
@@ -137,8 +139,20 @@ WALK = [f"{row[1]} has {row[3]} wins." for row in CREWS["rows"]]
         (CREWS, "", "The wins are 16 + 14 + 11 + 9 + 7 + 2.", " + 11", 2),
         (CREWS, "What is the total wins of Westwater?", "Total = 16 + 11 + 2", " + 11", 2),
         (CREWS, "", "The ratings are [0.648, 0.714, 0.781, 0.866, 0.912, 0.953].", " 0.781,", 4),
-        (CREWS, "", "Marlin is from Port Ash. Tern too. No other crew is from Port Ash.", " Tern too.", 4),
-        (GAMES, "", "The wins:\n- Week 1: Alder\n- Week 3: Corran\n- Week 4: Dunmere", "\n- Week 3: Corran", 2),
+        (
+            CREWS,
+            "",
+            "Marlin is from Port Ash. Tern too. No other crew is from Port Ash.",
+            " Tern too.",
+            4,
+        ),
+        (
+            GAMES,
+            "",
+            "The wins:\n- Week 1: Alder\n- Week 3: Corran\n- Week 4: Dunmere",
+            "\n- Week 3: Corran",
+            2,
+        ),
         (CITIES, "", "浙江的城市有杭州、宁波和温州。", "、宁波", 1),
     ],
 )
@@ -163,7 +177,9 @@ def test_a_dropped_row_is_an_omission(table, question, whole, dropped, row):
 )
 def test_a_denial_is_checked(table, true, false, text):
     assert dre.check(table, text.format(true)).findings == []
-    assert [f.kind for f in dre.check(table, text.format(false)).findings] == ["omitted_information"]
+    assert [f.kind for f in dre.check(table, text.format(false)).findings] == [
+        "omitted_information"
+    ]
 
 
 def test_an_operand_that_the_condition_rules_out():
