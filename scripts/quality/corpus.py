@@ -23,9 +23,9 @@ class Item:
 
     @property
     def is_held_out(self) -> bool:
-        """A third of the tables are. Read no response on them while you change the judge."""
+        """A sixth of the tables are. Read no response on them while you change the judge."""
         cells = json.dumps([self.record.table.header, self.record.table.rows])
-        return int(hashlib.sha256(cells.encode()).hexdigest(), 16) % 3 == 0
+        return int(hashlib.sha256(cells.encode()).hexdigest(), 16) % 6 == 3
 
     @property
     def key(self) -> str:

@@ -85,7 +85,8 @@ def rounds_to(cell: str, said: str) -> bool:
         is_coarse = digits < 2 and shift != 1
         # 14,000 is not 13,000 rounded, nor 10,000 a fair rounding of 14,000.
         is_close = abs(difference) <= 0.05 * float(said) or not zeros
-        if not is_coarse and is_close and -step / 2 <= difference * (1 - 1e-9) <= step / 2:
+        above = step if shift != 1 and digits > 2 else step / 2  # "1.67 million" may be cut short
+        if not is_coarse and is_close and -step / 2 <= difference * (1 - 1e-9) <= above:
             return True
     return False
 

@@ -22,6 +22,7 @@ from dre.judges.cells.statements import (
 
 _THIS_ROW = re.compile(
     r"\b(?:this|that|the) (?:row|entry)\b(?! (?:for|with|where|of|that|in)\b)|\bhere\b"
+    r"|\b(?:for|in|of) (?:this|that) (?!table|case|context|claim|column|data|list|step|way)\w+"
 )
 _LABEL_END = re.compile(r'[*"]*:')
 _OBLIQUE = frozenset({"for", "against", "over", "of", "to", "with", "past", "from"})
@@ -50,6 +51,8 @@ class ProseReader:
         if numbered and numbered.subject:
             if self._latest is None or self._latest.rows.isdisjoint(numbered.subject.spare):
                 self._focus, self._latest = None, numbered.subject
+            if ":" in sentence.ending:  # a heading, whose fields follow
+                self._focus, self._filled = self._latest, set()
             self._age = 0
         elif sentence.words.isdisjoint(cues.PRONOUNS):
             self._focus = self._latest = None

@@ -24,6 +24,8 @@ _SPELLED = {word: str(value) for word, value in (NUMBER_WORDS | ORDINAL_WORDS).i
 for _value, _word in enumerate(_TENS, 2):
     _SPELLED |= {_word: f"{_value}0"} | {f"{_word}-{w}": f"{_value}{n}" for w, n in _UNITS.items()}
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"})
+_AMERICAN = {"tre": "ter", "our": "or", "fence": "fense"}
+_BRITISH = re.compile(r"(?<=\w\w)(?:tre|fence|(?<=\w{3})our)(?=s?$)")
 _DASHES = str.maketrans("–—−‑", "----", " ")
 
 Keys = tuple[str, ...]
@@ -78,6 +80,7 @@ def word_key(word: str) -> str:
         word = plain if plain[:1].isalpha() else word  # "¼" must not pass for a number
     if word in _SPELLED:
         return _SPELLED[word]
+    word = _BRITISH.sub(lambda found: _AMERICAN[found[0]], word)
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
     if word.endswith(("sses", "ches")):

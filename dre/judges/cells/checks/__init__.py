@@ -16,6 +16,7 @@ from dre.judges.cells.checks.paired_figures import paired_figures
 from dre.judges.cells.checks.short_range import short_range
 from dre.judges.cells.checks.skipped_rows import skipped_rows
 from dre.judges.cells.checks.stray_row import stray_row
+from dre.judges.cells.checks.uniform_column import uniform_column
 from dre.judges.cells.checks.wrong_column import wrong_column
 from dre.judges.cells.checks.wrong_outcome import wrong_outcome
 from dre.judges.cells.checks.wrong_percent import wrong_percent
@@ -32,6 +33,7 @@ SENTENCE_CHECKS = (
         paired_figures,
         wrong_percent,
         wrong_score,
+        uniform_column,
     ),
 )
 STATEMENT_CHECKS = (wrong_column, wrong_row, absent_value, wrong_sign, wrong_outcome)

@@ -90,6 +90,11 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         rival_holds_it=statement.rivals
         and found_in(mention, statement.rivals, citation.named, index),
         no_subject=subject is None,
+        row_only_located=statement.link == "row_number"
+        and mention.kind == "name"
+        and len(citation.rows) == 1
+        and past.numbering.known is None,
+        named_column_holds_it=_fits_another_named_column(citation, statement, past),
         plain_sentence=lead and _is_plain(citation.sentence) and not is_restated,
         many_rows=subject and len(subject.rows) > _FEW_ROWS,
         subject_after=lead and lead.mention.first > mention.stop,
@@ -185,3 +190,18 @@ def _is_anothers_tag(lead: Citation, citation: Citation) -> bool:
         and not 0 <= tag.first - value.stop <= 1
         and "," in text[min(tag.end, value.end) : max(tag.start, value.start)]
     )
+
+
+def _fits_another_named_column(citation: Citation, statement: Statement, past: Past) -> bool:
+    """In "it led in 1928, with 33 laps", the 33 is under Led, not Laps."""
+    rows = statement.subject.rows if statement.subject and citation.named else frozenset()
+    homes = {c for c, found in citation.mention.located.whole.items() if not found.isdisjoint(rows)}
+    homes.difference_update(*(each.named for each in statement.citations))
+    sentences = citation.sentence, *list(past.sentences)[-1:]
+    unused = (
+        m.exact
+        for s in sentences
+        for m in s.mentions[:30]
+        if not s.text.startswith((":", " ="), m.end)
+    )
+    return any(homes & columns for columns in unused)

@@ -56,6 +56,12 @@ def is_interrupted(kept: Rows, missing: Rows, listed: ListedRows) -> bool:
     )
 
 
+def stops_at_match(items: list[Rows], given: Given) -> bool:
+    """Whether it is a scan from the top that ends at, or just after, the row in question."""
+    is_from_top = given.index.body[0] in items[0]
+    return is_from_top and any(not given.asked_rows.isdisjoint(rows) for rows in items[-2:])
+
+
 def may_stop_early(kept: Rows, missing: Rows, listed: ListedRows, given: Given) -> bool:
     """A scan may stop at its match, and a list may start after the row in question."""
     if any(min(kept) < row < max(kept) for row in missing):

@@ -16,7 +16,7 @@ FILLER = (
     | words("""
     listed list mention mentioned present appear appearing found included include contain show shown
     exist provided provide given specified available information anywhere such either explicitly
-    directly give game match played held took place named called our corresponding matching dataset
+    directly give exactly among game match played held took place named called our corresponding matching dataset
     specific actually even seem at instance occurrence reference related regarding detail else
     additional further anyone person team player
     表 格 中 里 的 没 有 不 在 未 出 现 存 数 据 记 录 关 于 列 信 息 找 到 其 他 并
@@ -53,7 +53,12 @@ def scope_of(sentence: Sentence, start: int, end: int, index: TableIndex) -> Sco
     placed = {each.label for each in found if each.column in named}
     conditions = [each for each in found if each.column in named or each.label not in placed]
     labels = {word_key(word) for each in conditions for word in each.label.split()}
-    values = [m for m in mentions if m.is_value and (m.kind != "name" or not m.is_weak)]
+    beside = {at for m in mentions if m.columns for at in range(m.first - 2, m.stop + 3)}
+    values = [
+        m
+        for m in mentions
+        if m.is_value and (not m.is_weak or (m.kind == "number" and m.first in beside))
+    ]
     is_read = [any(c.label.endswith(sentence.quote(m)) for c in conditions) for m in values]
     used = {each.column for each in conditions}
     free = [

@@ -35,13 +35,15 @@ def _is_said(row: int, column: int, said: str, index: TableIndex) -> bool:
         return False
     if f" {written} " in said:
         return True
-    if cell.numbers or len(written) < _SHORTEST:
+    if len(written) < _SHORTEST or any(f" {number} " not in said for number in cell.numbers):
         return False
     own = [
         key for key in cell.keys if len(key) >= _SHORTEST and len(index.locate((key,)).rows) == 1
     ]
     if any(f" {key} " in said for key in own):
         return True
+    if cell.numbers and len(written) < 3 * _SHORTEST:
+        return False
     match = fuzz.partial_ratio_alignment(written, said, score_cutoff=_SIMILAR)
     # "Austria" is near "Australia", but that is another row's.
     found = tuple(said[match.dest_start : match.dest_end].split()) if match else ()

@@ -28,7 +28,7 @@ _DENIALS = [
         rf"(?:^|, |that |but |so |since )(?P<what>[^,;:]{{1,120}}?(?:, which)? "
         rf"(?:(?:is|are|was|were){_NOT} (?:\w+ly )?(?:{_THERE}|in the (?:\w+ )?(?:table|data|list))"
         rf"|do(?:es)?{_NOT} (?:appear|exist)|(?:is|are) (?:absent|missing) from).{{0,80}}?){_END}",
-        rf"(?:^|, )no (?P<what>(?:rows?|entr|record|data|mention|\w+s\b).{{1,160}}?){_END}",
+        rf"(?:^|, |\. )no (?P<what>(?:rows?|entr|record|data|mention|(?:\w+ )?\w+s\b).{{1,160}}?){_END}",
         rf"表格?[中里]?并?(?:没有|未|不包含)(?P<what>.{{1,40}}?){_END}",
         r"(?P<what>[^，。]{{1,30}})(?:不在|未出现在|没有出现在)表",
     )
@@ -39,18 +39,19 @@ _REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| 
 _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
 _DESCRIBES = re.compile(r"(?i)\b(?:where|whose|with|as|under)\b")
 _OPENS_WITH_TABLE = re.compile(r"(?i)table|data|there \w+ no (?:\w+ ){0,3}(?:column|information)")
+_LOCAL = re.compile(r"\bhere\b|(?:ed|nt) there\b")
 _MOST_UNREAD = 3
 
 
 def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
-    if not sentence.mentions or sentence.words.isdisjoint(_DENYING) or not sentence.is_asserted:
+    if sentence.words.isdisjoint(_DENYING) or not sentence.is_asserted:
         return
     text = sentence.written.rstrip(".*\"' ,")
     denial = next(filter(None, (pattern.search(text) for pattern in _DENIALS)), None)
     if denial is None or sentence.words & _OTHERS or "no more" in text.lower():
         return
     names_table = not sentence.words.isdisjoint(("table", "data", "表", *cues.ROW_NOUNS))
-    is_local = "here" in sentence.words or ("mention" in sentence.words and not names_table)
+    is_local = _LOCAL.search(text) or (sentence.words & {"mention", "included"} and not names_table)
     if is_local or "both" in sentence.words or _REFERS_BACK.search(denial["what"]):
         return
     start, end = (sentence.start + at for at in denial.span("what"))
@@ -104,4 +105,10 @@ def _cells(scope: Scope, given: Given) -> list[tuple[int, int]]:
     if not scope.free_columns:
         return [(row, scope.conditions[0].column) for row in rows] if scope.conditions else []
     cells = [(row, column) for row in rows[:20] for column in sorted(scope.free_columns)]
-    return [] if any(index.content(*cell).is_blank for cell in cells) else cells
+    return (
+        []
+        if any(
+            index.content(*cell).is_blank or index.content(*cell).keys == ("0",) for cell in cells
+        )
+        else cells
+    )

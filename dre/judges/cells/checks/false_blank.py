@@ -33,7 +33,11 @@ def false_blank(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspic
             if max(previous, blank.start() - 80) <= m.start < blank.start()
         ]
         previous = blank.end()
-        if not near or len(sentence.text[near[-1].end : blank.start()].split()) > 1:
+        if (
+            not near
+            or "except" in sentence.words
+            or len(sentence.text[near[-1].end : blank.start()].split()) > 1
+        ):
             continue
         own = {column for mention in near for column in mention.exact or mention.columns}
         asked = {
@@ -51,7 +55,12 @@ def false_blank(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspic
             index.body[:200] if own and "all" in sentence.words else []
         )
         filled = [
-            r for r in rows if columns and not any(index.content(r, c).is_blank for c in columns)
+            r
+            for r in rows
+            if columns
+            and not any(
+                index.content(r, c).is_blank or index.content(r, c).keys == ("0",) for c in columns
+            )
         ]
         if filled and (keys or len(filled) < len(rows)):
             start = (keys or near)[0].start

@@ -33,7 +33,7 @@ _CLAIMS = [
     )
 ]
 _VERBS = words("appear occur listed mentioned there table find see")
-_RELATIVE = cues.SEPARATING | {"such", "each", "per"}
+_RELATIVE = cues.SEPARATING | {"such", "each", "per", "different", "separate"}
 _MOST_UNREAD = 2
 
 
@@ -56,6 +56,7 @@ def miscounted_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
     if (
         not rows
         or not scope.values
+        or index.is_section(min(rows))
         or len(scope.unread) > _MOST_UNREAD
         or count in map(len, readings)
     ):

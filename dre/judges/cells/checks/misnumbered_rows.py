@@ -42,7 +42,12 @@ def _one_row(mention: Mention, stops: list[Stop], given: Given, past: Past) -> I
     allowed = meant[:1] if is_known else meant
     own = index.locate(tuple(map(str, numbers_in(mention))) or mention.keys).whole
     is_own_number = any(not stop.rows.isdisjoint(own[c]) for c in own.keys() - index.measures)
-    if not meant or is_own_number or any(not each.rows.isdisjoint(allowed) for each in stops):
+    if (
+        not meant
+        or not (is_known or is_ordinal(mention))
+        or is_own_number
+        or any(not each.rows.isdisjoint(allowed) for each in stops)
+    ):
         return
     wrong = next((m for m in stop.mentions if m.located.rows.isdisjoint(allowed)), None)
     if wrong is None or is_limit_or_operand(stop.sentence, wrong):

@@ -44,7 +44,7 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
 
     missing = frozenset(
         row
-        for row in _unlisted(items, scope) - partial.named_nearby(listed, given)
+        for row in _unlisted(items, scope, len(listed.items)) - partial.named_nearby(listed, given)
         if not all(index.content(row, column).is_blank for column in listed.columns)
         and not index.is_section(row)
     )
@@ -59,9 +59,12 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
     )
     if not conditions and (len(items) < _SHORTEST_WALK or len(kept) < _WALKED * len(scope)):
         return
-    ends_only = not any(min(kept) < row < max(kept) for row in missing)
-    if ends_only and not conditions and not given.asked_rows.isdisjoint(sorted(kept)[-2:]):
-        return  # a scan that stops at its match
+    if len(listed.items) >= len(scope) and len(missing) <= listed.items.count(frozenset()):
+        return  # it has an item for every row
+    last = max((min(rows) for rows in items), default=0)
+    ends_only = min(missing) > last
+    if ends_only and partial.stops_at_match(items, given):
+        return
     column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
     what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"
     span = listing.items[0].start, listing.items[-1].end
@@ -77,7 +80,7 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
             interrupted=partial.is_interrupted(kept, missing, listed),
             ends_at_match=ends_only
             and not conditions
-            and any(max(kept) in c.rows for c in given.conditions if not c.is_limit),
+            and any(last in c.rows for c in given.conditions if not c.is_limit),
             condition_from_question=conditions and not any(c in listed.stated for c in conditions),
             short_list=len(items) < 3,
             by_repeats=any(missing & rows for rows in items),
@@ -124,11 +127,11 @@ def _conditions_met(
     ]
 
 
-def _unlisted(items: list[Rows], scope: Rows) -> Rows:
+def _unlisted(items: list[Rows], scope: Rows, length: int) -> Rows:
     """A list of distinct values covers every row that has one; one with repeats counts rows."""
     missing = scope.difference(*items)
     counts = Counter(rows & scope for rows in items)
     is_counting = len(counts) < len(items) and sum(map(len, counts)) == len(scope - missing)
-    if not is_counting or len(items) >= len(scope):
+    if not is_counting or length >= len(scope):
         return missing
     return missing.union(*(sorted(rows)[count:] for rows, count in counts.items()))
