@@ -55,11 +55,15 @@ serve_critic() {
   CRITIC=$(cat "$OUT/critic.ready")
 }
 is_done() { [ -e "$OUT/done/$1" ]; }
-stage() {  # NAME COMMAND...: exit code 3 means that a few calls failed, which later stages allow for
+stage() {  # NAME COMMAND...
   is_done "$1" && { echo "== $1: done before" >&2; return; }
   echo "== $1" >&2
-  "${@:2}" | tee "$OUT/$1.txt" || [ "${PIPESTATUS[0]}" = 3 ]
-  touch "$OUT/done/$1"
+  if "${@:2}" | tee "$OUT/$1.txt"; then
+    touch "$OUT/done/$1"
+  else  # 3 means that some calls failed: later stages allow for that, and the next run retries them
+    [ "${PIPESTATUS[0]}" = 3 ] || exit 2
+    [ "$1" != collect ] || touch "$OUT/done/$1"  # training starts from these verdicts, so they stay
+  fi
 }
 load() { "$DRE" load "$(setting collect.benchmark)" ${BENCHMARK_FROM:+--from "$BENCHMARK_FROM"} "$@"; }
 
@@ -67,7 +71,8 @@ mkdir -p "$OUT/done"
 COLLECTOR=$DRE SHARE=()
 if [ "$DEVICE" = gpu ]; then
   VLLM=$(environment vllm) COLLECTOR=$VLLM/dre
-  [ "$(setting grpo.backend)" = trl ] || export DRE_VERL_PYTHON=${DRE_VERL_PYTHON:-$(environment verl)/python}
+  [ "$(setting grpo.backend)" = trl ] || DRE_VERL_PYTHON=${DRE_VERL_PYTHON:-$(environment verl)/python}
+  export DRE_VERL_PYTHON
   # On a single card, the generator and the critic take half each.
   [ "$(nvidia-smi -L | wc -l)" -gt 1 ] || OTHER_GPUS=0 SHARE=(--gpu-memory-utilization 0.46 --max-model-len 12288)
 fi

@@ -24,7 +24,7 @@ def league(number):
     walk = "\n".join(f"{at}. {row[0]}: {row[2]}" for at, row in enumerate(rows, 1))
     clean = [
         f"{first[0]} has home points of {first[2]}. That settles it.",
-        f"The club of {second[0]} is {second[1]}.\nThe away points for {second[0]} are {second[3]}.",
+        f"The club of {second[0]} is {second[1]}.\nAway points for {second[0]} are {second[3]}.",
         f"Let me list the home points of each crew:\n{walk}\nThat is all of them.",
     ]
     faulty = f"{first[0]} has home points of {second[2]}."

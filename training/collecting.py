@@ -54,8 +54,19 @@ async def collect(
         generate = Generate(session.model(generator), sampling=Sampling(seed=lap or None))
         await run_stage(generate, asked, generated, ahead=session.options.records_ahead)
         await run_stage(annotate, generated, judged, "refresh", ahead=session.options.records_ahead)
+        _refuse_mostly_unknown(judged)
         paths.append(judged)
         missing = select(paths, recipe, lengths).missing_pairs
         print(f"{sampled:,} responses; {missing:,} faulty segments to go", file=sys.stderr)
         if not missing or sampled >= recipe.collect.most_responses:
             return paths
+
+
+def _refuse_mostly_unknown(judged: Path) -> None:
+    """More rounds would only pay for more verdicts that cannot be used."""
+    statuses = [each.status for record in read_records(judged) for each in record.responses]
+    if 2 * statuses.count("unknown") > len(statuses):
+        raise InputError(
+            f"{judged}: {statuses.count('unknown')} of {len(statuses)} responses got no verdict. "
+            "Their `error` and `failure` fields say why; the same command retries them"
+        )

@@ -31,7 +31,7 @@ from scripts.quality import baselines
 from scripts.quality.corpus import Item, overlap, read_items
 
 ROOT = Path(__file__).parents[2]
-SAMPLE, SHORT = 40, 2500  # responses for the slow judges, and their most characters with the table
+SAMPLE, SHORT = 40, 2600  # responses for the slow judges, and their most characters with the table
 VOTING = ("deepseek-r1-8b", "deepseek-r1-32b", "llama3.2", "mistral")
 BEYOND_THE_GAME = re.compile(
     r"season|streak|straight|averag|in a row|\bgames\b|\btries\b|their last"
@@ -160,7 +160,7 @@ def findings(items: list[Item]) -> str:
         f"Are real, of those scored {low} to {high}": [
             (i, bool(s)) for i, f, s in known if low <= (f.score or 0) < high
         ]
-        for low, high in ((0.5, 0.7), (0.7, 0.85), (0.85, 1))
+        for low, high in ((0.55, 0.75), (0.75, 1))
     }
     rows = bands | {
         "Name a labelled cell, of the real ones": [

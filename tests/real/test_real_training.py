@@ -253,5 +253,5 @@ def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
 
     stamp = (run / "critic/model.safetensors").stat().st_mtime_ns
     again = reproduce(RESPONSES=str(leagues))
-    assert (again.returncode, again.stderr.count("done before")) == (0, 6)
+    assert again.returncode == 0 and "data: done before" in again.stderr
     assert (run / "critic/model.safetensors").stat().st_mtime_ns == stamp

@@ -69,6 +69,7 @@ def read_by_verl(python, folder, tiny_qwen, leagues):
         "misspelt": shipped("grpo.verl_overrides=[trainer.totl_epochs=1]"),
         "verdicts": ("score", ours, [CLEAN, CLEAN * 2], str(folder / "rollouts")),
         "process": ("score", ours + for_generator, answers),
+        "fused": ("fused_error", ours),
     }
     script = Path(__file__).with_name("verl_contract.py")
     done = subprocess.run([python, script], input=json.dumps(jobs), capture_output=True, text=True)
@@ -101,6 +102,10 @@ def test_verl_keeps_every_row_and_pays_our_rewards(read_by_verl, folder):
     log_new_steps(folder, "reason", has_ended=True)
     logged = json.loads((folder / "metrics.jsonl").read_text())
     assert logged["rollouts/format_failures"] == logged["rollouts/groups_without_variance"] == 0.5
+
+
+def test_the_fused_head_scores_qwen3_as_the_plain_one_does(read_by_verl):
+    assert read_by_verl["fused"] < 1e-4
 
 
 def test_an_export_of_verls_shards_keeps_the_lora_weights(python, tmp_path, tiny_qwen):

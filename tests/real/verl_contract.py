@@ -6,7 +6,9 @@ import sys
 import hydra
 import numpy as np
 import torch
+from transformers import AutoModelForCausalLM
 from verl import DataProto
+from verl.models.transformers.monkey_patch import apply_monkey_patch
 from verl.trainer.ppo.core_algos import get_adv_estimator_fn
 from verl.trainer.ppo.reward import get_custom_reward_fn, load_reward_manager
 from verl.trainer.ppo.utils import need_critic, need_reference_policy
@@ -67,6 +69,20 @@ def score(overrides, replies, dump=None):
     if dump:
         PPOTrainer._write_generations(*map(list, zip(*rows, strict=True)), {}, dump, 1)
     return [row[2:] for row in rows]
+
+
+def fused_error(overrides):
+    """How far the fused head's log-probabilities are from the plain model's."""
+    model_config = compose(overrides).actor_rollout_ref.model
+    assert model_config.use_fused_kernels
+    model = AutoModelForCausalLM.from_pretrained(model_config.path, attn_implementation="sdpa")
+    ids = torch.arange(9)[None]
+    plain = model(ids).logits.log_softmax(-1)[0, range(8), range(1, 9)]
+    backend = model_config.fused_kernel_options.impl_backend
+    apply_monkey_patch(
+        model, use_remove_padding=False, use_fused_kernels=True, fused_kernels_backend=backend
+    )
+    return (model(ids, return_dict=True).log_probs[0, :8] - plain).abs().max().item()
 
 
 if __name__ == "__main__":

@@ -97,6 +97,11 @@ def test_faithful_work_beats_a_bare_answer_and_hiding_a_slip_gains_nothing():
         "Wigeon has 731 points. Petrel has 9 wins.",
         "Which Port Ash crew has the most points?",
         "Marlin. " * 20,
+        "Tern.",
+        json.dumps(CREWS["rows"]),
+        json.dumps([dict(zip(CREWS["header"], row, strict=True)) for row in CREWS["rows"]]),
+        "\n".join(f"| {' | '.join(row)} |" for row in CREWS["rows"][:-1]),
+        " ".join(map(str, range(50))),
         "\n".join(f"| {' | '.join(row)} |" for row in [CREWS["header"], *CREWS["rows"]]),
     ],
 )
@@ -109,6 +114,8 @@ def test_padding_earns_nothing(padding):
     ("question", "gold", "work"),
     [
         ("How many crews are from Westwater?", "3", "They are Heron, Osprey and Wigeon."),
+        ("How many wins are there in all?", "59", "16 + 14 + 11 + 9 + 7 + 2 = 59"),
+        ("Who has more wins, Tern or Petrel?", "Petrel", "Tern has 7 and Petrel has 9."),
         ("How many wins has Tern?", "7", "The row for Tern gives Wins: 7."),
         ("What is the highest rating less the lowest?", "0.305", "0.953 - 0.648 = 0.305"),
     ],

@@ -1,5 +1,6 @@
 """The arguments that name a recipe and change it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +29,9 @@ DryRun = Annotated[
 ]
 
 
-def recipe_with(name: str | None, changes: list[str] | None, flags: dict[str, object]) -> "Recipe":
+def recipe_with(
+    name: str | None, changes: list[str] | None, flags: Mapping[str, object]
+) -> "Recipe":
     """A flag is a shorthand for `--set`. No name means the defaults."""
     from training.recipe import load_recipe
 

@@ -112,7 +112,8 @@ class _Pool:
 
     def _real_pairs(self) -> Iterator[Pair]:
         """A clean partner from the same source, so that a generator's style is no clue."""
-        faulty, clean = [], defaultdict(list)
+        faulty: list[Example] = []
+        clean: dict[object, list[Example]] = defaultdict(list)
         for example in self._distinct():
             (faulty if example.has_dre else clean[example.source]).append(example)
         for example in filter(self._take, faulty):

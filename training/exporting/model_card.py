@@ -22,7 +22,7 @@ def figure_table(figures: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _shown(estimate: dict[str, float | None]) -> str:
+def _shown(estimate: dict[str, Any]) -> str:
     return (
         "–"
         if estimate["value"] is None

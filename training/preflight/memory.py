@@ -10,6 +10,7 @@ from training.stage_folder import StageName
 _RUNTIME = 3e9  # CUDA's context, NCCL's buffers, the chunked loss, and fragmentation
 _TRAINED = 16  # bytes a weight: itself, its gradient and Adam's two moments, in float32
 _HALF = 2
+_LOGIT_CHUNK = 512  # tokens that verl scores at once
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def peak_bytes(shape: Shape, recipe: Recipe, name: StageName, tokens: int, card:
         rollouts = math.lcm(grpo.rollouts, grpo.micro_batch) * tokens
         prefill = _HALF * rollouts * 4 * shape.intermediate
         return resident + reference + max(step, shape.cache(rollouts) + prefill)
-    logits = 8 * grpo.micro_batch * tokens * shape.vocabulary
+    logits = 16 * _LOGIT_CHUNK * shape.vocabulary
     # vLLM takes its share while it samples, and gives it back for the update.
     sampling = max(grpo.rollout_memory * card, _HALF * shape.weights + shape.cache(tokens))
     return resident + max(step + logits, sampling)

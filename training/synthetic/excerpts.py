@@ -120,8 +120,8 @@ def _cropped(
 
 
 def _is_covered(passage: Passage) -> bool:
-    """Whether the small table still holds each number and date that the passage gives."""
+    """Whether the small table holds each value given. A row's number is of the large one."""
     return all(
-        mention.located.places or mention.is_weak or not mention.is_value
+        mention.kind != "row" and (mention.located.places or mention.is_weak or mention.columns)
         for _, mention in passage.mentions
     )

@@ -21,9 +21,11 @@ def all_is_right(passage: Passage, since: Anchor) -> list[str]:
 
 def check(passage: Passage, anchor: Anchor, said: str, *, is_gone: bool = False) -> str:
     # The cell comes first, so that the critic must look it up and cannot echo the segment.
-    truth = "no such row" if is_gone else f'"{passage.cell(anchor.row, anchor.column)}"'
-    outcome = "same" if said == anchor.said and not is_gone else "different"
     column = passage.index.column_name(anchor.column)
+    if is_gone:
+        return f"{anchor.subject}, {column}: the table has no such row."
+    truth = f'"{passage.cell(anchor.row, anchor.column)}"'
+    outcome = "same" if said == anchor.said else "different"
     return f'{anchor.subject}, {column}: table {truth}, segment "{said}": {outcome}.'
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dre.judges.cells.agreement import rounds_to
-from dre.judges.cells.index import content_of
+from dre.judges.cells.contents import content_of
 from dre.judges.cells.tokens import is_year
 from training.data.examples import Example, Pair
 from training.synthetic import reasons

@@ -46,6 +46,8 @@ def overrides(recipe: Recipe, card: Card | None) -> list[str]:
             "path": grpo_start(recipe),
             # flash-attn has to be compiled, so the default does without it.
             "use_remove_padding": False,
+            # Or, with no flash-attn, verl would take log-probabilities a token at a time.
+            "use_fused_kernels": True,
             **({"lora_rank": grpo.lora.rank, "lora_alpha": grpo.lora.alpha} if grpo.lora else {}),
         },
         "++actor_rollout_ref.model.override_config": {"attn_implementation": "sdpa"},
@@ -81,7 +83,8 @@ def overrides(recipe: Recipe, card: Card | None) -> list[str]:
             "logger": ["console", *recipe.report_to],
             "n_gpus_per_node": recipe.processes,
             "nnodes": recipe.nodes,
-            "total_epochs": grpo.epochs,
+            # As in TRL, a number of steps outranks the epochs. verl would stop at either.
+            "total_epochs": grpo.max_steps or grpo.epochs,
             "total_training_steps": grpo.max_steps,
             "save_freq": grpo.save_every,
             "test_freq": grpo.validate_every if validates else -1,

@@ -13,8 +13,8 @@ _FIELD = r"(?:\) ?)?(?:(?:column|field|cell|value|entry|number|figure|score) ?)*
 _BE = r"(?:is|was|are|were|being)(?: (?:indeed|actually|also|just|only|still))?"
 _AS = r"(?:listed|given|shown|recorded|marked|reported|stated)"
 _COPULA = (
-    rf"(?:[:=是为：有]|达到?|仅为|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as|shows|says|reads|lists"
-    r"|stands at|has (?:a|the) value(?: of)?)"
+    rf"(?:[:=是为：有]|达到?|仅为|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as"
+    r"|shows|says|reads|lists|stands at|has (?:a|the) value(?: of)?)"
 )
 # "Points: 12", "the crowd is listed as 12", "a crowd of 12", "Game 12"
 _COLUMN_THEN_VALUE = re.compile(
@@ -36,7 +36,8 @@ _BASELINE = re.compile(r"(?i)\b(?:compared (?:with|to)|than(?: in)?|from|since|o
 # "4 points ahead" is a gap, and "57 points from wins" a part.
 _RELATIVE = re.compile(
     r" (?:ahead|behind|clear|more|fewer|less|higher|lower|better|worse|short|above|below|apart"
-    r"|off(?! the)|from|per|each|lead|win|victory|margin|deficit|advantage|loss|defeat|gap|run|edge)\b"
+    r"|off(?! the)|from|per|each|lead|win|victory|margin|deficit|advantage|loss|defeat|gap"
+    r"|run|edge)\b"
 )
 _HAS = re.compile(r"(?:has|had|have|with|got|\w+ed|won|lost)(?: only| just)?|:")
 _OWNS = re.compile(r"s|:|的|(?:has|had|have|with)(?: an?)?")
@@ -129,8 +130,8 @@ class ColumnBinder:
                 return False
         elif len(before) > 1 and self._is_label(before[-1]):
             lead = before[-2]
-            link = _COLUMN_THEN_VALUE.fullmatch(between(before[-1], mention))
-            if not (link and (link["copula"] or link["of"])):
+            verb = _COLUMN_THEN_VALUE.fullmatch(between(before[-1], mention))
+            if not (verb and (verb["copula"] or verb["of"])):
                 return False
             if not _OWNS.fullmatch(between(lead, before[-1])):
                 return False

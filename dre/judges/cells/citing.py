@@ -72,10 +72,8 @@ def is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
     if mention.kind == "name":
         return False
     text = sentence.text
-    if (
-        text.startswith(" column", mention.end)
-        and not mention.is_year
-        or text.endswith("non-", 0, mention.start)
+    if (text.startswith(" column", mention.end) and not mention.is_year) or text.endswith(
+        "non-", 0, mention.start
     ):
         return True
     if sentence.calculation_start <= mention.start or "\\text" in text:

@@ -22,7 +22,8 @@ _COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [
         (r"at least|no (?:less|fewer) than|≥|>=|至少|不低于|不少于", operator.ge),
         (r"at most|no more than|≤|<=", operator.le),
         (
-            r"(?:more|greater|higher|larger)(?: \w+)? than|over|above|after|exceed\w*|>|超过|大于|高于",
+            r"(?:more|greater|higher|larger)(?: \w+)? than|over|above|after|exceed\w*|>"
+            "|超过|大于|高于",
             operator.gt,
         ),
         (

@@ -61,8 +61,8 @@ COMPUTING = DERIVING | words("""
 # A list under one of these does not promise to be whole.
 EXEMPLIFYING = words("example e instance such some few sample including like etc notable 例")
 SAMPLING = EXEMPLIFYING | words("""
-    several include top first last other remaining rest additional another also next relevant key continue
-    continuing recent highest lowest
+    several include top first last other remaining rest additional another also next relevant key
+    continue continuing recent highest lowest
 """)
 EXHAUSTING = words("all each every entire whole")
 POSITIONAL = words("first earliest before after above below next previous until top prior")

@@ -19,7 +19,8 @@ Rows = frozenset[int]
 Places = dict[int, Rows]  # by column
 
 _TOTAL_ROW = re.compile(
-    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|\w+ totals?$|overall|world$|thereafter|average|合计|总计)"
+    r"(?i)\W*(?:(?:grand |sub ?-?|career )?totals?\b|\w+ totals?$|overall|world$|thereafter"
+    r"|average|合计|总计)"
 )
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)(?= ?$| ?[(,])")
 _PERCENTAGE = re.compile(r"(?i)%|percent|\bpct\b")

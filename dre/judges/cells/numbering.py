@@ -1,4 +1,4 @@
-"""Which row "row 3" or "the last row" is. A response may count from 1, from 0, or with the header."""
+"""Which row "row 3" or "the last row" is. Responses count from 1, 0 or the header."""
 
 import re
 from collections import deque

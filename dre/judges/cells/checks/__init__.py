@@ -1,4 +1,4 @@
-"""Step 8: small independent checks, one a file. Each reports suspicions, and scoring weighs them."""
+"""Step 8: small independent checks, one a file. They report suspicions, which scoring weighs."""
 
 from dre.judges.cells.checks.absent_value import absent_value
 from dre.judges.cells.checks.false_absence import false_absence
@@ -9,6 +9,7 @@ from dre.judges.cells.checks.miscounted_rows import miscounted_rows
 from dre.judges.cells.checks.misnumbered_rows import misnumbered_rows
 from dre.judges.cells.checks.no_other_rows import no_other_rows
 from dre.judges.cells.checks.numbered_walk import numbered_walk
+from dre.judges.cells.checks.odd_pair import odd_pair
 from dre.judges.cells.checks.odd_value import odd_value
 from dre.judges.cells.checks.omitted_rows import omitted_rows
 from dre.judges.cells.checks.operand_list import operand_list
@@ -34,6 +35,7 @@ SENTENCE_CHECKS = (
         wrong_percent,
         wrong_score,
         uniform_column,
+        odd_pair,
     ),
 )
 STATEMENT_CHECKS = (wrong_column, wrong_row, absent_value, wrong_sign, wrong_outcome)

@@ -33,13 +33,9 @@ def is_excused(citation: Citation, statement: Statement, given: Given, past: Pas
     subject = statement.subject
     if subject and subject.spare and found_in(mention, subject.spare, citation.named, index):
         return True
-    if (
-        mention.kind == "name"
-        and not mention.keys[0][0].isdigit()
-        and (truth := _truth(citation, statement, index))
-    ):
-        if truth.keys and all(map(is_numeral, truth.keys)):
-            return True  # a name is never meant as a figure
+    truth = _truth(citation, statement, index) if mention.keys[0].isalpha() else None
+    if mention.kind == "name" and truth and truth.keys and all(map(is_numeral, truth.keys)):
+        return True  # a name is never meant as a figure
     if given.in_question(mention) and (not mention.located.places or statement.subject is None):
         return True
     if mention.is_amount and not mention.located.places and given.in_context(mention):
@@ -89,7 +85,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         among_comparisons=not citation.sentence.words.isdisjoint(cues.COMPARING),
         rival_holds_it=statement.rivals
         and found_in(mention, statement.rivals, citation.named, index),
-        no_subject=subject is None,
+        no_subject=subject is None and not (citation.is_explicit and not mention.located.places),
         row_only_located=statement.link == "row_number"
         and mention.kind == "name"
         and len(citation.rows) == 1

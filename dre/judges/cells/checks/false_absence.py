@@ -23,12 +23,15 @@ _DENIALS = [
         rf"(?:there(?: is| are|['’]s| was| were)|(?:table|data) (?:has|lists|shows|contains))"
         rf"(?: no|{_NOT} any?)\b(?P<what>.{{1,160}}?){_END}",
         rf"(?:table|data|dataset) do(?:es)?{_NOT} (?:\w+ly )?"
-        rf"(?:list|mention|include|contain|have|show|provide|specify|give|report)(?P<what>.{{1,160}}?){_END}",
-        rf"\b(?:I|we) (?:do|did|can|could)(?:{_NOT}|not|['’]t) (?:see|find)(?P<what>.{{1,160}}?){_END}",
+        rf"(?:list|mention|include|contain|have|show|provide|specify|give|report)"
+        rf"(?P<what>.{{1,160}}?){_END}",
+        rf"\b(?:I|we) (?:do|did|can|could)(?:{_NOT}|not|['’]t) (?:see|find)"
+        rf"(?P<what>.{{1,160}}?){_END}",
         rf"(?:^|, |that |but |so |since )(?P<what>[^,;:]{{1,120}}?(?:, which)? "
         rf"(?:(?:is|are|was|were){_NOT} (?:\w+ly )?(?:{_THERE}|in the (?:\w+ )?(?:table|data|list))"
         rf"|do(?:es)?{_NOT} (?:appear|exist)|(?:is|are) (?:absent|missing) from).{{0,80}}?){_END}",
-        rf"(?:^|, |\. )no (?P<what>(?:rows?|entr|record|data|mention|(?:\w+ )?\w+s\b).{{1,160}}?){_END}",
+        rf"(?:^|, |\. )no (?P<what>(?:rows?|entr|record|data|mention|"
+        rf"(?:\w+ )?\w+s\b).{{1,160}}?){_END}",
         rf"表格?[中里]?并?(?:没有|未|不包含)(?P<what>.{{1,40}}?){_END}",
         r"(?P<what>[^，。]{{1,30}})(?:不在|未出现在|没有出现在)表",
     )

@@ -28,7 +28,8 @@ _CLAIMS = [
         r"(?P<what>[^,;:]{1,80}?) (?:only )?(?:appears|occurs|is (?:only )?(?:listed|mentioned)) "
         rf"(?:in )?{_COUNT}(?:(?<=ce)|(?<=ce\*\*)| times| rows?| entry| entries)"
         rf"(?: in the (?:table|data|[\w\"' ]{{1,30}} column))?{_END}",
-        rf"(?:there(?: is| are|['’]s| was| were)|table (?:shows|has|lists|contains)|we (?:find|see)) "
+        rf"(?:there(?: is| are|['’]s| was| were)|table (?:shows|has|lists|contains)|we "
+        rf"(?:find|see)) "
         rf"{_COUNT} (?P<what>[a-z]+ [^;:]{{1,100}}?){_END}",
     )
 ]

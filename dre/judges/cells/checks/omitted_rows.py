@@ -87,7 +87,7 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
             long_items=sum(map(len, listing.lines)) > _LONG_ITEM * len(listing.items),
             among_arithmetic=sum("=" in line and "+" in line for line in listing.lines) > 1,
             names_row_ranges=_ROW_RANGE.search(text),
-            is_fragment=not all(each.is_whole for each in conditions),
+            is_fragment=not all(each.is_whole or each.column in index.dated for each in conditions),
             unread_filter=not conditions
             and (listed.stated or listed.words & {"where", "which", "who", "that"}),
             among_comparisons=listed.words & cues.SEPARATING

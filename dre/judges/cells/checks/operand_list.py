@@ -169,9 +169,9 @@ def _suspicion(
         signs(
             not_a_sum=joiner == ",",
             condition_from_question=joiner == "," and fit.condition in given.conditions,
-            short_list=len(run) < 5,
+            short_list=_SHORTEST < len(run) < 5,
             two_operands=len(run) == _SHORTEST,
-            small_number=sum(each.is_weak for each in run) * 2 > len(run),
+            small_number=joiner == "," and sum(each.is_weak for each in run) * 2 > len(run),
             is_year=run[0].is_year,
             along_a_row=is_across,
             operand_changed=fit.extra and fit.missing,

@@ -13,9 +13,12 @@ from dre.judges.cells.tokens import words
 _RANGING = words("range ranging go going run running span spanning table data listed")
 _FROM = re.compile(r"\b(?:rang|go|run|span)\w* from$")
 _LAST = re.compile(
-    r"(?:table|data) (?:only )?(?:ends|stops|goes|runs)(?: only)?(?: up)? (?:at|in|with|on|to|until) (?:¤ )?§"
-    r"|(?:last|latest|final|highest) (?:\w+ )?¤ (?:listed|in the table)(?: in the table| provided)? is (?:¤ )?§"
-    r"|§,? (?:as it |which )?is the (?:last|latest|final|highest)(?: \w+)? ¤ (?:listed|in the table)"
+    r"(?:table|data) (?:only )?(?:ends|stops|goes|runs)(?: only)?(?: up)? (?:at|in|with"
+    r"|on|to|until) (?:¤ )?§"
+    r"|(?:last|latest|final|highest) (?:\w+ )?¤ (?:listed|in the table)(?: in the table"
+    r"| provided)? is (?:¤ )?§"
+    r"|§,? (?:as it |which )?is the (?:last|latest|final|highest)(?: \w+)? ¤ (?:listed"
+    r"|in the table)"
 )
 
 

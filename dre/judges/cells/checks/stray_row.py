@@ -45,10 +45,8 @@ def _failing_the_heading(listed: ListedRows, given: Given) -> Iterator[Suspicion
         for item, rows, is_fit in zip(listing.items, listed.items, fits, strict=True):
             lead, cell = item.citations[0], (min(rows), condition.column)
             is_owned_up = (
-                not listing.is_inline
-                and lead.sentence.words & _OWNING_UP
-                or lead.sentence.words & cues.NEGATING
-            )
+                not listing.is_inline and lead.sentence.words & _OWNING_UP
+            ) or lead.sentence.words & cues.NEGATING
             if is_fit or not lead.is_sure or is_owned_up:
                 continue
             name, truth = index.column_name(cell[1]), shown(index, cell)

@@ -12,7 +12,8 @@ from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.suspicions import Suspicion, signs
 
 _EVERY_ROW = re.compile(
-    r"(?i)\b(?:all(?: of)?(?: the)? (?:rows|entries|records)|(?:each|every)(?: single)? (?:row|entry))\b"
+    r"(?i)\b(?:all(?: of)?(?: the)? (?:rows|entries|records)|(?:each|every)"
+    r"(?: single)? (?:row|entry))\b"
     r"(?! (?:where|with|for|that|from|of|except))"
 )
 _LIMITING = cues.SEPARATING | cues.SUPPOSING | cues.NEGATING | {"or", "almost", "most", "these"}

@@ -65,7 +65,7 @@ CITIES = [
     ["苏州", "江苏", "1284", "8657"],
 ]
 
-# A table, a faithful text, and the edit that makes it faulty: the words, their replacement, the cell.
+# A table, a faithful text, and an edit that makes it faulty: words, their replacement, the cell.
 CASES = [
     (CREWS, "The third row has 1,092 points.", "1,092", "731", (2, 4)),
     (CREWS, "In row 2, the rating is 0.714.", "0.714", "0.648", (1, 5)),
@@ -81,6 +81,7 @@ CASES = [
     (CREWS, "Tern has 7 wins. Wait, no, Tern has 7 wins, so it is fifth.", "7", "8", (4, 3)),
     (CREWS, "Total points: 1,310 + 1,245 + 1,092 + 1,027 + 874 + 731", "874", "847", (4, 4)),
     (CREWS, "The gap is 1,310 - 1,245 = 65.", "1,245", "1,254", (1, 4)),
+    (CREWS, "Heron has 16, Marlin has 14 and Tern has 7.", "7", "8", (4, 3)),
     (TURNED, "Marlin has 14 wins.", "14", "16", (1, 2)),
     (TURNED, "Tern has 874 points.", "874", "1,245", (2, 3)),
     (TURNED, "Heron's club is Westwater.", "Westwater", "Port Ash", (0, 1)),
@@ -137,7 +138,13 @@ WALK = [f"{row[1]} has {row[3]} wins." for row in CREWS["rows"]]
         (CREWS, "", "Let me go through each row. " + " ".join(WALK), WALK[2], 2),
         (CREWS, "", "Sum: 1,310 + 1,245 + 1,092 + 1,027 + 874 + 731", " + 1,027", 3),
         (CREWS, "", "The wins are 16 + 14 + 11 + 9 + 7 + 2.", " + 11", 2),
-        (CREWS, "What is the total wins of Westwater?", "Total = 16 + 11 + 2", " + 11", 2),
+        (
+            CREWS,
+            "Points of crews with over 8 wins?",
+            "1,310 + 1,245 + 1,092 + 1,027",
+            " + 1,245",
+            1,
+        ),
         (CREWS, "", "The ratings are [0.648, 0.714, 0.781, 0.866, 0.912, 0.953].", " 0.781,", 4),
         (
             CREWS,
@@ -180,6 +187,24 @@ def test_a_denial_is_checked(table, true, false, text):
     assert [f.kind for f in dre.check(table, text.format(false)).findings] == [
         "omitted_information"
     ]
+
+
+def test_a_claim_about_every_row():
+    table = [["Round", "Partner"], *([str(at), "Ann Roe"] for at in range(4)), ["4", "Bo Lind"]]
+    assert dre.check(table[:-1], "All rows have Ann Roe as partner.").findings == []
+    assert dre.check(table, "All rows have Ann Roe as partner.").findings[0].cells == [(4, 1)]
+
+
+def test_a_row_number_counts_only_against_the_responses_own_numbering():
+    walk = "Row 1 is Heron. Row 2 is Marlin. Row 3 is Osprey. "
+    assert dre.check(CREWS, "Row 6 is Osprey.").findings == []
+    assert dre.check(CREWS, walk + "So Tern is next. Row 4 is Wigeon.").findings
+
+
+def test_a_percentage_with_no_column():
+    table = [["Crew", "On time %"], ["Heron", "48"], ["Tern", "39"]]
+    assert dre.check(table, "Tern managed 39 percent.").findings == []
+    assert dre.check(table, "Tern managed 48 percent.").findings[0].cells == [(1, 1)]
 
 
 def test_an_operand_that_the_condition_rules_out():
