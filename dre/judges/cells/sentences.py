@@ -23,7 +23,7 @@ _OPERATION = re.compile(
     r"[\w%)}] ?(?:[+×÷]| [*/x] |\\times|\\cdot|\}\{) ?[\w$(\\]"
     r"|[\d)%] [-−] [$(]|\d ?[-−*/] ?\d[\d,.]*\)? ?="  # a bare dash may join a score
 )
-_SHORT_SENTENCE = 8  # tokens
+_SHORT_SENTENCE, _LONGEST_SENTENCE = 8, 300  # tokens
 _MARKUP = str.maketrans("", "", "*_`\"'“”‘’{}$\\#@€£")
 
 
@@ -117,6 +117,8 @@ def split_sentences(text: str, offset: int, index: TableIndex) -> list[Sentence]
         for at in sorted(breaks - {0, len(tokens)})
         if not inside[at] and _ends_sentence(tokens[at - 1], text[tokens[at - 1].end : starts[at]])
     ]
+    if len(tokens) > _LONGEST_SENTENCE:
+        stops = _with_forced_stops(stops, inside)
     firsts = [mention.first for mention in mentions]
     sentences = []
     for first, stop in pairwise([0, *stops, len(tokens)]):
@@ -128,6 +130,15 @@ def split_sentences(text: str, offset: int, index: TableIndex) -> list[Sentence]
         for sentence in sentences:
             sentence.calculation_start = _calculation_start(sentence)
     return sentences
+
+
+def _with_forced_stops(stops: list[int], inside: list[bool]) -> list[int]:
+    """A response that loops writes one endless sentence, and some checks compare all its parts."""
+    natural, found = set(stops), [0]
+    for at, is_inside in enumerate(inside):
+        if at in natural or (at - found[-1] >= _LONGEST_SENTENCE and not is_inside):
+            found.append(at)
+    return found[1:]
 
 
 def _calculation_start(sentence: Sentence) -> float:

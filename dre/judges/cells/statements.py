@@ -8,6 +8,7 @@ from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.sentences import Sentence
 
 Run = list[Citation]  # "A, B and C": values of one column
+_WIDEST = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ def group_runs(citations: list[Citation]) -> list[list[Run]]:
             runs.append([citation])
     groups: list[list[Run]] = []
     for run in runs:
-        if not groups or any(_same_column(run[0], other[0]) for other in groups[-1]):
+        if not groups or any(_same_column(run[0], other[0]) for other in groups[-1][-_WIDEST:]):
             groups.append([])
         groups[-1].append(run)
     return groups
