@@ -23,6 +23,7 @@ def serve(
         str,
         Option(envvar="DRE_SERVE_KEY", show_envvar=True, help="The key that clients must give."),
     ] = "",
+    lessons: options.Lessons = None,
     samples: options.Samples = 8,
     tokenizer: Annotated[
         str | None, Option(help="For resampling: the model's Hub name or folder.")
@@ -46,9 +47,12 @@ def serve(
     from critic.server.settings import ServerSettings
     from dre.limits import MEGABYTE
     from dre.llm import CallOptions
+    from dre.llm.briefing import load_briefing
 
     if mode != "check" and not upstream:
         raise InputError(f"--mode {mode} needs --upstream")
+    if lessons and not upstream:
+        raise InputError("--lessons needs --upstream")
     if host not in _LOOPBACK and not api_key:
         echo(
             f"warning: anyone who can reach {host} may use this server; set DRE_SERVE_KEY", err=True
@@ -59,6 +63,7 @@ def serve(
         upstream=upstream,
         tokenizer=tokenizer,
         samples=samples,
+        briefing=load_briefing("lessons", lessons),
         bounds=Bounds(max_retries, max_segments, token_budget),
         with_hints=hint,
         splits_reasoning=split_reasoning,

@@ -8,6 +8,7 @@ import httpx2
 
 from critic.drafting import attempts_of, next_request, response_of
 from critic.resampling import Trace
+from critic.server.briefed_upstream import BriefedUpstream
 from critic.server.replies import usage
 from critic.server.settings import ServerSettings
 from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
@@ -31,7 +32,7 @@ class Exchange:
     body: Body
     record: Record
     key: str
-    upstream: Upstream
+    upstream: Upstream | BriefedUpstream
     annotate: Annotate
     settings: ServerSettings
     _replies: dict[int, Body] = field(default_factory=dict)

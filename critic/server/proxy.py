@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 
 from starlette.responses import Response
 
 from critic.server import continuing
+from critic.server.briefed_upstream import BriefedUpstream
 from critic.server.exchange import CHAT, Exchange
 from critic.server.replies import as_chunks, event_stream, json_reply
 from critic.server.settings import ServerSettings
@@ -73,22 +75,26 @@ class Proxy:
                 return event_stream(chunks_of(await self.upstream.open(CHAT, body, key)))
             return json_reply(await self.upstream.fetch(CHAT, body, key))
 
-        exchange = Exchange(body, record, key, self.upstream, self._annotate, self._settings)
+        briefing = self._settings.briefing
+        briefed = briefing and BriefedUpstream(self.upstream, briefing, record.question or "")
+        upstream = briefed or self.upstream
+        exchange = Exchange(body, record, key, upstream, self._annotate, self._settings)
         # There is no one answer to vote on among several choices, or in a call of a tool.
         if self._settings.mode == "check" or body.get("tools") or (body.get("n") or 1) != 1:
             if is_streamed:
-                return event_stream(
-                    exchange.check_stream(await self.upstream.open(CHAT, body, key))
-                )
+                return event_stream(exchange.check_stream(await upstream.open(CHAT, body, key)))
             return json_reply(await exchange.check())
         if self._text_model and continuing.can_continue(body):
             # If raw completions fail, the client's own request gets an answer or the true error.
+            raw = (
+                replace(exchange, body=briefed.briefed(body, has_tools=False))
+                if briefed
+                else exchange
+            )
             with suppress(CallFailed, ModelUnusable):
                 if is_streamed:
-                    return event_stream(
-                        await continuing.resampled_stream(exchange, self._text_model)
-                    )
-                return json_reply(await continuing.resampled(exchange, self._text_model))
+                    return event_stream(await continuing.resampled_stream(raw, self._text_model))
+                return json_reply(await continuing.resampled(raw, self._text_model))
         reply = await (
             exchange.vote() if self._settings.mode == "vote" else exchange.resample_whole()
         )

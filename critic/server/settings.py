@@ -4,6 +4,7 @@ from typing import Literal
 from critic.resampling import Bounds
 from dre.limits import MEGABYTE
 from dre.llm import CallOptions
+from dre.llm.briefing import Briefing
 
 ProxyMode = Literal["check", "vote", "resample"]
 
@@ -15,6 +16,7 @@ class ServerSettings:
     upstream: str | None = None
     tokenizer: str | None = None
     samples: int = 8
+    briefing: Briefing | None = None
     bounds: Bounds = field(default_factory=Bounds)
     with_hints: bool = False
     splits_reasoning: bool = False

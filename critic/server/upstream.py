@@ -25,6 +25,7 @@ class UpstreamError(Exception):
 
 class Upstream:
     def __init__(self, url: str, timeout: float) -> None:
+        self.has_tools = True  # until it refuses them
         self._client = httpx2.AsyncClient(
             base_url=url,
             timeout=httpx2.Timeout(timeout, connect=10),

@@ -11,6 +11,7 @@ def evaluate(
     folder: Annotated[
         Path | None, Option("-o", "--output", help="In place of the config's.")
     ] = None,
+    lessons: options.Lessons = None,
     judge: Annotated[str | None, Option(metavar="J", help="In place of the config's.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Questions from each benchmark.")] = None,
     concurrency: options.Concurrency = 16,
@@ -40,6 +41,7 @@ def evaluate(
 
     config, base = read_config(config_path, EvalConfig), config_path.parent
     config.judge, config.limit = judge or config.judge, limit or config.limit
+    config.lessons = [lessons.absolute()] if lessons else config.lessons
     folder = folder or base / (config.output or Path(f"{config_path.stem}-results")).expanduser()
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
     if dry_run:

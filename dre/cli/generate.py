@@ -10,6 +10,7 @@ def generate(
     samples: options.Samples = 1,
     table_format: options.TableFormat = "json",
     prompt: options.Prompt = "plain",
+    lessons: options.Lessons = None,
     temperature: options.Temperature = None,
     top_p: options.TopP = None,
     top_k: options.TopK = None,
@@ -28,12 +29,20 @@ def generate(
     from dre.cli.running import Outcome, run_over_file, show_dry_run
     from dre.evaluation.generate import Generate
     from dre.llm import CallOptions, Sampling, Session
+    from dre.llm.briefing import load_briefing
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
     sampling = Sampling(
         temperature=temperature, top_p=top_p, top_k=top_k, max_tokens=max_tokens, seed=seed
     )
-    stage = Generate(session.model(model), samples, table_format, prompt, sampling)
+    stage = Generate(
+        session.model(model),
+        samples,
+        table_format,
+        prompt,
+        sampling,
+        briefing=load_briefing("lessons", lessons),
+    )
     run_over_file(stage, session, source, output, overwrite)
     if dry_run:
         show_dry_run(session, as_json)

@@ -39,6 +39,7 @@ TableFormat = Annotated[Literal["json", "csv", "markdown"], Option(help="How the
 Prompt = Annotated[
     Literal["plain", "careful"], Option(help="'careful' warns against misquoting and omitting.")
 ]
+Lessons = Annotated[Path | None, Option(metavar="PACK", help="A folder of lessons for the model.")]
 ModelString = Annotated[str, Option("--model", metavar="M", help="Such as openai:MODEL@URL.")]
 Temperature = Annotated[float | None, Option(min=0, help="[default: 0.6; none if hosted]")]
 TopP = Annotated[float | None, Option(min=1e-9, max=1, help="[default: 0.95; none if hosted]")]

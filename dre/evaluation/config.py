@@ -100,6 +100,7 @@ class EvalConfig(_Axes):
     formats: Annotated[list[TableFormat], *_OneOrMore] = ["json"]
     prompts: Annotated[list[PromptStyle], *_OneOrMore] = ["plain"]
     models: Annotated[list[ModelEntry], *_OneOrMore]
+    lessons: Annotated[list[Path | None], BeforeValidator(lambda v: _listed(v) or [None])] = [None]
     judge: str = "cells"
     methods: Annotated[list[MethodEntry], BeforeValidator(_listed)] = []
     samples: int = Field(default=1, ge=1)

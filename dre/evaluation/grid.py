@@ -16,6 +16,7 @@ from dre.evaluation.generate import Generate
 from dre.evaluation.methods import Method, load_method
 from dre.judges.loading import load_judge
 from dre.llm import Session
+from dre.llm.briefing import load_briefing
 from dre.records import Record, read_records
 from dre.segments import SplitRule
 from dre.stages import Stage, run_stage
@@ -105,17 +106,28 @@ class Grid:
 
     def _plan(self) -> Iterator[Run]:
         config = self._config
+        briefings = [
+            load_briefing("lessons", each and self._base / each.expanduser())
+            for each in config.lessons
+        ]
+        if len({each and each.name for each in briefings}) < len(briefings):
+            raise InputError("two of the config's packs of lessons have the same folder name")
         for entry in config.models:
             model, sampling = self._session.model(entry.model), entry.sampling.over(config.sampling)
-            for benchmark, table_format, prompt in product(
+            for benchmark, table_format, prompt, briefing in product(
                 entry.benchmarks or config.benchmarks or [],
                 entry.formats or config.formats,
                 entry.prompts or config.prompts,
+                briefings,
             ):
                 questions = self._questions(benchmark)
-                name = f"{_file_name(entry.label)}.{questions.stem}.{table_format}.{prompt}.jsonl"
+                generate = Generate(
+                    model, config.samples, table_format, prompt, sampling, entry.label, briefing
+                )
+                style = f"{prompt}+{_file_name(briefing.name)}" if briefing else prompt
+                name = f"{_file_name(entry.label)}.{questions.stem}.{table_format}.{style}.jsonl"
                 yield Run(
-                    Generate(model, config.samples, table_format, prompt, sampling, entry.label),
+                    generate,
                     questions,
                     self._folder / "responses" / name,
                     self._folder / "annotated" / _file_name(config.judge) / name,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from dre.judges.protocol import Case
@@ -12,7 +13,9 @@ _MARKUP = re.compile(
 )
 
 
-def tagged(name: str, text: str) -> str:
+def tagged(name: str, text: str, other_tags: Iterable[str] = ()) -> str:
+    for tag in other_tags:
+        text = re.sub(rf"(?i)<(?=\s*/?\s*{tag}\b)", "&lt;", text)
     return f"<{name}>\n{_MARKUP.sub('&lt;', text)}\n</{name}>\n"
 
 

@@ -5,7 +5,15 @@ from typing import Any
 
 import anthropic
 
-from dre.llm.calls import MAX_TOKENS, CallFailed, Completion, Message, Request, with_reasoning
+from dre.llm.calls import (
+    MAX_TOKENS,
+    CallFailed,
+    Completion,
+    Message,
+    Request,
+    ToolCall,
+    with_reasoning,
+)
 from dre.llm.http_errors import ErrorReader
 from dre.llm.strings import ModelString
 
@@ -28,12 +36,17 @@ class AnthropicModel:
         body = {"model": self._name, "max_tokens": MAX_TOKENS, **request.sampling.given()}
         body.pop("seed", None)  # the API has none
         body["messages"] = [
-            {"role": message.role, "content": _blocks(message)}
+            {"role": "user" if message.call_id else message.role, "content": _blocks(message)}
             for message in request.messages
             if message.role != "system"
         ]
         if system := [b for m in request.messages if m.role == "system" for b in _blocks(m)]:
             body["system"] = system
+        if request.tools:
+            body["tools"] = [
+                {"name": name, "description": description, "input_schema": schema}
+                for name, description, schema in request.tools
+            ]
         if request.schema and self._has_structured_output:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
         return body
@@ -65,9 +78,15 @@ class AnthropicModel:
 
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
+    if message.call_id:  # the API joins the user turns that follow each other
+        return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}]
+    calls = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
+        for call in message.calls
+    ]
     shared, rest = message.content[: message.shared], message.content[message.shared :]
     marked = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
-    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip())
+    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip()) + calls
 
 
 def _completion(reply: dict[str, Any]) -> Completion:
@@ -76,10 +95,14 @@ def _completion(reply: dict[str, Any]) -> Completion:
     blocks, usage = reply.get("content") or [], reply.get("usage") or {}
     reasoning, content = ("".join(b.get(kind, "") for b in blocks) for kind in ("thinking", "text"))
     text = with_reasoning(reasoning, content)
-    if not text.strip():
+    uses = (block for block in blocks if block.get("type") == "tool_use")
+    calls = tuple(ToolCall(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
+    if not text.strip() and not calls:
         raise CallFailed("the reply was empty")
     is_cut = reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
     inputs = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     prompt_tokens = sum(usage.get(name) or 0 for name in inputs)
     output_tokens = usage.get("output_tokens") or 0
-    return Completion(text, "length" if is_cut else "stop", prompt_tokens, output_tokens)
+    return Completion(
+        text, "length" if is_cut else "stop", prompt_tokens, output_tokens, calls=calls
+    )

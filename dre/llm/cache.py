@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from dre.errors import InputError
-from dre.llm.calls import Completion
+from dre.llm.calls import Completion, ToolCall
 
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"dre ")
@@ -38,7 +38,12 @@ class Cache:
     def get(self, key: str) -> Completion | None:
         with self._naming_the_file():
             row = self._db.execute("SELECT completion FROM calls WHERE key = ?", (key,)).fetchone()
-        return Completion(**json.loads(row[0])) if row else None
+        if row is None:
+            return None
+        fields = json.loads(row[0])
+        return Completion(
+            **fields | {"calls": tuple(ToolCall(*c) for c in fields.get("calls", ()))}
+        )
 
     def put(self, key: str, completion: Completion) -> None:
         with self._naming_the_file():

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, Self, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,6 +21,14 @@ class PromptTooLong(CallFailed):
         super().__init__(
             f"the table and text are too long for {model}, and were not cut ({detail})"
         )
+
+
+class NoTools(CallFailed):
+    """The server takes no tools."""
+
+
+def says_no_tools(status: int, complaint: str) -> bool:
+    return status in (400, 422, 500, 501) and "tool" in complaint.lower()
 
 
 class ModelUnusable(InputError):
@@ -50,11 +58,36 @@ MAX_TOKENS = 8192  # where a reply needs a bound and the user set none
 OPEN_MODEL_DEFAULTS = Sampling(temperature=0.6, top_p=0.95, top_k=20, seed=0)
 
 
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON schema
+
+    def for_openai(self) -> dict[str, Any]:
+        return {"type": "function", "function": self._asdict()}
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # JSON
+
+
 @dataclass(frozen=True)
 class Message:
     role: str
     content: str
     shared: int = 0  # leading characters that other calls repeat, which are worth caching
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""  # of the call that this message answers
+
+    def for_openai(self) -> dict[str, Any]:
+        calls = [
+            {"id": id_, "type": "function", "function": {"name": name, "arguments": arguments}}
+            for id_, name, arguments in self.calls
+        ]
+        extras = {"tool_calls": calls, "tool_call_id": self.call_id}
+        return {"role": self.role, "content": self.content} | {k: v for k, v in extras.items() if v}
 
 
 @dataclass(frozen=True)
@@ -67,13 +100,14 @@ class Request:
     prefix: str | None = None  # the start of the reply, to be continued; max_tokens includes it
     sample: int = 0
     attempt: int = 0
+    tools: tuple[Tool, ...] = ()
 
     @property
     def estimated_tokens(self) -> int:
         return sum(len(message.content) for message in self.messages) // _CHARACTERS_PER_TOKEN + 1
 
-    def chat(self) -> list[dict[str, str]]:
-        return [{"role": message.role, "content": message.content} for message in self.messages]
+    def chat(self) -> list[dict[str, Any]]:
+        return [message.for_openai() for message in self.messages]
 
     def parameters(self, defaults: Sampling | None = None) -> dict[str, Any]:
         """The sampling parameters, with a seed of its own for each sample and attempt."""
@@ -91,6 +125,7 @@ class Completion:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     first_token: dict[str, float] = field(default_factory=dict)  # log-probabilities
+    calls: tuple[ToolCall, ...] = ()
 
 
 class ChatModel(Protocol):

@@ -45,6 +45,7 @@ class Model:
         concurrency: int,
     ) -> None:
         self.string, self.usage = string, Usage()
+        self.has_tools = string.provider in ("openai", "anthropic") and string.options.tools
         self._connect, self._cache = connect, cache
         self._backend: ChatModel | None = None
         self._slots = asyncio.Semaphore(concurrency)
@@ -141,5 +142,7 @@ class Model:
             call.append([request.prefix, request.top_logprobs, self.string.options.tokenizer])
         if request.scored_after:
             call.append(request.scored_after)
+        if request.tools:
+            call.append(request.tools)
         content = json.dumps([self.identity, call, request.sample, request.attempt], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()

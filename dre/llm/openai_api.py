@@ -16,8 +16,10 @@ from dre.llm.calls import (
     OPEN_MODEL_DEFAULTS,
     CallFailed,
     Completion,
+    NoTools,
     PromptTooLong,
     Request,
+    says_no_tools,
 )
 from dre.llm.chat_templates import count_tokens, load_tokenizer, raw_prompt
 from dre.llm.http_errors import ErrorReader
@@ -56,6 +58,8 @@ class OpenAIModel:
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.tools:
+            body["tools"] = [tool.for_openai() for tool in request.tools]
         # A hosted reasoning model refuses them, and a reasoned reply can do without.
         if request.top_logprobs and not (request.scored_after and self._string.is_hosted):
             body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
@@ -88,6 +92,8 @@ class OpenAIModel:
             reply = await self._client.post("/chat/completions", cast_to=object, body=body)
         except openai.APIStatusError as error:
             message = error.response.text or error.message
+            if request.tools and says_no_tools(error.status_code, message):
+                raise NoTools from None
             if error.status_code in (400, 422, 501) and (lacked := _lacked(message, body, chosen)):
                 self._lacks |= lacked
                 return await self._post(request, is_bounded=is_bounded)

@@ -1,8 +1,9 @@
 """Read replies in OpenAI's format, from a server or from a log."""
 
+import json
 from typing import Any
 
-from dre.llm.calls import CallFailed, Completion, with_reasoning
+from dre.llm.calls import CallFailed, Completion, ToolCall, with_reasoning
 from dre.llm.candidates import candidates_after
 
 
@@ -25,13 +26,13 @@ def read_chat_completion(
             )
             for step in (choice.get("logprobs") or {}).get("content") or []
         ]
-        first_token = candidates_after(scored_after, steps)
+        first_token, calls = candidates_after(scored_after, steps), calls_in(message)
     except (KeyError, IndexError, TypeError, AttributeError):
         raise CallFailed("the reply held no message") from None
     if message.get("refusal") or choice.get("finish_reason") == "content_filter":
         raise CallFailed(f"the model refused: {message.get('refusal') or 'content filter'}")
     is_cut = choice.get("finish_reason") == "length"
-    if not text.strip() and not first_token:
+    if not text.strip() and not first_token and not calls:
         raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
     return Completion(
         text,
@@ -39,7 +40,20 @@ def read_chat_completion(
         usage.get("prompt_tokens") or 0,
         usage.get("completion_tokens") or 0,
         first_token,
+        calls,
     )
+
+
+def calls_in(message: dict[str, Any]) -> tuple[ToolCall, ...]:
+    calls = []
+    for number, call in enumerate(message.get("tool_calls") or []):
+        function = call.get("function") or {}
+        arguments = function.get("arguments") or "{}"  # some servers send it parsed
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        calls.append(
+            ToolCall(call.get("id") or f"call{number}", function.get("name") or "", written)
+        )
+    return tuple(calls)
 
 
 def message_text(content: object) -> str:

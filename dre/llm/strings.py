@@ -22,6 +22,7 @@ class ModelOptions(BaseModel):
     context: int | None = Field(default=None, ge=1)
     tokenizer: str | None = None
     thinking: bool | None = None
+    tools: bool = True
     batch_size: int = Field(default=8, ge=1)
     tensor_parallel_size: int = Field(default=1, ge=1)
 
