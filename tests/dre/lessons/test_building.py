@@ -1,0 +1,117 @@
+import json
+import re
+
+import pytest
+
+from dre.lessons.pack import read_pack
+from tests.fake_server import prompt_of
+from tests.support import dre, dre_json, read_jsonl, write_jsonl
+
+
+def question(table, row):
+    rows = [[f"crew{table}a", "140"], [f"crew{table}b", "275"]]
+    return {
+        "id": f"{table}-{row}",
+        "table": {"header": ["Crew", "Points"], "rows": rows},
+        "question": f"How many points has {rows[row][0]}?",
+        "gold": [rows[row][1]],
+    }
+
+
+class World:
+    """The model misreads JSON unless it has the lesson "helps"; with "harms" it misreads all."""
+
+    def __init__(self, *names):
+        self.names, self.shown_to_builder = list(names), set()
+
+    def __call__(self, body):
+        told, asked = body["messages"][0]["content"], prompt_of(body)
+        if "response_format" in body:
+            self.shown_to_builder |= set(re.findall(r"crew(\d+)", asked))
+            lesson = {"description": "Always.", "category": "reading", "body": "Look twice."}
+            return json.dumps({"action": "write", "name": self.names.pop(0), **lesson})
+        crew = re.search(r"has (crew\w+)", asked)[1]
+        is_right = "harms" not in told and ("helps" in told or "| crew" in asked)
+        points = "140" if crew.endswith("a") == is_right else "275"
+        return f"{crew} has {points} points.\n\nFinal Answer: {points}"
+
+
+@pytest.fixture
+def build(tmp_path, server):
+    source = write_jsonl(tmp_path / "q.jsonl", [question(t, r) for t in range(10) for r in (0, 1)])
+
+    def run(*options, run=dre_json, **expected):
+        arguments = source, "-o", tmp_path / "pack", "--model", server.model
+        return run("lessons", "build", *arguments, *options, **expected)
+
+    return run
+
+
+def outcomes(folder):
+    log = read_jsonl(folder / "pack/build/proposals.jsonl")
+    return [(p["edit"]["name"], p["score_before"], p["score"], p["accepted"]) for p in log]
+
+
+def test_the_gate_takes_only_a_strictly_better_pack(build, server, tmp_path):
+    server.script = World("idle", "helps")
+    result = build()
+    assert outcomes(tmp_path) == [("idle", 0, 0, False), ("helps", 0, 1, True)]
+    assert list(read_pack(tmp_path / "pack").lessons) == ["helps"]
+    score = result["test"]["score"]
+    assert (score["without"], score["with"], score["gain"]["value"]) == (0, 1, 1)
+    assert 0 < score["gain"]["low"] < 1
+    assert "helps (reading): Always." in dre("lessons", "show", tmp_path / "pack").stdout
+
+
+def test_the_gate_rejects_a_worse_pack(build, server, tmp_path):
+    world = World("harms")
+    # Half of the questions are right in any format.
+    easy = "crew0a has 140 points.\n\nFinal Answer: 140"
+    server.script = lambda b: (
+        easy if len(b["messages"]) == 1 and re.search(r"has crew\d+a", prompt_of(b)) else world(b)
+    )
+    assert build("--proposals", 1)["test"] is None
+    assert outcomes(tmp_path) == [("harms", 0.5, 0, False)]
+    assert not read_pack(tmp_path / "pack").lessons
+
+
+def test_the_splits_never_mix(build, server):
+    server.script = world = World(*(f"idle{n}" for n in range(7)), "helps")
+    assert build()["questions"] == {"train": 8, "validation": 6, "test": 6}
+    last = max(at for at, body in enumerate(server.bodies) if "response_format" in body)
+
+    def tables(bodies):
+        return {re.search(r"crew(\d+)", prompt_of(body))[1] for body in bodies}
+
+    before = tables(server.bodies[: last + 1])
+    gated = tables(b for b in server.bodies[:last] if "idle" in str(b) and "tools" in b)
+    tested = tables(server.bodies[-6:])
+    assert (len(world.shown_to_builder), len(gated), len(tested)) == (4, 3, 3)
+    assert not world.shown_to_builder & gated
+    assert not before & tested
+
+
+def test_it_resumes_and_refuses_other_settings(build, server, tmp_path):
+    server.script = World("idle", "helps")
+    build("--proposals", 1)
+    assert build()["accepted"] == 1
+    assert [name for name, *_ in outcomes(tmp_path)] == ["idle", "helps"]
+    calls = len(server.bodies)
+    assert build()["accepted"] == 1
+    assert len(server.bodies) == calls
+    assert "other model settings" in build("--table-format", "csv", run=dre, expect=2).stderr
+
+
+def test_the_budget_holds_and_leaves_room_for_the_test(build, server):
+    server.script = World("idle", "helps", "idle2")
+    result = build("--max-calls", 38)
+    assert len(server.bodies) <= 38
+    assert result["test"]["score"]["with"] == 1
+
+
+def test_a_reply_that_is_no_edit_is_logged(build, server, tmp_path):
+    world = World()
+    server.script = lambda body: "Be careful." if "response_format" in body else world(body)
+    assert build("--proposals", 2)["accepted"] == 0
+    errors = [each["error"] for each in read_jsonl(tmp_path / "pack/build/proposals.jsonl")]
+    assert errors == ["the reply held no JSON object with a name"] * 2
