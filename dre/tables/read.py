@@ -42,7 +42,15 @@ def read_table(
 
     `sheet` picks one of several tables in the file, by name or by number from 1.
     """
-    path = Path(path)
+    tables = read_tables(Path(path), encoding)
+    try:
+        return _choose(tables, sheet, str(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_tables(path: Path, encoding: str | None = None) -> dict[str, Table]:
+    """Every table in a file, by its sheet's name or its number."""
     data = read_bytes(path)
     try:
         if data.startswith(b"PAR1"):
@@ -54,7 +62,9 @@ def read_table(
         else:
             suffix = Path(path.name.lower().removesuffix(".gz")).suffix
             tables = _parse_text(decode(data, encoding), _KINDS.get(suffix))
-        return _choose(tables, sheet, str(path))
+        if not tables:
+            raise InputError("it holds no table")
+        return tables
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -65,6 +65,13 @@ def _read(line: str) -> tuple[list[str], list[str]]:
 _SYNONYMS = [_read(line) for line in _GROUPS.strip().splitlines()]
 
 
+_CANONICAL = {word: spoken[0] for spoken, _ in reversed(_SYNONYMS) for word in spoken}
+
+
+def canonical(word: str) -> str:
+    return _CANONICAL.get(word, word)
+
+
 def aliases(labels: Collection[str], cell_words: Collection[str]) -> dict[str, str]:
     """From each word that the table does not use, to the label's word that it stands for."""
     found: dict[str, str] = {}

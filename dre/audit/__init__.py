@@ -1,0 +1,1 @@
+"""`dre audit`: a written report against its tables. `auditing.py` shows the steps."""

@@ -1,0 +1,95 @@
+"""A report of any format, as prose, tables and charts, with their places."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dre.records import Cell
+from dre.tables import Table
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+Locate = Callable[[int], Place]  # from an offset in some text
+
+
+@dataclass
+class Prose:
+    """Markup is blanked out rather than removed, so offsets still lead to the file."""
+
+    text: str
+    locate: Locate
+    is_heading: bool = False
+    number: int | None = None  # of an item in a numbered list
+
+
+@dataclass
+class ReportTable:
+    table: Table
+    place: Place
+    cell_places: dict[Cell, Place] = field(default_factory=dict)
+
+
+class Point(NamedTuple):
+    """A value in a table or chart, with the words that say what it is."""
+
+    labels: tuple[str, ...]
+    value: str
+    place: Place
+    hints: tuple[str, ...] = ()  # titles, which may or may not name a column
+
+
+@dataclass
+class Chart:
+    place: Place
+    title: str = ""
+    points: list[Point] = field(default_factory=list)
+    why_unchecked: str = "it holds no data that can be read"
+
+
+Block = Prose | ReportTable | Chart
+
+
+def locator(file: str, text: str) -> Locate:
+    starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
+
+    def locate(offset: int) -> Place:
+        line = bisect_right(starts, offset)
+        return Place(file, line, offset - starts[line - 1] + 1)
+
+    return locate
+
+
+def shifted(locate: Locate, by: int) -> Locate:
+    return lambda offset: locate(offset + by)
+
+
+def pieced(locate: Locate, anchors: list[tuple[int, int]]) -> Locate:
+    """For text gathered from several places. An anchor pairs an offset in it with the source's."""
+
+    def find(offset: int) -> Place:
+        own, source = anchors[max(bisect_right(anchors, offset, key=lambda a: a[0]) - 1, 0)]
+        return locate(source + offset - own)
+
+    return find
+
+
+def placed_table(table: Table, source: str, locate: Locate) -> ReportTable:
+    """Find each cell in the source, in order. One that markup breaks up gets the last place."""
+    places, position = {}, 0
+    for number, row in enumerate([table.header, *table.rows], -1):
+        for column, cell in enumerate(row):
+            alone = re.compile(rf"(?<![\w\"'=.]){re.escape(cell)}(?!\w)")
+            found = alone.search(source, position, position + 2000) if cell else None
+            places[number, column] = locate(found.start() if found else position)
+            position = found.end() if found else position
+    return ReportTable(table, locate(0), places)

@@ -1,0 +1,79 @@
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from dre.audit.document import Block, Chart, Locate, Prose, placed_table, shifted
+from dre.audit.readers.charts import charts_in
+from dre.audit.readers.html import read_html
+from dre.tables.markdown import parse_markdown
+
+# With `reference` off, "[1]: …" stays a paragraph, and can be read as a source.
+_PARSER = MarkdownIt("commonmark").enable("table").disable("reference")
+_FRONT_MATTER = re.compile(r"---\r?\n(?:\w[\w -]*:.*\n)(?:.*\n){0,60}?---\r?\n")
+_IMAGE = re.compile(r"!\[([^\]\n]{0,300})\]\([^)\n]*\)|<img\b[^>]{0,2000}>")
+# A link within the page, like "[3](#ref3)", keeps its brackets, since it is a citation.
+_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](\((?!#)[^)\n]{0,2000}\))")
+_MARKUP = re.compile(
+    r"(?m)<!--(?s:.{0,5000}?)-->|</?[a-zA-Z][^<>\n]{0,500}>|(?<=\])\([^)\s]*(?: \"[^\"\n]*\")?\)"
+    r"|https?://\S+|^[ \t]*(?:>[ \t]?|#{1,6} |[-*+] |\d{1,3}[.)] )+|^[=-]{3,}\s*$"
+    r"|&nbsp;|\\(?=[$%*_])"
+)
+_CHART_FENCES = ("vega", "plotly", "json", "altair", "chart")
+_DRAWN_FENCES = ("mermaid",)
+
+
+def read_markdown(text: str, locate: Locate) -> list[Block]:
+    if front := _FRONT_MATTER.match(text):
+        text = re.sub(r"[^\r\n]", " ", front[0]) + text[front.end() :]
+    starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text)), len(text)]
+    blocks: list[Block] = []
+    number, done, html_start = None, 0, None
+    for token in _PARSER.parse(text):
+        if token.type == "list_item_open":
+            number = int(token.info) if token.info.isdigit() else None
+        if not token.map or token.map[0] < done or token.type.startswith(_CONTAINERS):
+            continue
+        start, end, done = starts[token.map[0]], starts[token.map[1]], token.map[1]
+        if token.type == "html_block" or html_start is not None:
+            # A blank line inside an HTML table would end the block too soon.
+            html_start = start if html_start is None else html_start
+            source = text[html_start:end]
+            if source.lower().count("<table") <= source.lower().count("</table"):
+                blocks += read_html(source, shifted(locate, html_start))
+                html_start = None
+        else:
+            blocks += _blocks(token, text[start:end], shifted(locate, start), number)
+        number = None
+    if html_start is not None:
+        blocks += read_html(text[html_start:], shifted(locate, html_start))
+    return blocks
+
+
+_CONTAINERS = ("bullet_list", "ordered_list", "list_item", "blockquote")
+
+
+def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> Iterator[Block]:
+    if token.type == "table_open":
+        rows = re.sub(r"(?m)^[ \t>]+", "", source)
+        yield from (placed_table(table, source, locate) for table in parse_markdown(rows))
+    elif token.type == "fence":
+        language = token.info.strip("{ }").lower()
+        found = charts_in(source, locate) if language.startswith(_CHART_FENCES) else []
+        is_chart = language.startswith(_CHART_FENCES + _DRAWN_FENCES) and language != "json"
+        yield from found or [Chart(locate(0))] * is_chart
+    elif token.type in ("paragraph_open", "heading_open"):
+        for image in _IMAGE.finditer(source):
+            yield Chart(locate(image.start()), image[1] or "", why_unchecked="it is an image")
+        text = _MARKUP.sub(_blanks, _LINK.sub(_link_text, _IMAGE.sub(_blanks, source)))
+        if text.strip():
+            yield Prose(text, locate, token.type == "heading_open", number)
+
+
+def _link_text(link: re.Match[str]) -> str:
+    return f" {link[1]} " + " " * len(link[2])
+
+
+def _blanks(found: re.Match[str]) -> str:
+    return re.sub(r"[^\r\n]", " ", found[0])

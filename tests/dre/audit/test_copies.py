@@ -1,0 +1,82 @@
+import json
+
+import altair
+import numpy
+import pandas
+import plotly.graph_objects as plotly
+import pytest
+
+REGIONS, WRONG = ["North", "South", "East", "West"], [4210, 3875, 5410, 2960]
+NOTE = "is 5,140 in sales.csv, not 5410"
+
+
+def vega():
+    data = pandas.DataFrame({"Region": REGIONS, "Revenue": WRONG})
+    return altair.Chart(data).mark_bar().encode(x="Region", y="Revenue")
+
+
+def bars():
+    return plotly.Figure(plotly.Bar(x=REGIONS, y=numpy.array(WRONG), name="Revenue"))
+
+
+def notebook(kind, spec):
+    cell = {"cell_type": "code", "source": ["1 / 0"], "outputs": [{"data": {kind: spec}}]}
+    return json.dumps({"cells": [cell], "nbformat": 4}, indent=1)
+
+
+CHARTS = {
+    "vega.md": lambda: f"```vega-lite\n{vega().to_json()}\n```",
+    "vega.html": lambda: vega().to_html(),
+    "vega.ipynb": lambda: notebook("application/vnd.vegalite.v5+json", vega().to_dict()),
+    "plotly.md": lambda: f"```plotly\n{bars().to_json()}\n```",
+    "plotly.html": lambda: bars().to_html(include_plotlyjs=True),
+    "plotly.ipynb": lambda: notebook(
+        "application/vnd.plotly.v1+json", json.loads(bars().to_json())
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHARTS)
+def test_charts_as_their_libraries_write_them(audit, name):
+    result = audit(CHARTS[name](), name)
+    (problem,) = result.problems
+    assert (problem.kind, problem.cells, result.values_compared) == (
+        "wrong chart value",
+        [(2, 1)],
+        4,
+    )
+    assert problem.note.endswith(NOTE)
+
+
+@pytest.mark.parametrize(
+    ("chart", "why"),
+    [
+        ("![Sales](sales.png)", "it is an image"),
+        ('```vega-lite\n{"mark": "bar", "data": {"url": "x.csv"}}\n```', "none is fetched"),
+    ],
+)
+def test_a_chart_without_data_is_listed(audit, chart, why):
+    (problem,) = audit(chart, tables=[]).problems
+    assert problem.kind == "not checked"
+    assert problem.note.endswith(why)
+
+
+@pytest.mark.parametrize(
+    ("table", "wrong"),
+    [
+        ("| Region | Margin |\n|-|-|\n| West | 11% |\n| East | 14% |\n| South | 10% |", []),
+        ("| Region | Margin |\n|-|-|\n| West | 11% |\n| East | 14% |\n| South | 12% |", ["12%"]),
+        ("| | North | South |\n|-|-|-|\n| Stores | 38 | 14 |\n| Revenue | 4210 | 3875 |", ["14"]),
+        ("| Area | Shops |\n|-|-|\n| North | 38 |\n| South | 41 |\n| East | 25 |", ["25"]),
+        ("| Region | Margin |\n|-|-|\n| West | -11.3% |\n| East | 14.1% |", ["-11.3%"]),
+    ],
+)
+def test_a_copy_may_be_rounded_turned_or_renamed(found, table, wrong):
+    assert [(kind, words) for kind, _, _, words in found(table)] == [
+        ("wrong cell", w) for w in wrong
+    ]
+
+
+def test_a_table_about_something_else_is_not_checked(audit):
+    result = audit("| Region | Revenue |\n|-|-|\n| North | 17 |\n| South | 19 |\n| East | 23 |")
+    assert [each.kind for each in result.problems] == ["not checked", "uncited source"]

@@ -1,0 +1,27 @@
+import pytest
+
+TABLE = "| Port | Ships |\n|---|---|\n| Hull | 310 |\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "problems"),
+    [
+        (f"Table 1: Ports\n\n{TABLE}\nSee Table 1.", []),
+        (f"Table 1: Ports\n\n{TABLE}\nSee Tables 1 and 2.", ["there is no Table 2"]),
+        (f"{TABLE}\nSee Table 1 and Figure 3.", ["there is no Figure 3"]),
+        (
+            "It grew [1, 3].\n\n## Sources\n\n1. Census\n2. Survey",
+            ["there is no source 3", "nothing cites source 2"],
+        ),
+        ("It grew [1–2].\n\n# References\n\n[1] Census\n[2] Survey", []),
+        ("It grew.[^a][^b]\n\n[^a]: Census", ["there is no source b"]),
+        ("Take `scores[3]` first.", []),
+    ],
+)
+def test_references_and_sources(audit, text, problems):
+    assert [each.note for each in audit(text, tables=[]).problems] == problems
+
+
+def test_a_file_that_nothing_draws_on(audit):
+    (problem,) = audit("North has 38 stores.", tables=["sales.csv", "staff.csv"]).problems
+    assert (problem.kind, problem.place.file) == ("uncited source", "staff.csv")

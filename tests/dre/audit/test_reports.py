@@ -1,0 +1,105 @@
+import json
+import zipfile
+from pathlib import Path
+
+import docx
+import pytest
+
+from dre import InputError, limits
+from tests.fake_server import FakeServer, verdict
+from tests.support import dre, dre_json
+
+ROWS = [["Region", "Stores"], ["North", "38"], ["South", "14"], ["East", "52"]]
+PAGE = (
+    "<html><body><h1>Year</h1>\n<p>West has\n <b>72</b>&nbsp;stores.</p>\n<table>\n"
+    + "".join(f"<tr><td>{a}</td><td>{b}</td></tr>\n" for a, b in ROWS)
+    + "</table><script>var text = 'West has 99 stores'</script>"
+)
+
+
+def test_html(found):
+    assert found(PAGE, "r.html") == [
+        ("contradicted claim", 3, 5, "72"),
+        ("wrong cell", 7, 23, "14"),
+    ]
+
+
+def test_docx_counts_paragraphs_and_rows_as_lines(found):
+    document = docx.Document()
+    document.add_heading("Year")
+    paragraph = document.add_paragraph("West has 7")
+    paragraph.add_run("2 stores.").bold = True
+    table = document.add_table(0, 2)
+    for row in ROWS:
+        for cell, text in zip(table.add_row().cells, row, strict=True):
+            cell.text = text
+    document.save("r.docx")
+    assert found(name="r.docx") == [("contradicted claim", 2, 10, "72"), ("wrong cell", 5, 2, "14")]
+
+
+def test_a_notebooks_places_are_in_its_file(found):
+    cells = [
+        {"cell_type": "markdown", "source": ["# Année\n", "\n", "West has 72 stores."]},
+        {
+            "cell_type": "code",
+            "source": ["open('ran', 'w')"],
+            "outputs": [{"data": {"text/html": PAGE.splitlines(True)[3:]}}],
+        },
+    ]
+    text = json.dumps({"cells": cells}, indent=1, ensure_ascii=False)
+    lines = text.splitlines()
+    shown = [lines[line - 1][column - 1 :][:2] for _, line, column, _ in found(text, "r.ipynb")]
+    assert shown == ["72", "14"]
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_as_windows_saves_it(found, encoding):
+    Path("r.md").write_bytes("# Année\r\n\r\nWest has 72 stores.\r\n".encode(encoding))
+    assert found(name="r.md") == [("contradicted claim", 3, 10, "72")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"%PDF-1.7", "a PDF"),
+        (b"", "no text"),
+        (b"PK\x03\x04cut", "Word"),
+        (b'{"cells": [1]}', "cell 1"),
+    ],
+)
+def test_what_cannot_be_read_is_named(audit, content, cause):
+    Path("r").write_bytes(content)
+    with pytest.raises(InputError, match=f"^r: .*{cause}"):
+        audit(name="r")
+
+
+def test_a_docx_that_unpacks_past_the_limit(audit):
+    with zipfile.ZipFile("r.docx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", b" " * (limits.REPORT_BYTES + 1))
+    with pytest.raises(InputError, match="limit"):
+        audit(name="r.docx")
+
+
+def test_the_command(folder):
+    Path("r.md").write_text("West has 27 stores (Table 4). Search has 33 engineers.")
+    arguments = "audit", "r.md", "--table", "sales.csv", "staff.csv"
+    assert dre_json(*arguments)["support_rate"] == 1
+    dre(*arguments, "--strict", expect=1)
+    Path("r.md").write_text("West has 72 stores &lt;b&gt; \x1b[31m <1 & `<i x`.")
+    printed = dre(*arguments, "-o", "view.html", expect=1).stdout
+    assert printed.startswith("r.md:1:10: contradicted claim: Stores for West is 27, not 72")
+    assert "Support rate: 0%" in printed
+    page = Path("view.html").read_text()
+    assert "<mark>27</mark>" in page
+    assert "<i x" not in page
+
+
+def test_any_judge_will_do_and_its_failure_is_no_support(folder):
+    Path("r.md").write_text("West has 27 stores.")
+    finding = {"kind": "incorrect_citation", "quote": "27", "cells": [], "note": "Doubtful."}
+    with FakeServer(lambda body: verdict(finding)) as server:
+        arguments = "audit", "r.md", "--table", "sales.csv", "--judge", server.model, "--no-cache"
+        assert dre_json(*arguments, expect=1)["counts"]["contradicted"] == 1
+        server.script = lambda body: "Hmm."
+        assert dre_json(*arguments, expect=3)["support_rate"] is None
