@@ -24,15 +24,15 @@ from dre.judges.cells.reading import Reading
 from dre.judges.cells.suspicions import Suspicion
 from dre.segments import split
 from scripts.quality.corpus import Item, read_items
+from scripts.quality.pages import ROOT
 
-ROOT = Path(__file__).parents[2]
 BASE = 1.5  # a suspicion that shows no sign at all is a finding
 THRESHOLD = 0.55  # a little over a half, since a false alarm costs more than a miss
 # Every other sign is a doubt. Fixing the direction keeps a rare sign from learning noise.
 SUPPORTING = {
     *("careful_so_far", "copied_row", "counts_too_many", "credits_table", "filtered_walk"),
     *("has_unit", "is_name", "long_walk", "near_miss", "next_row_holds_it", "operand_changed"),
-    *("others_agree", "plain_sentence", "says_every_row"),
+    *("cell_of_another_year", "others_agree", "plain_sentence", "says_every_row"),
 }
 
 

@@ -29,8 +29,8 @@ from dre.report.score_tables import percent
 from dre.segments import SplitRule
 from scripts.quality import baselines
 from scripts.quality.corpus import Item, overlap, read_items
+from scripts.quality.pages import ROOT, fill, table
 
-ROOT = Path(__file__).parents[2]
 SAMPLE, SHORT = 40, 2600  # responses for the slow judges, and their most characters with the table
 VOTING = ("deepseek-r1-8b", "deepseek-r1-32b", "llama3.2", "mistral")
 BEYOND_THE_GAME = re.compile(
@@ -82,11 +82,6 @@ def kept(name: str, score: Callable[[list[Item]], Scores], items: list[Item]) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(score(items)))
     return Scores(*json.loads(path.read_text()))
-
-
-def table(*rows: list[str]) -> str:
-    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def share(marks: list[tuple[Item, bool]]) -> str:
@@ -249,12 +244,7 @@ def main(corpus: Path, critic: str | None = None) -> None:
         ),
         "voting": voting(corpus),
     }
-    page = ROOT / "docs/quality.md"
-    text = page.read_text()
-    for name, content in sections.items():
-        opening = f"<!-- {name} -->\n"
-        text = re.sub(rf"{opening}(?:\|.*\n)*", lambda _, new=f"{opening}{content}\n": new, text)
-    page.write_text(text)
+    fill(ROOT / "docs/quality.md", sections)
 
 
 if __name__ == "__main__":

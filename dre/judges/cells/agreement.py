@@ -11,7 +11,7 @@ from dre.judges.cells.mentions import Mention
 from dre.judges.cells.tokens import is_number, is_year
 from dre.records import Cell
 
-_UNIT_SHIFTS = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9)
+_UNIT_SHIFTS = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9, 1e4, 1e-4)  # the last are Chinese
 _SIMILAR_SPELLING = 82
 _MOST_NEAR = 100  # among more rows, any number is near some cell
 _MOST_ROWS = 200  # compared one by one; exact matches come from the index

@@ -13,12 +13,13 @@ _FIELD = r"(?:\) ?)?(?:(?:column|field|cell|value|entry|number|figure|score) ?)*
 _BE = r"(?:is|was|are|were|being)(?: (?:indeed|actually|also|just|only|still))?"
 _AS = r"(?:listed|given|shown|recorded|marked|reported|stated)"
 _COPULA = (
-    rf"(?:[:=是为：有]|达到?|仅为|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as"
+    rf"(?:[:=是为：有]|达到?|[仅约]为|分别[为是]|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as"
     r"|shows|says|reads|lists|stands at|has (?:a|the) value(?: of)?)"
 )
 # "Points: 12", "the crowd is listed as 12", "a crowd of 12", "Game 12"
 _COLUMN_THEN_VALUE = re.compile(
-    rf"{_FIELD}(?:(?P<copula>{_COPULA})|(?P<of>of)|by|in|has|no\.?|\(|[-–])? ?(?:the|-)?"
+    rf"{_FIELD}(?:(?P<copula>{_COPULA})|(?P<of>of)|by|in|has|just|only|no\.?|\(|[-–])?"
+    r" ?(?:the|-)?"
 )
 # "the crowd for this game is 12", "the crowd at [Lake Oval] was 12"
 _COLUMN_THEN_SUBJECT = re.compile(rf"{_FIELD}\(?(?:for|of|in|at|on|here)\b[^,;:]{{0,40}}")
@@ -27,7 +28,8 @@ _NEW_CLAUSE = re.compile(r"[;:]|\b(?:is|was|and)\b")
 # "12 points", "Ann (winner)", "Ann is listed under winner"
 _VALUE_THEN_COLUMN = re.compile(
     rf"(?P<copula>(?:(?:{_BE}|appears) )?(?:{_AS} )?(?:as|under)(?: the)?|{_BE} the)"
-    r"|%|\(|in(?: the)?|for|-|percent|[个次分场名人枚]|"
+    r"|%|\("
+    r"|(?:(?:%|[mb]illion|thousand|m|bn) )?(?:in(?: the| fiscal| fy)?|for)|-|percent|[个次分场名人枚]|"
 )
 _DEPENDENT = re.compile(
     r"\b(?:this|that|these|those|each|any|(?:of|for)(?: the(?: first| last)?)?) $"
@@ -44,7 +46,7 @@ _OWNS = re.compile(r"s|:|的|(?:has|had|have|with)(?: an?)?")
 _NOUN = re.compile(r" (?!and|but|so|while|which|in|for|too|again)[A-Za-z]")
 _MOST_NARROWED = 20
 _BEFORE_UNIT = {"", "%", "-", "percent", *"个次分场名人枚"}
-_VERB_ENDINGS = ("won", "lost", "drawn", "drew", "ed", "weighs", "earns", "employs")
+_VERB_ENDINGS = ("won", "lost", "drawn", "drew", "ed", "weighs", "weighing", "earns", "employs")
 _OWN_VALUE = re.compile(r"\W* of \W*\d")
 
 

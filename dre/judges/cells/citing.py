@@ -4,6 +4,7 @@ import re
 
 from dre.judges.cells import cues
 from dre.judges.cells.binding import ColumnBinder
+from dre.judges.cells.carried_columns import bind_elided_unit, bind_year_before
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.clauses import Clause
 from dre.judges.cells.index import TableIndex
@@ -20,6 +21,10 @@ _FIELD_AFTER = re.compile(r"%$|%? ?[:|()\],.–—→-]")
 _OPERATOR_BEFORE = re.compile(
     r"(?:[+×÷/*<>≥≤≈]|[<>]=|minus|plus|\\(?:times|div|cdot|approx|frac\{)|\dx|\d -|out of)[ $(\\]*$"
 )
+_WHOLE_AFTER_PART = re.compile(r"\d of (?:the|its|their) $")
+_DEFINES = re.compile(r"\} ?= ?\\?\$?$")
+_ENDS_FORMULA = re.compile(r"(?: ?(?:\\, ?)?\\text\{[ a-z]*\})? ?(?:, |\\[\])\\]|\$|$)")
+_LIMITS = cues.BOUNDING - cues.APPROXIMATING
 _PLUS_SIGN = re.compile(r"(?:\b(?:is|was|of)|:) \+$")
 _OPERATOR_AFTER = re.compile(r"%?\)? ?(?:[+×÷/=]|\* |\\(?:times|div|cdot)|- \$?\d[\d,.]* ?=)")
 
@@ -44,6 +49,8 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
         else:
             citation.follows = _before_aside(citation, citations[-4:])
         binder.bind(citation, mentions[max(at - 4, 0) : at], after)
+        if not citation.named:
+            bind_elided_unit(citation, index)
         goes_on = (
             bool(passed)
             and passed[-1].mention is before
@@ -65,6 +72,7 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
             passed = [citation]
     binder.pair_amounts(citations)
     binder.narrow(citations)
+    bind_year_before(citations, index)
     return citations
 
 
@@ -76,14 +84,24 @@ def is_limit_or_operand(sentence: Sentence, mention: Mention) -> bool:
         "non-", 0, mention.start
     ):
         return True
-    if sentence.calculation_start <= mention.start or "\\text" in text:
+    if sentence.calculation_start <= mention.start:
         return True
-    if sentence.word_before(mention) in cues.BOUNDING or _OPERATOR_AFTER.match(text, mention.end):
+    if "\\text" in text and not _is_defined(text, mention):
+        return True
+    if sentence.word_before(mention) in _LIMITS or _OPERATOR_AFTER.match(text, mention.end):
+        return True
+    if _WHOLE_AFTER_PART.search(text, max(mention.start - 14, 0), mention.start):
         return True
     lead = text[max(mention.start - 12, 0) : mention.start].replace("**", "").replace("->", "")
     is_bullet = mention.start < 12 and not lead.strip("*+ ")
     is_signed = _PLUS_SIGN.search(lead) is not None
     return not is_bullet and not is_signed and _OPERATOR_BEFORE.search(lead) is not None
+
+
+def _is_defined(text: str, mention: Mention) -> bool:
+    """Whether a formula does no more than give a name this value."""
+    is_given = _DEFINES.search(text, max(mention.start - 16, 0), mention.start)
+    return bool(is_given and _ENDS_FORMULA.match(text, mention.end))
 
 
 def _continues(previous: Citation, citation: Citation, index: TableIndex) -> bool:

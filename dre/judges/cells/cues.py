@@ -45,6 +45,7 @@ BOUNDING = words("""
     exceeding within top past beyond around about approximately nearly almost roughly by through
     threshold
 """)
+APPROXIMATING = words("around about approximately nearly almost roughly")
 # In a clause with one of these, a number was worked out, even if some cell happens to hold it.
 DERIVING = words("""
     sum summing add adding added combined together difference differ average mean median change
@@ -66,7 +67,7 @@ SAMPLING = EXEMPLIFYING | words("""
 """)
 EXHAUSTING = words("all each every entire whole")
 POSITIONAL = words("first earliest before after above below next previous until top prior")
-PRONOUNS = words("he she his her its their they it who 他 她 它 其")
+PRONOUNS = words("he she his her its their they it who 他 她 它 其 该")
 NUMBERED = words("episode game match race round week stage season pick track position rank")
 PLACINGS = words("place rank position pos round")
 # The response says that it looked this up.

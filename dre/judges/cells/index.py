@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 from dre.judges.cells import cues
 from dre.judges.cells.contents import ASIDE, Content, content_of
 from dre.judges.cells.headers import count_subheaders, labels_by_column
+from dre.judges.cells.short_forms import ShortForms
 from dre.judges.cells.synonyms import OUTCOMES, aliases
 from dre.judges.cells.tokens import Keys, is_number, is_year, phrase_keys
 from dre.tables import Table
@@ -60,8 +61,10 @@ class Located:
 
 
 class TableIndex:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, *, is_turned: bool = False) -> None:
         self.table = table
+        self.is_turned = is_turned  # so the response's row numbers are not these rows'
+        self.short_forms = ShortForms()
         self.phrases = Phrase()
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
         self.terms = self._entries.keys()
@@ -198,7 +201,12 @@ class TableIndex:
                     self._node(links).is_value = True
                 if 1 < len(content.keys) < 5 and not content.numbers and len(rows_by_text) < 500:
                     self.short_names.setdefault(_initials(content.keys), content.keys)
+                    self.short_names.setdefault(_initials(content.keys, ()), content.keys)  # COGS
         self._classify(column, contents)
+        for content in contents[:_MOST_LABELS] if column == 0 else ():
+            short = content.keys[1:]  # "revenue" for "Net revenue", if no other line has the word
+            if content.keys[0] in ("net", "total") and short and len(self._entries[short[0]]) == 1:
+                self._node(short).is_value |= len(short[0]) > 4 and short[0].isalpha()
 
     def _classify(self, column: int, contents: list[Content]) -> None:
         amounts = [content for content in contents if content.amount is not None]
@@ -221,6 +229,7 @@ class TableIndex:
                 self._node(links).columns |= {column}
         keys = phrase_keys(label)[0][:12]
         self.header_words.update(keys)
+        self.short_forms.add(label, column)
         if len(keys) > 1 and not any(map(is_number, keys)):
             self.initials[_initials(keys)] |= {column}
         for first, second in pairwise(keys):
@@ -234,6 +243,7 @@ class TableIndex:
                 and not label.isupper()
             )
             is_code |= start == 0 and label[:1].isdigit() and label[1:2].isalpha()  # "3Pt"
+            is_code |= len(key) == 2 and f"({key})" in label and key.isalpha()  # a unit: "(ms)"
             if key in cues.COMMON or (len(key) < 3 and key.isascii() and not is_code):
                 continue
             for end in range(start + 1, len(keys) + 1):
@@ -247,8 +257,8 @@ class TableIndex:
         return node
 
 
-def _initials(keys: Keys) -> str:
-    letters = "".join(key[0] for key in keys if key not in ("of", "and", "the")).upper()
+def _initials(keys: Keys, silent: Keys = ("of", "and", "the")) -> str:
+    letters = "".join(key[0] for key in keys if key not in silent).upper()
     return letters if letters[1:] and letters.isascii() else ""
 
 

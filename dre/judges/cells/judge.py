@@ -6,8 +6,10 @@ from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.reading import Reading
 from dre.judges.cells.scoring import segment_probability
+from dre.judges.cells.turning import is_on_its_side, turned, turned_back
 from dre.judges.protocol import Case, Verdict
 from dre.stages.tasks import off_loop
+from dre.tables import Table
 
 log = logging.getLogger(__name__)
 
@@ -50,24 +52,35 @@ class CellsJudge:
             _keep(self._readings, (case, before + segment), reading, _KEPT_READINGS)
         coverage = reading.tally.coverage(findings)
         strongest = max((each.finding.score or 0 for each in reading.suspicions), default=0)
+        supports = reading.tally.supports
+        if reading.given.index.is_turned:
+            supports = [each._replace(cell=turned_back(each.cell)) for each in supports]
+            findings = [
+                each.model_copy(update={"cells": list(dict.fromkeys(map(turned_back, each.cells)))})
+                for each in findings
+            ]
         return Verdict(
             "dre" if findings else "clean",
             findings,
             score=segment_probability(strongest, coverage.values),
             cites_table=reading.tally.cites_table,
             coverage=coverage,
-            supports=reading.tally.supports,
+            supports=supports,
         )
 
     def _given(self, case: Case) -> Given:
         if given := self._givens.get(case):
             return given
         digest = case.table.digest()
-        index = self._indexes.pop(digest, None) or TableIndex(case.table)
+        index = self._indexes.pop(digest, None) or _index_of(case.table)
         _keep(self._indexes, digest, index, _KEPT_TABLES)
         given = Given(index, case.question, case.context)
         _keep(self._givens, case, given, _KEPT_TABLES)
         return given
+
+
+def _index_of(table: Table) -> TableIndex:
+    return TableIndex(turned(table), is_turned=True) if is_on_its_side(table) else TableIndex(table)
 
 
 def _keep(cache: OrderedDict[_Key, _Value], key: _Key, value: _Value, most: int) -> None:

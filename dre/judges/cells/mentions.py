@@ -6,6 +6,7 @@ from typing import Literal
 
 from dre.judges.cells import cues
 from dre.judges.cells.index import Located, Phrase, TableIndex
+from dre.judges.cells.synonyms import DEMONYM_ENDINGS, countries_of
 from dre.judges.cells.tokens import Keys, Token, is_number, is_year
 from dre.values.dates import MONTHS, Date, WrittenDate, find_dates
 
@@ -16,6 +17,8 @@ _ROW_NUMBER_LEAD = re.compile(r"[\s#:=(\"'*_]*")
 _MORE_ROW_NUMBERS = re.compile(r"[\s,&–-]*")
 _OUT_OF = re.compile(r" ?- ?(?:of|for) ?- ?\d")
 _COMPOUND_CELL = re.compile(r"[\d.,]+ ?\( ?[\d.,]+ ?\)")
+_JOINED_INITIALS = re.compile(r"[A-Z]{1,3}&[A-Z]\b")
+_ENDS_PHRASE = re.compile(r"\**(?:[,.;]| and | but |$)")
 _JOINER = re.compile(r"[-–:/.]| [-–] ")
 
 MentionKind = Literal["name", "number", "figures", "date", "column", "row"]
@@ -70,8 +73,15 @@ class _Finder:
             if at < stop:
                 continue
             if not may_open:
-                if len(key) < 5 and (found := self._by_initials(at)):
+                follows_number = bool(mentions) and mentions[-1].stop == at
+                follows_number = follows_number and mentions[-1].kind == "number"
+                if found := (
+                    (len(key) < 5 and self._by_initials(at))
+                    or (follows_number and self._spelled_out(at))
+                    or (key.endswith(DEMONYM_ENDINGS) and self._country(at))
+                ):
                     mentions.append(found)
+                    stop = found.stop
                 continue
             if key in _UNITS and at and self.tokens[at - 1].is_digits:
                 continue  # the number's own unit, even if a header or cell has the word too
@@ -81,17 +91,39 @@ class _Finder:
         return mentions
 
     def _by_initials(self, at: int) -> Mention | None:
-        written = self.text[self.tokens[at].start : self.tokens[at].end]
+        start, stop = self.tokens[at].start, at + 1
+        written = self.text[start : self.tokens[at].end]
         if not written.isupper():
             return None
+        if joined := _JOINED_INITIALS.match(self.text, start):  # "R&D"
+            written, stop = joined[0].replace("&", ""), at + 2
         if columns := self.index.initials.get(written):
-            mention = self._mention("column", at, at + 1)
-            mention.columns = mention.exact = columns
-        elif keys := self.index.short_names.get("US" if written == "USA" else written):
-            mention = self._mention("name", at, at + 1)
-            mention.keys, mention.located = keys, self.index.locate(keys)
-        else:
+            return self._column(at, stop, columns)
+        keys = self.index.short_names.get("US" if written == "USA" else written)
+        return self._name(at, stop, keys) if keys else None
+
+    def _spelled_out(self, at: int) -> Mention | None:
+        words = [self.text[t.start : t.end].lower() for t in self.tokens[at : at + 4]]
+        length, columns = self.index.short_forms.spelled_by(words)
+        return self._column(at, at + length, columns) if length and self._gap(at) == " " else None
+
+    def _country(self, at: int) -> Mention | None:
+        """The country in "Ann is Italian", but not in "the Italian Open"."""
+        token = self.tokens[at]
+        is_said_of_one = at and self.tokens[at - 1].key in ("is", "was")
+        if not is_said_of_one or not _ENDS_PHRASE.match(self.text, token.end):
             return None
+        names = (keys for keys in countries_of(token.key) if self.index.locate(keys).whole)
+        return next((self._name(at, at + 1, keys) for keys in names), None)
+
+    def _column(self, first: int, stop: int, columns: frozenset[int]) -> Mention:
+        mention = self._mention("column", first, stop)
+        mention.columns = mention.exact = columns
+        return mention
+
+    def _name(self, first: int, stop: int, keys: Keys) -> Mention:
+        mention = self._mention("name", first, stop)
+        mention.keys, mention.located = keys, self.index.locate(keys)
         return mention
 
     def _longest_at(self, at: int) -> Mention | None:
@@ -191,8 +223,9 @@ class _Finder:
                     break
                 stop += 1
         mention = self._mention("figures" if stop > at + 1 else "number", at, stop)
+        has_point = "." in self.text[token.start : token.end]  # "92.0" is no count
         digits = token.key.replace(".", "").lstrip("0")
-        is_short = len(digits) < (2 if "." in token.key else 3) or token.key == "100"
+        is_short = len(digits) < (2 if has_point else 3) or token.key == "100"
         mention.is_weak = mention.kind == "number" and is_short
         if mention.is_weak and token.is_digits and self.text[token.end - 1].isalpha():
             mention.is_weak = self.text[token.start : token.end] not in self.index.ordinals
@@ -243,11 +276,21 @@ class _Finder:
         mention.is_weak = all(map(_is_slight, mention.keys))
         return mention
 
+    def _is_event_by_place(self, at: int) -> bool:
+        """Whether this opens "the third game", in a table that numbers its rows from 1."""
+        index, token = self.index, self.tokens[at]
+        if self.tokens[at + 1].key not in _EVENTS or not index.counters or not index.body:
+            return False
+        is_from_one = index.content(index.body[0], min(index.counters)).keys == ("1",)
+        return is_from_one and _EVENT_BY_PLACE.match(self.text, token.start) is not None
+
     def _row_number(self, at: int) -> Mention | None:
         tokens, stop = self.tokens, at + 1
-        if stop == len(tokens):
+        if stop == len(tokens) or self.index.is_turned:
             return None
         if is_number(tokens[at].key) or tokens[at].key in _LAST:  # "the third row"
+            if self._is_event_by_place(at):
+                return self._mention("row", at, stop + 1)
             if tokens[stop].key not in cues.ROW_NOUNS or self._gap(stop) not in (" ", ""):
                 return None
             mention = self._mention("row", at, stop + 1)
@@ -277,6 +320,11 @@ class _Finder:
 _LAST = frozenset({"last", "final", "bottom"})
 _ROW_OPENERS = _LAST | {"row", "index", "indexe", "indice", "entry", "step", "line"}
 _PLACE = re.compile(r"\w+(?:st|nd|rd|th|final|bottom) row|(?:final|bottom) row|\d+ ?行")
+_EVENTS = frozenset({"game", "match", "race", "episode"})
+_EVENT_BY_PLACE = re.compile(
+    r"(?:\w+(?:st|nd|rd|th)|final) \w+\b(?<!s)"
+    r"(?= of the season| listed|,| (?:was|had|drew|ended|took)\b(?! not))"
+)
 _UNITS = frozenset({"thousand", "million", "billion"})
 _OPENERS = _ROW_OPENERS | frozenset(MONTHS)
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 
+from dre.judges.cells import cues
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
@@ -12,7 +13,7 @@ FIRST_ROW_NUMBERS = (1, 0, 2)
 _IN_STEP = 3  # rows that must agree before the numbering counts as known
 # "The first row for 1977" counts within a filter.
 _WITHIN = re.compile(
-    r" (?:for|with|where|that|in|under|after|before|of)\b(?! the table| this table)"
+    r" (?:for|with|where|that|in|under|after|before|of)\b(?! the table| this table| the season)"
 )
 
 
@@ -37,8 +38,9 @@ class Numbering:
         index = self._index
         if not (numbers := numbers_in(mention)):
             return sorted({len(index.table.rows) - 1, *index.body[-1:]})
-        if is_ordinal(mention):
-            firsts: tuple[int, ...] = (1 - min(index.body, default=0), 1, 2)
+        firsts: tuple[int, ...] = (1 - min(index.body, default=0),)
+        if is_ordinal(mention):  # the header may be counted as a row, but not as a game
+            firsts += (1, 2) if mention.keys[-1] in cues.ROW_NOUNS else ()
         else:
             firsts = (*list(self._seen)[-1:], *FIRST_ROW_NUMBERS)
         rows = dict.fromkeys(numbers[0] - first for first in firsts)

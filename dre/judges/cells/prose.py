@@ -3,6 +3,7 @@
 import re
 
 from dre.judges.cells import cues
+from dre.judges.cells.carried_columns import HeadingColumns
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.citing import citations_in
 from dre.judges.cells.clauses import Clause
@@ -38,6 +39,7 @@ class ProseReader:
         # The last subject, which outlasts the focus, and is a less sure guide.
         self._latest: Subject | None = None
         self._age = 0
+        self._heading = HeadingColumns(index)
 
     def forget(self) -> None:
         self._focus = None
@@ -45,6 +47,7 @@ class ProseReader:
     def pass_over(self, sentence: Sentence) -> None:
         """A sentence that cites nothing keeps the subject, unless it turns to another row."""
         self._age += 1
+        self._heading.note(sentence)
         if not any(mention.kind == "row" for mention in sentence.mentions):
             return
         numbered = self._numbered(sentence, [])
@@ -67,7 +70,9 @@ class ProseReader:
         if not parts:
             self.pass_over(sentence)
             return []
+        self._heading.note(sentence)
         if len(parts) == 1:
+            self._heading.apply([citation for run in parts[0][1] for citation in run])
             statements = self._read_simple(*parts[0])
         else:
             statements = self._read_compound(parts)

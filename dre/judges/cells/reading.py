@@ -35,7 +35,7 @@ class Reading:
     """The state of a response read so far. It never looks ahead."""
 
     def __init__(self, given: Given) -> None:
-        self._given = given
+        self.given = given
         self._past = Past(given.index)
         self._prose = ProseReader(given.index, self._past.numbering)
         self._copied_rows = CopiedRowReader(given.index)
@@ -82,7 +82,7 @@ class Reading:
         rows = self._copied_rows.read(body, offset)
         if rows == []:
             return
-        sentences = [] if rows else split_sentences(body, offset, self._given.index)
+        sentences = [] if rows else split_sentences(body, offset, self.given.index)
         if rows:
             self._read_copied(rows[0])
         elif not sentences:
@@ -121,7 +121,7 @@ class Reading:
         if listing := statements and inline_listing(sentence, statements, self._listings.previous):
             self._check_listings([listing])
         self._run(checks.SENTENCE_CHECKS, [sentence])
-        self._pass(sentence, stops_in(sentence, self._given.index))
+        self._pass(sentence, stops_in(sentence, self.given.index))
         return statements
 
     def _pass(self, sentence: Sentence, stops: list[Stop]) -> None:
@@ -134,10 +134,10 @@ class Reading:
         for statement in statements:
             if statement.values:
                 self._run(checks.STATEMENT_CHECKS, [statement])
-                self._past.confirmed += self.tally.confirm(statement, self._given.index)
+                self._past.confirmed += self.tally.confirm(statement, self.given.index)
 
     def _check_listings(self, listings: list[Listing]) -> None:
-        resolved = [listed for each in listings if (listed := resolve(each, self._given))]
+        resolved = [listed for each in listings if (listed := resolve(each, self.given))]
         self.lists += resolved
         for listed in resolved:
             self.tally.confirm_list(listed)
@@ -150,7 +150,7 @@ class Reading:
     ) -> None:
         for part in parts:
             for check in group:
-                for suspicion in check(part, self._given, self._past):
+                for suspicion in check(part, self.given, self._past):
                     suspicion.check = check.__name__
                     if self._past.confirmed >= _CAREFUL:
                         suspicion.signs.add("careful_so_far")

@@ -1,4 +1,4 @@
-"""Step 9: turn signs into probabilities, by a logistic model that `scripts/fit_cells.py` fits."""
+"""Step 9: turn signs into probabilities, by a logistic model that `scripts.quality.fit` fits."""
 
 import json
 import math

@@ -6,7 +6,7 @@ from dre.judges.cells.tokens import Keys, word_key
 
 # Words of one group stand for each other. After a bar come short forms, which only a table uses.
 _GROUPS = """
-    attendance crowd spectators attendees | att
+    attendance crowd fans spectators attendees | att
     venue stadium arena | ground site
     country nation nationality | nat
     revenue sales | rev turnover
@@ -34,7 +34,7 @@ _GROUPS = """
     recall rec
     parameters params
     temperature temp
-    weight weighs weighed | wt mass
+    weight weighs weighed weighing | wt mass
     height tall | ht
     elevation altitude | elev
     length long | len
@@ -54,6 +54,9 @@ _GROUPS = """
     volume | vol
     maximum | max
     age aged
+    men male
+    women female
+    display screen
 """
 
 

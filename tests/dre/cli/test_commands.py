@@ -20,13 +20,25 @@ def test_check_marks_the_words_beside_the_cell_and_exits_1(table):
 
 def test_check_prints_the_annotated_response(table):
     response = dre_json("check", table, "-", "--gold", "7", input="Tern has 7 wins. Answer: 7")
+    score, coverage = response["score"], {"values": 3, "checked": 2}
+    assert 0 < score < 0.2
     assert response == {
         "text": "Tern has 7 wins. Answer: 7",
         "answer": ["7"],
         "correct": True,
         "status": "clean",
-        "score": None,
-        "segments": [{"start": 0, "end": 26, "status": "clean", "score": None, "findings": []}],
+        "score": score,
+        "coverage": coverage,
+        "segments": [
+            {
+                "start": 0,
+                "end": 26,
+                "status": "clean",
+                "score": score,
+                "coverage": coverage,
+                "findings": [],
+            }
+        ],
     }
 
 

@@ -3,6 +3,7 @@
 from dre.judges.cells.checks.absent_value import absent_value
 from dre.judges.cells.checks.false_absence import false_absence
 from dre.judges.cells.checks.false_blank import false_blank
+from dre.judges.cells.checks.false_denial import false_denial
 from dre.judges.cells.checks.invented_name import invented_name
 from dre.judges.cells.checks.miscopied_operand import miscopied_operand
 from dre.judges.cells.checks.miscounted_rows import miscounted_rows
@@ -26,17 +27,9 @@ from dre.judges.cells.checks.wrong_score import wrong_score
 from dre.judges.cells.checks.wrong_sign import wrong_sign
 
 SENTENCE_CHECKS = (
-    *(invented_name, false_absence, false_blank, no_other_rows, miscounted_rows, short_range),
-    *(
-        misnumbered_rows,
-        operand_list,
-        miscopied_operand,
-        paired_figures,
-        wrong_percent,
-        wrong_score,
-        uniform_column,
-        odd_pair,
-    ),
+    *(false_absence, false_blank, false_denial, no_other_rows, miscounted_rows, short_range),
+    *(invented_name, misnumbered_rows, operand_list, miscopied_operand, paired_figures),
+    *(wrong_percent, wrong_score, uniform_column, odd_pair),
 )
 STATEMENT_CHECKS = (wrong_column, wrong_row, absent_value, wrong_sign, wrong_outcome)
 LISTING_CHECKS = (odd_value, stray_row, omitted_rows, numbered_walk)

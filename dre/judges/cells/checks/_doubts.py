@@ -18,6 +18,10 @@ from dre.judges.cells.tokens import word_key
 
 _FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
 _SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
+_IN_YEAR = re.compile(
+    r"%?\**(?: [mb]illion| thousand|[MB])?\** (?:in|for) (?:FY ?|fiscal )?\d{4}\b"
+)
+_ABOUT = 0.05
 _TIMES, _SMALL = 3, 30
 _FAR = 12  # tokens
 _FEW_ROWS = 3
@@ -30,6 +34,8 @@ def is_excused(citation: Citation, statement: Statement, given: Given, past: Pas
         return True
     if statement.is_copied_row:
         return False
+    if _is_approximate(citation) and _is_near_enough(citation, statement, index):
+        return True
     subject = statement.subject
     if subject and subject.spare and found_in(mention, subject.spare, citation.named, index):
         return True
@@ -116,10 +122,33 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         is_plain_word=citation.is_plain_word,
         one_of_several=citation.follows or any(each.follows is citation for each in others),
         others_agree=subject and any(not each.rows.isdisjoint(subject.rows) for each in others),
+        approximate=_is_approximate(citation),
+        cell_of_another_year=_is_dated(citation)
+        and subject
+        and not subject.rows.isdisjoint(mention.located.rows),
         accounts=index.has_years_as_columns
+        and not _is_dated(citation)
         and citation.sentence.stop - citation.sentence.first > _FAR,
     )
     return found | ({f"subject_by_{statement.link}"} if statement.link else set())
+
+
+def _is_approximate(citation: Citation) -> bool:
+    return citation.sentence.word_before(citation.mention) in cues.APPROXIMATING
+
+
+def _is_near_enough(citation: Citation, statement: Statement, index: TableIndex) -> bool:
+    """Whether "about" covers the gap. Only an amount with its row and column can be refuted."""
+    truth = _truth(citation, statement, index) if citation.named else None
+    if not truth or not truth.amount or not citation.mention.is_amount:
+        return True
+    ratio = float(citation.mention.keys[0]) / truth.amount
+    return any(abs(ratio * 10**power - 1) < _ABOUT for power in (0, 2, -2, 3, -3, 6, -6, 9, -9))
+
+
+def _is_dated(citation: Citation) -> bool:
+    """Whether "in 2022" follows at once, which leaves no doubt about the column."""
+    return _IN_YEAR.match(citation.sentence.text, citation.mention.end) is not None
 
 
 def _follows_unknown_name(lead: Citation) -> bool:
@@ -198,6 +227,6 @@ def _fits_another_named_column(citation: Citation, statement: Statement, past: P
         m.exact
         for s in sentences
         for m in s.mentions[:30]
-        if not s.text.startswith((":", " ="), m.end)
+        if not s.text.startswith((":", " ="), m.end) and m.columns.isdisjoint(citation.named)
     )
     return any(homes & columns for columns in unused)

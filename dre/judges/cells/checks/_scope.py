@@ -20,7 +20,7 @@ FILLER = (
     corresponding matching dataset
     specific actually even seem at instance occurrence reference related regarding detail else
     additional further anyone person team player
-    表 格 中 里 的 没 有 不 在 未 出 现 存 数 据 记 录 关 于 列 信 息 找 到 其 他 并
+    表 格 中 里 的 没 有 不 在 未 出 现 存 数 据 记 录 关 于 列 信 息 找 到 其 他 并 属
 """)
 )
 

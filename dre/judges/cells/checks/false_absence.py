@@ -32,11 +32,12 @@ _DENIALS = [
         rf"|do(?:es)?{_NOT} (?:appear|exist)|(?:is|are) (?:absent|missing) from).{{0,80}}?){_END}",
         rf"(?:^|, |\. )no (?P<what>(?:rows?|entr|record|data|mention|"
         rf"(?:\w+ )?\w+s\b).{{1,160}}?){_END}",
+        rf"(?:^|, )none of the \w+ (?:is|are|was|were|comes?) (?P<what>from .{{1,60}}?){_END}",
         rf"表格?[中里]?并?(?:没有|未|不包含)(?P<what>.{{1,40}}?){_END}",
-        r"(?P<what>[^，。]{{1,30}})(?:不在|未出现在|没有出现在)表",
+        r"(?P<what>[^，。]{1,30})(?:不在|未出现在|没有出现在)表",
     )
 ]
-_DENYING = words("no not absent missing 不 没 未")
+_DENYING = words("no not none absent missing 不 没 未")
 _OTHERS = words("other else another additional further beside except only 他")
 _REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| data)|\bit\b")
 _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
@@ -95,7 +96,9 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
             denies_column=not scope.conditions,
             of_one_row=any(each.kind == "row" for each in sentence.mentions)
             or _THIS_ROW.search(text),
-            is_fragment=not all(each.is_whole for each in scope.conditions),
+            is_fragment=not all(
+                each.is_whole or each.column in given.index.dated for each in scope.conditions
+            ),
         ),
     )
 

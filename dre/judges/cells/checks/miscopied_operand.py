@@ -36,13 +36,12 @@ def miscopied_operand(sentence: Sentence, given: Given, past: Past) -> Iterator[
         cells = near_misses(number, index.rows, index.numeric, index)
         if cells and not found_in(number, index.rows, frozenset(), index):
             row, column = cells[0]
+            in_line = sum(row in c.located.rows or column in c.located.whole for c in beside)
             yield Suspicion(
                 correction(Citation(sentence, number), shown(index, (row, 0)), cells, index),
                 signs(
-                    three_digits=digits == _LEAST_DIGITS,
-                    out_of_line=not any(
-                        row in c.located.rows or column in c.located.whole for c in beside
-                    ),
+                    three_digits=digits == _LEAST_DIGITS and in_line < 2,
+                    out_of_line=not in_line,
                     cell_also_cited=any(row in c.located.whole.get(column, ()) for c in cited),
                 ),
             )

@@ -18,6 +18,7 @@ _NO_OTHER = re.compile(
     r"|\bnone of the other|\b(?:is|are|was|were) the only\b|\bthe only\b|没有其他)"
     r"(?P<what>.{0,140}?)(?=[,;] |[:，。]|$)"
 )
+_ONLY_IN_CHINESE = re.compile(r"(?P<what>[^，。：]{1,40})只有")
 _VERB = re.compile(r" (?:is|are|was|were) ")
 _EXCEPTING = words("besides except apart here")
 _NOT_ONLY = words("not no false other this")
@@ -25,9 +26,13 @@ _MOST_UNREAD = 3
 
 
 def no_other_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspicion]:
-    if sentence.words.isdisjoint(("no", "not", "none", "only", "没")) or not sentence.is_asserted:
+    if (
+        sentence.words.isdisjoint(("no", "not", "none", "only", "没", "只"))
+        or not sentence.is_asserted
+    ):
         return
     claim, index = _NO_OTHER.search(sentence.text, sentence.start, sentence.end), given.index
+    claim = claim or _ONLY_IN_CHINESE.search(sentence.text, sentence.start, sentence.end)
     is_only = bool(claim) and "only" in sentence.words
     if claim is None or sentence.words & _EXCEPTING or (is_only and sentence.words & _NOT_ONLY):
         return

@@ -1,5 +1,6 @@
 """The right score with the wrong result: "won 24–17" for the cell "L 24–17"."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,9 +12,15 @@ from dre.judges.cells.statements import Statement
 from dre.judges.cells.suspicions import Suspicion
 from dre.judges.cells.synonyms import OUTCOMES
 
+_AGAINST = re.compile(
+    r"(?i)\b(?:they|the team) ((?P<won>beat|defeated|won against)|(?P<lost>lost (?:to|against))"
+    r"|(?P<drawn>drew (?:with|against))) (?:the )?\**$"
+)
+
 
 def wrong_outcome(statement: Statement, given: Given, _past: Past) -> Iterator[Suspicion]:
     subject, index = statement.subject, given.index
+    yield from _against_opponent(statement, given)
     for citation in statement.citations if subject else ():
         mention, sentence = citation.mention, citation.sentence
         said = OUTCOMES.get(sentence.word_before(mention)) if sentence.tokens else None
@@ -27,3 +34,17 @@ def wrong_outcome(statement: Statement, given: Given, _past: Past) -> Iterator[S
         if cells and truths.isdisjoint((said, None)) and not (has_agent and word.key[1:]):
             whole = Citation(sentence, replace(mention, start=word.start))
             yield Suspicion(correction(whole, subject.label, cells, index), set())
+
+
+def _against_opponent(statement: Statement, given: Given) -> Iterator[Suspicion]:
+    subject, index = statement.subject, given.index
+    if not subject or len(subject.rows) != 1 or statement.link or not index.outcomes:
+        return
+    name, (row,) = subject.citations[0], subject.rows
+    said = _AGAINST.search(name.sentence.text, max(name.mention.start - 30, 0), name.mention.start)
+    for outcome, places in index.outcomes.items() if said else ():
+        cells = [(row, column) for column, rows in places.items() if row in rows]
+        if said and cells and not said[outcome] and len(places) == 1:
+            words = replace(name.mention, start=said.start(1), end=said.end(1))
+            finding = correction(Citation(name.sentence, words), subject.label, cells, index)
+            yield Suspicion(finding, set())

@@ -39,13 +39,15 @@ def wrong_percent(sentence: Sentence, given: Given, past: Past) -> Iterator[Susp
                 or is_limit_or_operand(sentence, value)
             ):
                 continue
-            if found_in(value, frozenset(row for _, row in names), index.percentages, index):
+            # A column of fractions may be quoted in percent.
+            columns = index.percentages.union(*(m.exact for m in clause.mentions[:_MOST_MENTIONS]))
+            if found_in(value, frozenset(row for _, row in names), columns, index):
                 continue
             name, row = names[0]
             amounts = {
                 c: a for c in index.percentages if (a := index.content(row, c).amount) is not None
             }
-            if amounts:
+            if amounts and float(value.keys[0]) <= max(100, 3 * max(amounts.values())):
                 column = min(amounts, key=lambda c: abs(amounts[c] - float(value.keys[0])))
                 yield Suspicion(
                     correction(Citation(sentence, value), name, [(row, column)], index),

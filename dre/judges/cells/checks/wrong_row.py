@@ -82,13 +82,17 @@ def _own_signs(citation: Citation, subject: Subject, index: TableIndex) -> set[s
 def _members(subject: Subject, run: Run, citation: Citation, statement: Statement) -> list[Subject]:
     """Each of A and B in "A and B have 3 losses"; in order, if it says "respectively"."""
     members = subject.citations
-    if len(members) == len(run) > 1 and members[-1].follows and "respectively" in statement.words:
+    if len(members) == len(run) > 1 and members[-1].follows and _is_respective(citation):
         member = members[run.index(citation)]
         return [Subject(member.rows, (member,))]
     is_shared = len(run) == 1 and len(statement.values) == 1 and members[-1].follows
     if is_shared and "or" not in statement.words and (run[0].named or "both" in statement.words):
         return [Subject(member.rows, (member,)) for member in members]
     return [subject]
+
+
+def _is_respective(citation: Citation) -> bool:
+    return "respectively" in citation.sentence.words or "分别" in citation.sentence.text
 
 
 def _narrow(subject: Subject, citation: Citation) -> Subject:

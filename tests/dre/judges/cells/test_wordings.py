@@ -1,0 +1,90 @@
+"""Each text is tried with its true words, and with the false ones after the bar."""
+
+import re
+
+import pytest
+
+import dre
+
+
+def table(text):
+    return [line.split("|") for line in text.strip().splitlines()]
+
+
+GAMES = table("""
+Week|Opponent|Result|Venue
+1|Alder Hawks|L 10–30|Lake Oval
+2|Brine Owls|W 24–17|Mill Park
+3|Corran Elks|L 16–22|Lake Oval
+4|Dunmere Foxes|W 21–14|Quay Field
+""")
+SQUAD = table("""
+Player|Nat|Gls|Ast|YC
+Ann Roe|Italy|18|6|4
+Bo Lind|Germany|9|13|7
+Cy Vane|Spain|7|10|11
+""")
+ACCOUNTS = table("""
+$ in millions|2023|2022|2021
+Net revenue|12,480|11,215|9,870
+Cost of goods sold|(7,310)|(6,842)|(5,990)
+Research and development|1,234|1,105|968
+Operating income|2,156|1,743|1,502
+Interest|212|187|164
+Operating margin|17.3%|15.5%|15.2%
+""")
+PHONES = table("""
+Spec|Aurora|Nimbus|Vega
+Price|$799|$649|$1,099
+Weight (g)|187|172|221
+Display|OLED|LCD|AMOLED
+Release date|2022-03-15|2021-11-02|2023-06-09
+""")
+CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|18866|4.0%\n深圳|32388|3.3%")
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "cell"),
+    [
+        (GAMES, "In their third game, they faced the «Corran Elks|Brine Owls».", (2, 1)),
+        (GAMES, "They «lost to|beat» the Corran Elks 22-16.", (2, 2)),
+        (GAMES, "Week 2 was not played at «Lake Oval|Mill Park».", (1, 3)),
+        (SQUAD, "Roe and Vane scored «18 and 7|7 and 18» goals, respectively.", (0, 2)),
+        (SQUAD, "Cy Vane picked up «eleven|eight» yellow cards.", (2, 4)),
+        (SQUAD, "Lind provided 13 assists, while Vane had «10|7».", (2, 3)),
+        (SQUAD, "Cy Vane is «Spanish|Italian».", (2, 1)),
+        (ACCOUNTS, "R&D spending came to $«1,234|1,105» million in 2023.", (2, 1)),
+        (ACCOUNTS, "Operating income rose from $«1,743|1,502» million in 2022.", (3, 2)),
+        (ACCOUNTS, r"\[ \text{Revenue}_{2022} = «11{,}215|11{,}512» \]", (0, 2)),
+        (ACCOUNTS, "For **2022**:\n- **COGS:** $«6,842|7,310»M", (1, 2)),
+        (
+            ACCOUNTS,
+            "Operating margin was 17.3% in 2023, up from «15.5|15.2»% a year earlier.",
+            (5, 2),
+        ),
+        (ACCOUNTS, "The revenue was about $«12.5|11.2» billion in 2023.", (0, 1)),
+        (ACCOUNTS, "Operating income in 2021 was «1,502|(1,502)».", (3, 3)),
+        (ACCOUNTS, r"Interest $= \frac{212 + «187|178» + 164}{3}$", (4, 2)),
+        (PHONES, "The price of the Vega is $«1,099|799».", (0, 3)),
+        (PHONES, "Nimbus launched on «November 2|February 11», 2021.", (3, 2)),
+        (PHONES, "### Aurora\n- Costs $799\n- It has an «OLED|LCD» screen", (2, 1)),
+        (CITIES, "杭州和武汉的增速分别为«1.5%和4.0%|4.0%和1.5%»。", (0, 2)),
+    ],
+)
+def test_only_the_false_wording_is_flagged(rows, text, cell):
+    true, false = (re.sub(r"«(.*?)\|(.*?)»", rf"\{side}", text) for side in (1, 2))
+    assert dre.check(rows, true).findings == []
+    assert dre.check(rows, false).findings[0].cells == [cell]
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        (SQUAD, "Lind scored 9 of the 34 goals."),
+        (ACCOUNTS, "Operating income was roughly 1,700 in 2022."),
+        (CITIES, "深圳的产值（亿元）为3.24万。"),
+        (PHONES, "Row 2 gives the weight of Aurora: 187."),
+    ],
+)
+def test_what_only_looks_wrong(rows, text):
+    assert dre.check(rows, text).findings == []
