@@ -16,6 +16,7 @@ from dre.lessons.pack import Pack, read_pack
 from dre.lessons.proposing import NoEdit, is_good, read_edit, request_for
 from dre.lessons.splits import Splits
 from dre.llm import CallFailed, Model
+from dre.llm.calls import PromptTooLong
 from dre.records import Record, Response
 from dre.stages.tasks import gather
 from dre.tables import TableFormat
@@ -23,7 +24,7 @@ from dre.tables import TableFormat
 MEASURES: dict[str, Callable[[Response], bool]] = {
     "score": is_good,
     "accuracy": lambda response: bool(response.correct),
-    "dre_rate": lambda response: response.status == "dre",
+    "dre_rate": lambda response: response.status != "clean",  # no verdict counts against the pack
 }
 
 
@@ -44,7 +45,13 @@ class Build:
         # First the questions with a contrast; on a second pass, those where every format fails.
         for position in range(start, 2 * len(train)):
             needed = len(self.formats) + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
-            if len(journal.proposals) >= self.most_proposals or not self.can_afford(needed):
+            if len(journal.proposals) >= self.most_proposals:
+                break
+            if not self.can_afford(needed):
+                print(
+                    f"The budget does not cover {needed} more responses.",
+                    file=sys.stderr,
+                )
                 break
             question = train[position % len(train)]
             attempts = await gather(self._solve(question, pack, each) for each in self.formats)
@@ -73,8 +80,10 @@ class Build:
         request = request_for(attempts, pack, rejected, self.generate.sampling)
         try:
             proposal.edit = read_edit((await self.builder.chat(request)).text, pack)
-        except (NoEdit, CallFailed) as error:
+        except (NoEdit, PromptTooLong) as error:
             proposal.error = str(error)
+        except CallFailed as error:
+            raise InputError(f"the builder failed ({error}). The same command resumes") from None
 
     async def _solve(self, question: Record, pack: Pack, table_format: TableFormat) -> Record:
         briefing = PackBriefing(pack, "lessons") if pack.lessons else None
@@ -86,6 +95,8 @@ class Build:
     async def _solve_all(self, questions: list[Record], pack: Pack) -> list[Record]:
         records = await gather(self._solve(q, pack, self.generate.table_format) for q in questions)
         failed = [each.responses[0] for each in records if not _is_known(each)]
+        # A pack that makes the prompts too long is to be rejected, not retried.
+        failed = [each for each in failed if not (pack.lessons and "too long" in str(each.failure))]
         if 2 * len(failed) >= len(records):
             cause = failed[0].failure or next(
                 filter(None, (s.error for s in failed[0].segments)), ""
@@ -109,9 +120,9 @@ class Build:
         for name, measure in MEASURES.items():
             before, after = (
                 {
-                    (r.table.digest(), at): [measure(r.responses[0])]
-                    for at, r in enumerate(side)
-                    if _is_known(r)
+                    (record.table.digest(), at): [measure(record.responses[0])]
+                    for at, record in enumerate(side)
+                    if _is_known(without[at])
                 }
                 for side in (without, with_pack)
             )
@@ -135,8 +146,8 @@ def _is_known(record: Record) -> bool:
 def _means(
     first: list[Record], second: list[Record], measure: Callable[[Response], bool]
 ) -> tuple[float, float]:
-    """Over the questions that both have a verdict for, so that a failed call favours neither."""
-    pairs = [pair for pair in zip(first, second, strict=True) if all(map(_is_known, pair))]
+    """Over the questions with a verdict in the first. A failure in the second earns nothing."""
+    pairs = [pair for pair in zip(first, second, strict=True) if _is_known(pair[0])]
     before, after = (
         fmean(measure(each.responses[0]) for each in side) for side in zip(*pairs, strict=True)
     )

@@ -45,6 +45,7 @@ def build(
     from dre.lessons.journal import Journal, write_json
     from dre.lessons.splits import read_splits
     from dre.llm import CallOptions, Sampling, Session
+    from dre.llm.briefing import MOST_ROUNDS
     from dre.segments import SplitRule
     from dre.tables import TableFormat
 
@@ -59,7 +60,8 @@ def build(
         Annotate(load_judge(judge, session), SplitRule()),
         session.model(builder or model),
     )
-    calls_a_response = 1 if annotate.is_cpu_bound else 2
+    # At worst a response reads lessons in every round, and a model judges it.
+    calls_a_response = 1 + MOST_ROUNDS * generate.model.has_tools + (not annotate.is_cpu_bound)
 
     def can_afford(responses: int) -> bool:
         spent = sum(usage["calls"] for usage in session.usage())

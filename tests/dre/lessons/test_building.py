@@ -103,10 +103,32 @@ def test_it_resumes_and_refuses_other_settings(build, server, tmp_path):
 
 
 def test_the_budget_holds_and_leaves_room_for_the_test(build, server):
-    server.script = World("idle", "helps", "idle2")
-    result = build("--max-calls", 38)
-    assert len(server.bodies) <= 38
-    assert result["test"]["score"]["with"] == 1
+    server.script = World(*(f"idle{n}" for n in range(8)), "helps")
+    assert 0 < build("--max-calls", 145)["proposals"] < 8
+    assert len(server.bodies) <= 145
+
+
+def test_failures_that_a_pack_causes_count_against_it(build, server, tmp_path):
+    world = World("helps")
+    too_long = 400, {"error": {"message": "This model's maximum context length is 10 tokens"}}
+
+    def script(body):
+        crew = re.search(r"has (crew\d+(\w))", prompt_of(body))
+        if "response_format" in body or crew[2] == "b":
+            return world(body)
+        return too_long if "tools" in body else f"{crew[1]} has 140 points.\n\nFinal Answer: 140"
+
+    server.script = script
+    build("--proposals", 1)
+    assert outcomes(tmp_path) == [("helps", 0.5, 0.5, False)]
+
+
+def test_an_outage_of_the_builder_spends_no_proposal(build, server, tmp_path):
+    world = World("helps")
+    server.script = lambda body: (503, {}) if "response_format" in body else world(body)
+    assert "resumes" in build("--retries", 0, run=dre, expect=2).stderr
+    server.script = world
+    assert build()["accepted"] == 1
 
 
 def test_a_reply_that_is_no_edit_is_logged(build, server, tmp_path):
