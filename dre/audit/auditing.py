@@ -12,7 +12,7 @@ from dre.audit.readers import read_report
 from dre.audit.references import broken_references, outline_of
 from dre.audit.results import Audit, Kind, Problem
 from dre.audit.sentences import sentences_of
-from dre.audit.sources import Source
+from dre.audit.sources import Source, named_among
 from dre.judges import Judge
 from dre.stages.tasks import gather
 
@@ -39,7 +39,8 @@ async def audit_blocks(
     for block in (each for each in blocks if isinstance(each, ReportTable)):
         own = Source(names.get(id(block), f"the table on line {block.place.line}"), block.table)
         points = points_of(block.table, block.cell_places.__getitem__, block.table.title or "")
-        copy = find_original(points, files)
+        captions = outline.captions.get(id(block), ""), block.table.title or ""
+        copy = find_original(points, named_among(files, list(captions)))
         # Where the table is all copied, a claim that repeats its mistake is wrong too.
         truths[id(block)] = copy.source if copy and _is_plain_copy(copy, points, own) else own
         if files:
@@ -48,16 +49,18 @@ async def audit_blocks(
 
     for chart in (each for each in blocks if isinstance(each, Chart)):
         if chart.points:
-            copy = find_original(chart.points, sources)
+            copy = find_original(chart.points, named_among(sources, [chart.title]))
             problems += _compared(chart.place, "wrong chart value", chart.points, copy, audit)
         else:
-            problems.append(Problem("not checked", chart.place, f"a chart: {chart.why_unchecked}"))
+            problems.append(
+                Problem("not checked", chart.place, f"{chart.what}: {chart.why_unchecked}")
+            )
 
     by_label = {label: truths[id(b)] for label, b in outline.labels.items() if id(b) in truths}
     checker, sentences = ClaimChecker(judge, sources, by_label), list(sentences_of(outline.body))
     claims = list(filter(None, await gather(map(checker.check, sentences))))
     problems += [problem for claim in claims for problem in claim.problems]
-    problems += inconsistencies(sentences)
+    problems += inconsistencies(sentences, lambda word: any(word in s.index.terms for s in sources))
     audit.claims += claims
     audit.problems += sorted(problems, key=lambda problem: problem.place)
     audit.used.update(claim.source for claim in claims if claim.source)

@@ -1,32 +1,28 @@
 """Find each claim's table, judge it there, and say how far it is borne out."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations
 
+from dre.audit.figures import figures_in
 from dre.audit.results import Claim, Problem
 from dre.audit.sentences import Sentence
-from dre.audit.sources import Source
+from dre.audit.sources import Source, named_among
+from dre.audit.topics import Topic, topic_of
+from dre.audit.tracing import Trace, trace
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
-from dre.judges.cells.agreement import rounds_to
-from dre.judges.cells.mentions import Mention
-from dre.judges.cells.sentences import split_sentences
-from dre.judges.protocol import Support
+from dre.records import Cell
 
 _MOST_TABLES = 3
-_CLOSE = 0.7  # of the best table's score, for another to be tried too
-_MOST_OPERANDS = 6
+_CLOSE = 0.5  # of the best table's relevance, for another to be tried too
 
 
 @dataclass
 class _Trial:
-    """Offsets count from the start of `Sentence.before`."""
-
     source: Source
-    mentions: list[Mention]
-    verdict: Verdict
-    supports: list[Support]
+    verdict: Verdict  # its offsets count from the start of `Sentence.before`
+    trace: Trace
+    quoted: dict[int, Cell]  # by where the words start in the sentence
 
 
 class ClaimChecker:
@@ -36,91 +32,93 @@ class ClaimChecker:
         self._cases = {source: Case(source.table) for source in sources}
 
     async def check(self, sentence: Sentence) -> Claim | None:
-        """None for a sentence that states no figure and names nothing in a table."""
+        """None for a sentence that states no figure, and that no table speaks to."""
         claim = Claim(sentence.written, sentence.place())
-        trials = [await self._try(sentence, source) for source in self._candidates(sentence)]
-        trials.sort(key=lambda trial: -len(trial.supports))
-        if trials and self._judge is not self._cells:
-            case, trials = self._cases[trials[0].source], trials[:1]
-            trials[0].verdict = await self._judge.judge(case, sentence.before, sentence.text, True)
-        if trials:
-            self._settle(claim, sentence, trials)
-        has_figure = re.search(r"\d", sentence.text) and not sentence.prose.is_heading
-        return claim if has_figure or claim.status != "not checkable" or claim.error else None
-
-    def _candidates(self, sentence: Sentence) -> list[Source]:
-        if named := [self._by_label[each] for each in sentence.labels if each in self._by_label]:
-            return named
-        own = {source: _relevance(sentence.text, source) for source in self._sources}
-        scores = {
-            source: score + _relevance(f"{sentence.heading} . {sentence.before}", source) / 10
-            for source, score in own.items()
-            if score >= 1
-        }
-        ranked = sorted(scores, key=lambda source: -scores[source])[:_MOST_TABLES]
-        return [each for each in ranked if scores[each] >= _CLOSE * scores[ranked[0]]]
-
-    async def _try(self, sentence: Sentence, source: Source) -> _Trial:
-        verdict = await self._cells.judge(self._cases[source], sentence.before, sentence.text, True)
-        return _Trial(source, _mentions(sentence.text, source), verdict, verdict.supports or [])
-
-    def _settle(self, claim: Claim, sentence: Sentence, trials: list[_Trial]) -> None:
-        shift = len(sentence.before)
-        # A sentence may draw on two tables, so what one bears out is no error by another.
-        borne_out = {each.start - shift for trial in trials for each in trial.supports}
-        for trial in trials:
-            for finding in trial.verdict.findings if not claim.problems else ():
-                start, end = max(finding.start - shift, 0), max(finding.end - shift, 0)
-                if start not in borne_out or self._judge is not self._cells:
-                    place, words = sentence.place(start), sentence.text[start:end].strip()
-                    note = finding.note or trial.verdict.reason or "the judge found an error"
-                    claim.problems.append(
-                        Problem(
-                            "contradicted claim", place, note, trial.source, finding.cells, words
-                        )
-                    )
-        best = trials[0]
+        trials = [await self._try(sentence, *each) for each in self._candidates(sentence)]
+        trials.sort(key=lambda trial: -len(trial.quoted) - len(trial.trace.derived) / 2)
+        if trials and self._judge is self._cells:
+            _settle(claim, sentence, trials)
+        elif trials:
+            await self._ask(claim, sentence, trials[0])
         if claim.problems:
             claim.status, claim.source = "contradicted", claim.problems[0].source
             claim.cells = [cell for problem in claim.problems for cell in problem.cells]
-        elif best.verdict.status == "unknown":
-            claim.error = best.verdict.error or "the judge gave no verdict"
-        elif self._judge is not self._cells or best.supports:
-            is_whole = self._judge is not self._cells or not _unchecked(sentence, best, borne_out)
-            claim.status = "supported" if is_whole else "partly supported"
-            claim.source, claim.cells = best.source, [each.cell for each in best.supports]
+        has_figure = any(figures_in(sentence.text)) and not sentence.prose.is_heading
+        return claim if has_figure or claim.status != "not checkable" or claim.error else None
+
+    def _candidates(self, sentence: Sentence) -> list[tuple[Source, Topic]]:
+        named = [self._by_label[each] for each in sentence.labels if each in self._by_label]
+        texts = [sentence.text, *reversed(sentence.headings)]
+        topics = [
+            (s, topic_of(sentence, s.index)) for s in named or named_among(self._sources, texts)
+        ]
+        topics.sort(key=lambda each: -each[1].relevance)
+        least = 0 if named or not topics else max(_CLOSE * topics[0][1].relevance, 0.5)
+        return [each for each in topics[:_MOST_TABLES] if each[1].relevance >= least]
+
+    async def _try(self, sentence: Sentence, source: Source, topic: Topic) -> _Trial:
+        before = sentence.before
+        verdict = await self._cells.judge(self._cases[source], before, sentence.text, True)
+        traced = Trace() if sentence.is_of_plans else trace(sentence.text, topic, source.index)
+        quoted = {figure.start: cell for figure, cell in traced.quoted.items()}
+        quoted |= {each.start - len(before): each.cell for each in verdict.supports or ()}
+        return _Trial(source, verdict, traced, dict(sorted(quoted.items())))
+
+    async def _ask(self, claim: Claim, sentence: Sentence, trial: _Trial) -> None:
+        """Another judge is asked about the best table alone, and has the last word."""
+        case = self._cases[trial.source]
+        trial.verdict = await self._judge.judge(case, sentence.before, sentence.text, True)
+        claim.problems = [problem for _, problem in _findings(sentence, trial)]
+        if trial.verdict.status == "unknown":
+            claim.error = trial.verdict.error or "the judge gave no verdict"
+        elif trial.verdict.status == "clean":
+            claim.status, claim.source = "supported", trial.source
+            claim.cells = list(trial.quoted.values())
+        elif not claim.problems:
+            note = "the judge found an error"
+            claim.problems = [Problem("contradicted claim", claim.place, note, trial.source)]
 
 
-def _mentions(text: str, source: Source) -> list[Mention]:
-    return [each for part in split_sentences(text, 0, source.index) for each in part.mentions]
+def _settle(claim: Claim, sentence: Sentence, trials: list[_Trial]) -> None:
+    """A sentence may draw on two tables, so what one bears out is no error by another."""
+    best = trials[0]
+    derived = {figure.start for trial in trials for figure in trial.trace.derived}
+    found: dict[int, Problem] = {}
+    for trial in trials:
+        elsewhere = {start for other in trials if other is not trial for start in other.quoted}
+        for start, problem in _findings(sentence, trial):
+            if start not in elsewhere | derived and not sentence.is_of_plans:
+                found.setdefault(start, problem)
+    traced = derived.union(*(trial.quoted for trial in trials))
+    for start, problem in _mismatches(sentence, best):
+        is_quoted_elsewhere = any(start in trial.quoted for trial in trials[1:])
+        if start not in derived and not is_quoted_elsewhere:
+            found.setdefault(start, problem)
+    claim.problems = [found[start] for start in sorted(found)]
+    claim.error = best.verdict.error
+    if traced:
+        claim.untraced = [f.written for f in figures_in(sentence.text) if f.start not in traced]
+        claim.status = "partly supported" if claim.untraced else "supported"
+        claim.source, claim.cells = best.source, list(best.quoted.values())
 
 
-def _relevance(text: str, source: Source) -> float:
-    """Names count most: a wrong number must not lead a claim away from its table."""
-    mentions = {each.keys: each for each in _mentions(text, source)}.values()
-    return sum(
-        (0.5 if each.is_weak else 1)
-        if each.kind == "column"
-        else 0
-        if each.is_weak
-        else 0.3
-        if each.is_amount
-        else 1
-        for each in mentions
-        if each.columns or each.located.places
-    )
+def _findings(sentence: Sentence, trial: _Trial) -> Iterator[tuple[int, Problem]]:
+    for finding in trial.verdict.findings:
+        start, end = (max(at - len(sentence.before), 0) for at in (finding.start, finding.end))
+        note, words = finding.note or "the judge found an error", sentence.text[start:end].strip()
+        place = sentence.place(start)
+        yield start, Problem("contradicted claim", place, note, trial.source, finding.cells, words)
 
 
-def _unchecked(sentence: Sentence, trial: _Trial, borne_out: set[int]) -> list[Mention]:
-    """The figures that are neither cells nor simple sums on the cells that are cited."""
-    amounts = (trial.source.index.content(*each.cell).amount for each in trial.supports)
-    pairs = permutations([each for each in amounts if each][:_MOST_OPERANDS], 2)
-    derived = [f"{abs(x):.6f}" for a, b in pairs for x in (a - b, a + b, a / b, a / b - 1)]
-    labels = trial.source.index.measures
-    return [
-        each
-        for each in trial.mentions
-        if each.kind in ("number", "figures") and not each.is_year and each.start not in borne_out
-        if sentence.text[each.start].isdigit() and not each.located.whole.keys() - labels
-        if not any(rounds_to(value, each.keys[0]) for value in derived)
-    ]
+def _mismatches(sentence: Sentence, trial: _Trial) -> Iterator[tuple[int, Problem]]:
+    """A sentence that cites a source of its own may have its figure from there."""
+    index, source = trial.source.index, trial.source
+    for figure, (row, column) in trial.trace.mismatches:
+        if not sentence.cites_source:
+            label, truth = source.table.rows[row][0], source.table.rows[row][column]
+            note = f"{index.column_name(column)} for {label} is {truth}, not {figure.written}"
+            place, cells = sentence.place(figure.start), [(row, column)]
+            yield (
+                figure.start,
+                Problem("contradicted claim", place, note, source, cells, figure.written),
+            )

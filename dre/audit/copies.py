@@ -35,11 +35,17 @@ class Copy:
     def agreeing(self) -> int:
         return sum(each.agrees for each in self.compared)
 
+    @property
+    def held(self) -> int:
+        """Values that the source has, if only in the wrong place, as after a shift or a swap."""
+        keys = (content_of(each.point.value).keys for each in self.compared if not each.agrees)
+        return self.agreeing + sum(bool(k and self.source.index.locate(k).whole) for k in keys)
+
 
 def find_original(points: list[Point], sources: list[Source]) -> Copy | None:
-    """The source that agrees most. One that agrees with under half is about something else."""
+    """The source that agrees most. One that holds under half of the values is of something else."""
     copies = [Copy(source, _compare(points, source.index)) for source in sources]
-    likely = [each for each in copies if each.agreeing >= max(1, _MOSTLY * len(each.compared))]
+    likely = [each for each in copies if each.held >= max(1, _MOSTLY * len(each.compared))]
     return max(likely, key=lambda each: each.agreeing, default=None)
 
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from dre.records import Cell
 from dre.tables import Table
 
+_RAISED = re.compile(r"(?<![A-Za-z])(?:[kcm]?m|ft|[a-zR]|[×x] ?10)$")
+
 
 class Place(NamedTuple):
     file: str
@@ -28,8 +30,13 @@ class Prose:
 
     text: str
     locate: Locate
-    is_heading: bool = False
+    level: int = 0  # of a heading
     number: int | None = None  # of an item in a numbered list
+    is_item: bool = False
+
+    @property
+    def is_heading(self) -> bool:
+        return self.level > 0
 
 
 @dataclass
@@ -54,9 +61,16 @@ class Chart:
     title: str = ""
     points: list[Point] = field(default_factory=list)
     why_unchecked: str = "it holds no data that can be read"
+    what: str = "a chart"
 
 
 Block = Prose | ReportTable | Chart
+
+
+def superscript(before: str, text: str) -> str:
+    """Raised digits cite a source, unless they are a power. They are never part of a number."""
+    is_citation = re.fullmatch(r"\d[\d,–-]*", text) and not _RAISED.search(before[-6:])
+    return f"[{text}]" if is_citation else " " * len(text) if text[:1].isdigit() else text
 
 
 def locator(file: str, text: str) -> Locate:

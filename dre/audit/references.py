@@ -11,7 +11,7 @@ _KINDS = {"table": "Table", "表": "Table", "exhibit": "Exhibit"}  # any other i
 _WORD = r"(?P<word>\b(?:Table|Figure|Fig\.?|Chart|Exhibit|[Tt]able|[Ff]igure|TABLE|FIGURE)|[表图])"
 _NUMBER = r"[A-Z]?\d{1,2}(?:\.\d{1,2})?(?![\d%]|[.,]\d)"
 REFERENCE = re.compile(
-    rf"{_WORD}s?\s?(?P<numbers>{_NUMBER}(?:(?<=s\s.)(?:(?:,| and|–|-) ?{_NUMBER})+)?)"
+    rf"{_WORD}(?P<plural>s)?\s?(?P<numbers>{_NUMBER}(?(plural)(?:(?:,? and|,|–|-) ?{_NUMBER})*))"
 )
 CAPTION = re.compile(
     rf"[\s*_]*{_WORD}\s?(?P<numbers>{_NUMBER})(?:[*_]*\s?[.:：—–|-]|[\s*_]*$|\s(?=[A-Z]))"
@@ -22,19 +22,20 @@ CITATION = re.compile(
 _DEFINITION = re.compile(r"(?m)^\s*\[\^?([\w-]{1,40})\]")
 _SOURCES_HEADING = re.compile(
     r"(?i)[\W\d]*(?:(?:data )?sources|references|bibliography|(?:foot|end)?notes"
-    r"|works cited|参考文献)\W*"
+    r"|works cited|参考文献)(?: (?:and|&) \w+)?\W*"
 )
 
 
 @dataclass
 class Outline:
     labels: dict[str, Block | None] = field(default_factory=dict)  # "Table 2", and what it names
+    captions: dict[int, str] = field(default_factory=dict)  # by the id of a table or chart
     sources: dict[str, Place] = field(default_factory=dict)
     body: list[Prose] = field(default_factory=list)  # without the list of sources
 
 
 def outline_of(blocks: list[Block]) -> Outline:
-    outline, is_in_sources = Outline(), False
+    outline, is_in_sources, is_in_notes = Outline(), False, False
     for at, block in enumerate(blocks):
         if not isinstance(block, Prose):
             title = block.title if isinstance(block, Chart) else block.table.title or ""
@@ -44,8 +45,10 @@ def outline_of(blocks: list[Block]) -> Outline:
         if caption := CAPTION.match(block.text):
             label = labels_in(caption)[0]
             outline.labels[label] = _captioned(blocks, at, label, outline)
+            outline.captions[id(outline.labels[label])] = block.text[caption.end() :]
         if block.is_heading or _SOURCES_HEADING.fullmatch(block.text):
             is_in_sources = _SOURCES_HEADING.fullmatch(block.text) is not None
+            is_in_notes = "notes" in block.text.lower()
         if _DEFINITION.match(block.text) and (
             is_in_sources or re.match(r"\s*\[[^\]]*\]:", block.text)
         ):
@@ -56,7 +59,7 @@ def outline_of(blocks: list[Block]) -> Outline:
             outline.sources[str(block.number)] = block.locate(
                 len(block.text) - len(block.text.lstrip())
             )
-        elif not is_in_sources:
+        elif not is_in_sources or is_in_notes:
             outline.body.append(block)
     for word, kind in (("Table", ReportTable), ("Figure", Chart)):
         if not any(label.startswith(word) for label in outline.labels):  # so they count in order

@@ -47,10 +47,16 @@ class Claim:
     source: Source | None = None
     cells: list[Cell] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    untraced: list[str] = field(default_factory=list)  # figures that no cell accounts for
     error: str | None = None  # why the judge gave no verdict
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"text": self.text, "status": self.status, "error": self.error}
+        fields = {
+            "text": self.text,
+            "status": self.status,
+            "untraced": self.untraced,
+            "error": self.error,
+        }
         return self.place._asdict() | fields | _evidence(self.source, self.cells)
 
 

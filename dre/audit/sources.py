@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dre.judges.cells.index import TableIndex
+from dre.judges.cells.tokens import phrase_keys
 from dre.tables import Table
 from dre.tables.read import read_tables
 
@@ -18,6 +19,26 @@ class Source:
     @cached_property
     def index(self) -> TableIndex:
         return TableIndex(self.table)
+
+    @cached_property
+    def name_words(self) -> frozenset[str]:
+        return frozenset(phrase_keys(self.name if self.file else self.table.title or "")[0])
+
+
+def named_among(sources: list[Source], texts: list[str]) -> list[Source]:
+    """Of tables with one header, like a sheet a year, the one that the nearest text names."""
+    kept = []
+    for source in sources:
+        twins = [each for each in sources if each.table.header == source.table.header]
+        common = frozenset.intersection(*(each.name_words for each in twins))
+        named = (
+            [each for each in twins if not (each.name_words - common).isdisjoint(keys)]
+            for text in (texts if twins[1:] else ())
+            for keys in [phrase_keys(text)[0]]
+        )
+        if source in next(filter(None, named), twins):
+            kept.append(source)
+    return kept
 
 
 def read_sources(paths: list[Path]) -> list[Source]:

@@ -22,8 +22,14 @@ def summary(audit: Audit) -> str:
 
 
 def print_audit(audit: Audit) -> None:
-    for problem in audit.problems:
-        print(plain(" ".join(f"{problem.place}: {problem.kind}: {problem.note}".split())).plain)
+    lines = [f"{each.place}: {each.kind}: {each.note}" for each in audit.problems]
+    lines += (
+        f"{claim.place}: partly supported: no cell accounts for {', '.join(claim.untraced)}"
+        for claim in audit.claims
+        if claim.status == "partly supported"
+    )
+    for line in lines:
+        print(plain(" ".join(line.split())).plain)
     print(summary(audit))
 
 

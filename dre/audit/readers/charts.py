@@ -56,13 +56,23 @@ def chart_of(spec: Any, place: Place) -> Chart | None:
             for data in _data_in(spec):
                 rows = data.get("values") or spec.get("datasets", {}).get(data.get("name"))
                 if rows and isinstance(rows, list):
-                    chart.points += points_of(table_from_data(rows), lambda _: place, chart.title)
+                    points = points_of(table_from_data(rows), lambda _: place, chart.title)
+                    chart.points += (_under_axis_title(each, spec) for each in points)
                 elif "url" in data:
                     chart.why_unchecked = "its data is at a URL, and none is fetched"
             return chart
     except (TypeError, ValueError, AttributeError, KeyError):
         return Chart(place)
     return None
+
+
+def _under_axis_title(point: Point, spec: dict[str, Any]) -> Point:
+    """The reader sees the axis's title, whatever the field is called."""
+    for channel in spec.get("encoding", {}).values():
+        if isinstance(channel, dict) and channel.get("field") == point.hints[0]:
+            title = _title(channel) or _title(channel.get("axis") or {})
+            return point._replace(hints=(title, *point.hints)) if title else point
+    return point
 
 
 def _data_in(view: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Word files have no lines, so a place's line is the number of its paragraph or table row."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 from lxml import etree
 
 from dre import limits
-from dre.audit.document import Block, Chart, Place, Prose, ReportTable
+from dre.audit.document import Block, Chart, Place, Prose, ReportTable, superscript
 from dre.errors import InputError
 from dre.tables.grid import table_from_grid
 
@@ -25,17 +26,17 @@ def read_docx(data: bytes, file: str) -> list[Block]:
             blocks += _table(rows, file, line)
             line += len(rows)
             continue
-        is_item = element.find("{*}pPr/{*}numPr") is not None or _style(element).startswith(
-            "listnum"
-        )
-        number = number + 1 if is_item else 0
+        is_item = element.find("{*}pPr/{*}numPr") is not None or _style(element).startswith("list")
+        text = _text(element)
+        number = number + 1 if is_item else 0 if text.strip() else number
         if element.find(".//{*}drawing") is not None or element.find(".//{*}pict") is not None:
             blocks.append(
                 Chart(Place(file, line, 1), why_unchecked="it is a picture or Word chart")
             )
-        if (text := _text(element)).strip():
-            is_heading = _style(element).startswith(("heading", "title"))
-            blocks.append(Prose(text, partial(_place, file, line), is_heading, number or None))
+        if text.strip():
+            blocks.append(
+                Prose(text, partial(_place, file, line), _level(element), number or None, is_item)
+            )
         line += 1
     return blocks
 
@@ -57,7 +58,8 @@ def _body(data: bytes) -> etree._Element:
 
 def _parts(parent: etree._Element) -> Iterator[etree._Element]:
     for child in parent.iterchildren("{*}*"):
-        if _name(child) in ("p", "tbl"):
+        is_callout = _name(child) == "tbl" and len(child.findall("{*}tr/{*}tc")) == 1
+        if _name(child) in ("p", "tbl") and not is_callout:
             yield child
         else:
             yield from _parts(child)
@@ -97,10 +99,19 @@ def _table(rows: list[etree._Element], file: str, line: int) -> list[Block]:
 
 def _text(paragraph: etree._Element) -> str:
     """As it reads with all changes accepted: deleted text is in `delText`, which is passed over."""
-    parts = (each for run in paragraph.iter("{*}r") for each in run.iterchildren("{*}*"))
-    return "".join(
-        each.text or "" if _name(each) == "t" else _SPACES.get(_name(each), "") for each in parts
-    )
+    text = ""
+    for run in paragraph.iter("{*}r"):
+        parts = run.iterchildren("{*}*")
+        own = "".join(e.text or "" if _name(e) == "t" else _SPACES.get(_name(e), "") for e in parts)
+        text += (
+            superscript(text, own) if _setting(run, "rPr", "vertAlign") == "superscript" else own
+        )
+    return text
+
+
+def _level(paragraph: etree._Element) -> int:
+    style = _style(paragraph)
+    return int(style[-1]) + 1 if re.fullmatch(r"heading ?[1-9]", style) else int(style == "title")
 
 
 def _style(paragraph: etree._Element) -> str:

@@ -4,7 +4,16 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
-from dre.audit.document import Block, Chart, Locate, Prose, pieced, placed_table, shifted
+from dre.audit.document import (
+    Block,
+    Chart,
+    Locate,
+    Prose,
+    pieced,
+    placed_table,
+    shifted,
+    superscript,
+)
 from dre.audit.readers.charts import charts_in
 from dre.tables.html import parse_html
 
@@ -34,7 +43,7 @@ class _Reader(HTMLParser):
         self._source, self._locate = source, locate
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", source))]
         self._text, self._anchors = "", list[tuple[int, int]]()
-        self._is_heading = False
+        self._level = self._raised_at = 0
         self._counts: list[int | None] = []  # of the open lists; None for one with bullets
         self._number: int | None = None
         self._skipped, self._skipped_at, self._depth = "", 0, 0  # an element that is read whole
@@ -50,7 +59,7 @@ class _Reader(HTMLParser):
             return
         if tag in _BREAKS or tag in _SILENT:
             self.end_prose()
-            self._is_heading = tag in _HEADINGS
+            self._level = int(tag[1]) if tag in _HEADINGS else 0
         if tag in _SILENT:
             self._skipped, self._skipped_at, self._depth = tag, self._offset, 1
         elif tag in ("img", "canvas"):
@@ -62,20 +71,17 @@ class _Reader(HTMLParser):
             self._number = self._counts[-1] = self._counts[-1] + 1
         elif tag == "br":
             self.handle_data(" ")
-        elif tag == "sup" and (
-            mark := re.compile(r"(?:<[^>]*>)+\d+<").match(self._source, self._offset)
-        ):
-            self.handle_data(
-                "[" * bool(mark)
-            )  # a footnote's mark, not a digit of the number before
+        elif tag == "sup":
+            self._raised_at = len(self._text)
 
     def handle_endtag(self, tag: str) -> None:
         if self._skipped:
             self._depth -= tag == self._skipped
             if not self._depth:
                 self.end_element(self._offset)
-        elif tag == "sup" and re.search(r"\[\d+$", self._text[-6:]):
-            self.handle_data("]")
+        elif tag == "sup":
+            before = self._text[: self._raised_at]
+            self._text = before + superscript(before, self._text[self._raised_at :])
         elif tag in _BREAKS:
             self.end_prose()
             if tag in ("ol", "ul"):
@@ -95,9 +101,11 @@ class _Reader(HTMLParser):
     def end_prose(self) -> None:
         if self._text.strip():
             locate = pieced(self._locate, self._anchors)
-            self.blocks.append(Prose(self._text, locate, self._is_heading, self._number))
+            self.blocks.append(
+                Prose(self._text, locate, self._level, self._number, bool(self._counts))
+            )
             self._number = None
-        self._text, self._anchors, self._is_heading = "", [], False
+        self._text, self._anchors, self._level = "", [], 0
 
     def end_element(self, end: int) -> None:
         source, locate = (

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from itertools import count
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -12,9 +13,9 @@ from dre.tables.markdown import parse_markdown
 # With `reference` off, "[1]: …" stays a paragraph, and can be read as a source.
 _PARSER = MarkdownIt("commonmark").enable("table").disable("reference")
 _FRONT_MATTER = re.compile(r"---\r?\n(?:\w[\w -]*:.*\n)(?:.*\n){0,60}?---\r?\n")
-_IMAGE = re.compile(r"!\[([^\]\n]{0,300})\]\([^)\n]*\)|<img\b[^>]{0,2000}>")
-# A link within the page, like "[3](#ref3)", keeps its brackets, since it is a citation.
-_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](\((?!#)[^)\n]{0,2000}\))")
+_IMAGE = re.compile(r"!\[([^\]\n]{0,300})\](?:\([^)\n]*\)|\[[^\]\n]*\])|<img\b[^>]{0,2000}>")
+_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](\([^)\n]{0,2000}\)|\[[a-zA-Z][^\]\n]{0,80}\])")
+_LINK_TARGET = re.compile(r"(?m)^ {0,3}\[[a-zA-Z][^\]\n]{0,80}\]: \S+.*")
 _MARKUP = re.compile(
     r"(?m)<!--(?s:.{0,5000}?)-->|</?[a-zA-Z][^<>\n]{0,500}>|(?<=\])\([^)\s]*(?: \"[^\"\n]*\")?\)"
     r"|https?://\S+|^[ \t]*(?:>[ \t]?|#{1,6} |[-*+] |\d{1,3}[.)] )+|^[=-]{3,}\s*$"
@@ -29,10 +30,13 @@ def read_markdown(text: str, locate: Locate) -> list[Block]:
         text = re.sub(r"[^\r\n]", " ", front[0]) + text[front.end() :]
     starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text)), len(text)]
     blocks: list[Block] = []
+    counts: dict[int, Iterator[int]] = {}
     number, done, html_start = None, 0, None
     for token in _PARSER.parse(text):
-        if token.type == "list_item_open":
-            number = int(token.info) if token.info.isdigit() else None
+        if token.type == "ordered_list_open":
+            counts[token.level + 1] = count(int(token.attrs.get("start", 1)))
+        elif token.type == "list_item_open":  # "1. 1. 1." is shown as 1, 2, 3
+            number = next(counts[token.level]) if token.info else None
         if not token.map or token.map[0] < done or token.type.startswith(_CONTAINERS):
             continue
         start, end, done = starts[token.map[0]], starts[token.map[1]], token.map[1]
@@ -67,12 +71,21 @@ def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> It
         for image in _IMAGE.finditer(source):
             yield Chart(locate(image.start()), image[1] or "", why_unchecked="it is an image")
         text = _MARKUP.sub(_blanks, _LINK.sub(_link_text, _IMAGE.sub(_blanks, source)))
+        text = _LINK_TARGET.sub(_blanks, text)
         if text.strip():
-            yield Prose(text, locate, token.type == "heading_open", number)
+            yield Prose(
+                text,
+                locate,
+                int(token.tag[1]) if token.type == "heading_open" else 0,
+                number,
+                is_item=token.level > 0,
+            )
 
 
 def _link_text(link: re.Match[str]) -> str:
-    return f" {link[1]} " + " " * len(link[2])
+    """A number that is a link cites a source, unless a noun follows: "[38](…) stores"."""
+    is_citation = link[1].isdigit() and not re.match(r" [a-z]{4}", link.string[link.end() :][:5])
+    return (f"[{link[1]}]" if is_citation else f" {link[1]} ") + " " * len(link[2])
 
 
 def _blanks(found: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Markdown cells and stored outputs. Places are in the .ipynb file itself."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from dre.audit.readers.html import read_html
 from dre.audit.readers.markdown import read_markdown
 from dre.errors import InputError
 from dre.files import parse_json
+
+_ENDS_IN_DIGIT = re.compile(r"(?m)  [-\d.,]+$")
 
 
 def read_notebook(source: str, locate: Locate) -> list[Block]:
@@ -22,7 +25,9 @@ def read_notebook(source: str, locate: Locate) -> list[Block]:
             if cell["cell_type"] == "markdown":
                 blocks += read_markdown(*finder.text(cell["source"]))
             for output in cell.get("outputs", []):
-                blocks += _output(output.get("data", {}), finder)
+                blocks += _output(
+                    output.get("data") or {"text/plain": output.get("text", "")}, finder
+                )
         except (KeyError, TypeError, AttributeError):
             raise InputError(f"cell {number} does not have a notebook cell's form") from None
     return blocks
@@ -39,6 +44,9 @@ def _output(forms: dict[str, Any], finder: "_Finder") -> Iterator[Block]:
         yield from read_markdown(*finder.text(forms["text/markdown"]))
     elif kind := next((each for each in forms if each.startswith("image/")), None):
         yield Chart(finder.text([kind])[1](0), why_unchecked="it is an image")
+    elif len(_ENDS_IN_DIGIT.findall("".join(lines := forms.get("text/plain", "")))) > 1:
+        place = finder.text(lines)[1](0)
+        yield Chart(place, why_unchecked="its columns are not marked", what="printed output")
 
 
 class _Finder:

@@ -1,6 +1,8 @@
 import openpyxl
 import pytest
 
+from tests.support import ROOT
+
 
 @pytest.mark.parametrize(
     ("claim", "status"),
@@ -74,3 +76,45 @@ def test_code_links_and_comments_hold_no_claim(found):
         "```python\nprint('North has 77 stores')\n```\n"
     )
     assert found(text) == []
+
+
+YEARS = "Year,Fares ($m),Operating cost ($m)\n2023,22.7,63.5\n2024,25.4,66.8\n2025,28.1,70.2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("Operating cost rose by 5.1%, from $66.8 million to $70.2 million.", "supported"),
+        ("Operating cost rose by 25.1%, from $66.8 million to $70.2 million.", "partly supported"),
+        ("Operating cost rose from $66.8 million to $79.2 million.", "contradicted"),
+        ("Fares in 2025 were $28.1 billion.", "contradicted"),
+        ("Demand was up on 2024. Fares reached $28.1 million.", "supported"),
+        ("We plan to take $31.5 million in fares.", "not checkable"),
+        ("Of our 158 stores, 38 are in the North.", "supported"),
+        ("## West\n\nThe region has 29 stores.", "contradicted"),
+        ("North had revenue of 4,210 from 38 stores, a lift of 4172%.", "partly supported"),
+        ("## Notes\n\nNorth has 83 stores.", "contradicted"),
+    ],
+)
+def test_as_reports_are_worded(audit, folder, text, status):
+    (folder / "years.csv").write_text(YEARS)
+    assert audit(text, tables=["sales.csv", "years.csv"]).claims[-1].status == status
+
+
+def test_a_sheets_name_picks_between_tables_of_one_shape(audit):
+    book = openpyxl.Workbook()
+    for year, north in (("2024", 120), ("2025", 130)):
+        sheet = book.create_sheet(year)
+        for row in (["Region", "Revenue"], ["North", north], ["South", 95]):
+            sheet.append(row)
+    book.save("book.xlsx")
+    (problem,) = audit("In 2025 North had revenue of 120.", tables=["book.xlsx"]).problems
+    assert (problem.source.name, problem.note[-12:]) == ("book.xlsx, 2025", "130, not 120")
+
+
+@pytest.mark.parametrize("name", ["transit", "software"])
+def test_nearly_all_claims_of_a_long_correct_report_stand(audit, name):
+    folder = ROOT / "data/reports" / name
+    result = audit(name=folder / "report.md", tables=sorted(folder.glob("*.csv")))
+    assert result.counts["contradicted"] <= 2
+    assert result.counts["supported"] >= 20

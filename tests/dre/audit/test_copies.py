@@ -69,6 +69,7 @@ def test_a_chart_without_data_is_listed(audit, chart, why):
         ("| | North | South |\n|-|-|-|\n| Stores | 38 | 14 |\n| Revenue | 4210 | 3875 |", ["14"]),
         ("| Area | Shops |\n|-|-|\n| North | 38 |\n| South | 41 |\n| East | 25 |", ["25"]),
         ("| Region | Margin |\n|-|-|\n| West | -11.3% |\n| East | 14.1% |", ["-11.3%"]),
+        ("| Region | Stores |\n|-|-|\n| North | 41 |\n| South | 52 |", ["41", "52"]),
     ],
 )
 def test_a_copy_may_be_rounded_turned_or_renamed(found, table, wrong):
@@ -80,3 +81,13 @@ def test_a_copy_may_be_rounded_turned_or_renamed(found, table, wrong):
 def test_a_table_about_something_else_is_not_checked(audit):
     result = audit("| Region | Revenue |\n|-|-|\n| North | 17 |\n| South | 19 |\n| East | 23 |")
     assert [each.kind for each in result.problems] == ["not checked", "uncited source"]
+
+
+def test_an_axis_title_says_what_is_plotted(found):
+    values = [{"Region": "North", "v": 38}, {"Region": "South", "v": 41}]
+    spec = {
+        "mark": "bar",
+        "data": {"values": values},
+        "encoding": {"y": {"field": "v", "title": "Revenue"}},
+    }
+    assert [words for *_, words in found(f"```vega-lite\n{json.dumps(spec)}\n```")] == ["38", "41"]

@@ -15,6 +15,9 @@ TABLE = "| Port | Ships |\n|---|---|\n| Hull | 310 |\n"
         ),
         ("It grew [1–2].\n\n# References\n\n[1] Census\n[2] Survey", []),
         ("It grew.[^a][^b]\n\n[^a]: Census", ["there is no source b"]),
+        ("See [2](http://example.test) and [1].\n\n# Sources and notes\n\n1. A\n1. B", []),
+        ("See [the ledger][l].\n\n[l]: ledger.html", []),
+        ("See Tables 10 and 11.", ["there is no Table 10", "there is no Table 11"]),
         ("Take `scores[3]` first.", []),
     ],
 )

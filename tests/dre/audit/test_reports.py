@@ -103,3 +103,13 @@ def test_any_judge_will_do_and_its_failure_is_no_support(folder):
         assert dre_json(*arguments, expect=1)["counts"]["contradicted"] == 1
         server.script = lambda body: "Hmm."
         assert dre_json(*arguments, expect=3)["support_rate"] is None
+
+
+def test_raised_digits_are_no_part_of_a_figure(found):
+    document = docx.Document()
+    document.add_paragraph("West has stores: 27").add_run("1").font.superscript = True
+    document.add_table(1, 1).cell(0, 0).text = "Key finding: North has 83 stores."
+    document.save("r.docx")
+    assert [words for *_, words in found(name="r.docx")] == ["83"]
+    page = "<p>West has 27 stores<sup>1</sup>, on 500 m<sup>2</sup>.<h2>Sources</h2><ol><li>Census"
+    assert found(page, "r.html") == []
