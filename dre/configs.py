@@ -13,7 +13,7 @@ _Config = TypeVar("_Config", bound=BaseModel)
 
 
 def read_config(path: Path, kind: type[_Config]) -> _Config:
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")  # as copied from a web page
     try:
         root, data = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:

@@ -52,7 +52,11 @@ def build_app() -> typer.Typer:
     for name, command in commands.items():
         app.command(name)(command)
     for entry in entry_points(group="dre.commands"):
-        plugin = entry.load()
+        try:
+            plugin = entry.load()
+        except Exception as error:  # another package's fault must not take every command with it
+            logging.warning("The command %r could not be loaded: %r", entry.name, error)
+            continue
         if isinstance(plugin, typer.Typer):
             app.add_typer(plugin, name=entry.name)
         else:

@@ -82,7 +82,7 @@ def _files(folder: Path) -> dict[Path, Lesson]:
 
 
 def _read(path: Path) -> Lesson:
-    parts = _FRONT_MATTER.fullmatch(re.sub(r"\r\n?", "\n", read_text(path)))
+    parts = _FRONT_MATTER.fullmatch(re.sub(r"\r\n?", "\n", read_text(path)).replace("\xa0", " "))
     try:
         fields = parts and yaml.load(
             parts[1], yaml.BaseLoader

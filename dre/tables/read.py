@@ -16,6 +16,7 @@ from dre.tables.table import Table
 log = logging.getLogger(__name__)
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FENCED = re.compile(r"\s*```\w*[ \t]*\r?\n([^`]*\n)```\s*")
 _KINDS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".html", ".htm"), "html"),
@@ -74,6 +75,8 @@ def parse_table(text: str) -> Table:
 
 
 def _parse_text(text: str, kind: str | None) -> dict[str, Table]:
+    if fenced := _FENCED.fullmatch(text):  # as copied from a chat
+        text = "\n" + fenced[1]  # the fence's line still counts, in an error's place
     match kind or _sniff(text):
         case "json":
             tables = [parse_json_table(text)]

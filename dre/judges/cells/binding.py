@@ -28,8 +28,8 @@ _NEW_CLAUSE = re.compile(r"[;:]|\b(?:is|was|and)\b")
 # "12 points", "Ann (winner)", "Ann is listed under winner"
 _VALUE_THEN_COLUMN = re.compile(
     rf"(?P<copula>(?:(?:{_BE}|appears) )?(?:{_AS} )?(?:as|under)(?: the)?|{_BE} the)"
-    r"|%|\("
-    r"|(?:(?:%|[mb]illion|thousand|m|bn) )?(?:in(?: the| fiscal| fy)?|for)|-|percent|[个次分场名人枚]|"
+    r"|(?:(?:%|[mb]illion|thousand|m|bn) )?(?:in(?: the| fiscal| fy)?|for)"
+    r"|%|\(|-|percent|[个次分场名人枚]|"
 )
 _DEPENDENT = re.compile(
     r"\b(?:this|that|these|those|each|any|(?:of|for)(?: the(?: first| last)?)?) $"

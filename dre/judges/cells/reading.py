@@ -24,6 +24,7 @@ from dre.records import Finding
 _Part = TypeVar("_Part")
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LONE_RETURN = re.compile(r"\r(?=[^\n])")
 _HAS_TEXT = re.compile(r"[\w…]|\.\.\.")
 _PROGRAM_FENCE = re.compile(r"\s*```\s*(?:sql|sqlite|py|python|r|js|javascript)\b", re.IGNORECASE)
 # Lists of cell addresses, like queries, say where to look, not what is there.
@@ -54,7 +55,7 @@ class Reading:
 
     def read(self, text: str, *, last: bool) -> list[Finding]:
         self.tally, self.statements, self.lists, self.suspicions = Tally(), [], [], []
-        for line in _LINE.findall(text):
+        for line in _LINE.findall(_LONE_RETURN.sub("\n", text)):
             self._read_line(line)
             self._offset += len(line)
             self._at_line_start = line.endswith("\n")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 
 from dre.values.dates import MONTH_NUMBERS, MONTHS
@@ -10,7 +11,8 @@ from dre.values.numbers import NUMBER_WORDS, ORDINAL_WORDS
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:,(?:\\!)?|\{,\}|\\,|[\u00a0\u202f])\d{3})+(?!\d)"
-_NUMBER = rf"(?:{_THOUSANDS}|\d+)(?:\.\d+)?(?:(?:st|nd|rd|th)\b)?|\.(?<![\w.]\.)\d+"
+_EXPONENT = r"\d(?:\.\d+)?[eE][-+]\d\d?\b"
+_NUMBER = rf"{_EXPONENT}|(?:{_THOUSANDS}|\d+)(?:\.\d+)?(?:(?:st|nd|rd|th)\b)?|\.(?<![\w.]\.)\d+"
 _LETTERS = rf"[^\W\d_{_HAN}]"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _UNITS = {word: n for word, n in (NUMBER_WORDS | ORDINAL_WORDS).items() if 0 < n < 10}
@@ -93,6 +95,8 @@ def number_key(digits: str) -> str:
     """Without separators or idle zeros: "1,200.50" is "1200.5"."""
     if not digits.isascii():
         digits = "".join(str(unicodedata.digit(c, c)) for c in digits)
+    if digits[1:].lower().partition("e")[2][:1] in ("-", "+"):
+        digits = f"{Decimal(digits):f}"
     if not digits.isdigit():
         digits = re.sub(r"[^\d.]", "", digits)
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits

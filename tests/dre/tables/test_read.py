@@ -175,3 +175,12 @@ def test_limits_are_enforced(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read(tmp_path, "t.csv.gz", gzip.compress(CSV.encode()))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("t.csv", "Crew,Wins\nTern,7"), ("t.json", '[{"Crew": "Tern", "Wins": 7}]')]
+)
+def test_a_table_copied_with_its_code_fence(tmp_path, name, text):
+    (tmp_path / name).write_text(f"```{name[2:]}\n{text}\n```\n")
+    table = read_table(tmp_path / name)
+    assert (table.header, table.rows) == (["Crew", "Wins"], [["Tern", "7"]])

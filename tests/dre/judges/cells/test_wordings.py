@@ -40,6 +40,7 @@ Weight (g)|187|172|221
 Display|OLED|LCD|AMOLED
 Release date|2022-03-15|2021-11-02|2023-06-09
 """)
+RATES = table("Name|Rate\nAnn|9.12E-03\nBo Lind|7.14e-03")
 CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|18866|4.0%\n深圳|32388|3.3%")
 
 
@@ -68,6 +69,8 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
         (PHONES, "The price of the Vega is $«1,099|799».", (0, 3)),
         (PHONES, "Nimbus launched on «November 2|February 11», 2021.", (3, 2)),
         (PHONES, "### Aurora\n- Costs $799\n- It has an «OLED|LCD» screen", (2, 1)),
+        (RATES, "Ann has a rate of «0.00912|0.00714».", (0, 1)),
+        (SQUAD, "Goals:\r- Ann Roe: 18\r- Bo Lind: «9|13»\r- Cy Vane: 7\rDone.", (1, 2)),
         (CITIES, "杭州和武汉的增速分别为«1.5%和4.0%|4.0%和1.5%»。", (0, 2)),
     ],
 )
