@@ -1,21 +1,19 @@
 """What a trained critic carries beside its weights: its prompt's version, mode and threshold."""
 
-import json
 from importlib.util import find_spec
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from critic import prompt
-from dre.errors import InputError, describe_invalid
+from dre.errors import InputError
 from dre.files import read_json
+from dre.stored import Stored
 
 FILE_NAME = "dre_critic.json"
-VERSION = 1
 
 
-class CriticSettings(BaseModel):
-    version: int = VERSION
+class CriticSettings(Stored):
     prompt_version: str = prompt.VERSION
     mode: prompt.Mode = "reason"
     threshold: float = Field(default=0.5, ge=0, le=1)
@@ -29,9 +27,7 @@ class CriticSettings(BaseModel):
         return "&".join(f"{n}={getattr(self, n)}" for n in names if getattr(self, n) is not None)
 
     def save(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_text(
-            json.dumps(self.model_dump(exclude_none=True), indent=2) + "\n"
-        )
+        self.write(folder / FILE_NAME, exclude_none=True)
 
 
 def settings_for(model: str | None, chosen: dict[str, object]) -> CriticSettings:
@@ -47,13 +43,7 @@ def settings_for(model: str | None, chosen: dict[str, object]) -> CriticSettings
 
 
 def _validated(fields: object, source: str) -> CriticSettings:
-    version = fields.get("version", VERSION) if isinstance(fields, dict) else VERSION
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"{source}: this file has version {version}; upgrade dre")
-    try:
-        settings = CriticSettings.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(f"{source}: {describe_invalid(error)}") from None
+    settings = CriticSettings.checked(fields, source)
     if settings.prompt_version != prompt.VERSION:
         raise InputError(
             f"{source}: the critic expects the prompt {settings.prompt_version!r}, "

@@ -45,11 +45,17 @@ class Launch:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
     def command(self) -> list[str]:
+        # By default vLLM reserves the model's whole context, which a small card cannot hold.
+        has_length = any(
+            flag.replace("_", "-").startswith("--max-model-len") for flag in self.extra
+        )
         return [
             *("vllm", "serve", self.model, "--served-model-name", self.served_name),
             *("--host", self.host, "--port", str(self.port), "--enable-prefix-caching"),
             *("--tensor-parallel-size", str(self.tensor_parallel)),
-            *("--data-parallel-size", str(self.data_parallel), *self.extra),
+            *("--data-parallel-size", str(self.data_parallel)),
+            *(() if has_length else ("--max-model-len", "auto")),
+            *self.extra,
         ]
 
     def judge_string(self, settings: CriticSettings) -> str:

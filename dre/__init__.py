@@ -6,24 +6,33 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dre.api import check
     from dre.errors import InputError
-    from dre.records import Finding, Record, Response, Segment, read_records
+    from dre.judges import Case, Judge, Verdict
+    from dre.record_files import read_records
+    from dre.records import Coverage, Finding, Record, Response, Segment, Vote
     from dre.tables import Table, read_table
 
 __version__ = "0.1.0"
 __all__ = [
+    "Case",
+    "Coverage",
     "Finding",
     "InputError",
+    "Judge",
     "Record",
     "Response",
     "Segment",
     "Table",
+    "Verdict",
+    "Vote",
     "check",
     "read_records",
     "read_table",
 ]
 
 _HOMES = {
+    **dict.fromkeys(("Case", "Judge", "Verdict"), "dre.judges"),
     "check": "dre.api",
+    "read_records": "dre.record_files",
     "InputError": "dre.errors",
     "Table": "dre.tables",
     "read_table": "dre.tables",

@@ -33,6 +33,8 @@ def check(
     begins with the header. The result has `status`, `findings`, `segments` and `answer`.
     """
     record = one_record(as_table(table), response, question, context, gold)
+    if not record.table.rows:
+        raise InputError("the table has a header but no rows")
 
     async def annotate() -> None:
         async with Session() as session:

@@ -1,25 +1,19 @@
 """The one data format: JSON Lines, a question a line. See `docs/records.md`."""
 
-import io
 import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
 from dre import limits
-from dre.errors import InputError, describe_invalid
-from dre.files import decode, open_bytes, parse_json, read_text, wide_encoding
 from dre.tables.read import parse_table
 from dre.tables.structured import table_from_data
 from dre.tables.table import Table, cell_text
@@ -138,6 +132,17 @@ class Record(_Open):
     vote: Vote | None = None
     fingerprint: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_newer(cls, fields: Any) -> Any:
+        version = fields.get("version") if isinstance(fields, dict) else None
+        if re.fullmatch(r"\d+(?:\.\d+)?", str(version)) and float(str(version)) > VERSION:
+            raise ValueError(
+                f"this record has version {version}, and this release reads "
+                f"version {VERSION}; upgrade dre"
+            )
+        return fields
+
     @field_validator("table", mode="before")
     @classmethod
     def _accept_other_shapes(cls, value: Any) -> Any:
@@ -170,93 +175,3 @@ class Record(_Open):
         line = json.dumps(self.to_dict(), ensure_ascii=False) + "\n"
         # Half an emoji, left by a cut stream, is written as its JSON escape.
         return line.encode(errors="backslashreplace")
-
-
-class Line(NamedTuple):
-    """One unparsed line of JSON, with its place for error messages."""
-
-    path: Path
-    number: int
-    text: str
-
-    def error(self, cause: object) -> InputError:
-        return InputError(f"{self.path}: line {self.number}: {cause}")
-
-    def parse(self) -> dict[str, Any]:
-        try:
-            data = parse_json(self.text, self.number)
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
-        if not isinstance(data, dict):
-            raise self.error("expected a JSON object, {…}")
-        return data
-
-    def record(self, data: dict[str, Any] | None = None) -> Record:
-        """The line as a record; or `data`, if the line had another shape and was converted."""
-        data = data or self.parse()
-        version = data.get("version", VERSION)
-        if isinstance(version, int | float) and version > VERSION:
-            raise self.error(
-                f"this record has version {version}, and this release reads "
-                f"version {VERSION}; upgrade dre"
-            )
-        if data.get("id") is None:
-            data["id"] = str(self.number)
-        try:
-            return Record.model_validate(data)
-        except ValidationError as error:
-            raise self.error(describe_invalid(error)) from None
-
-
-def read_records(path: str | Path) -> Iterator[Record]:
-    """Stream the records of a JSON Lines file, plain or gzipped."""
-    return (line.record() for line in read_lines(Path(path)))
-
-
-def read_lines(path: Path) -> Iterator[Line]:
-    """Stream a file's lines of JSON. One JSON document counts as a line an item."""
-    is_first = True
-    for line in _text_lines(path):
-        if not line.text:
-            continue
-        if is_first and (line.text[0] == "[" or line.text == "{"):
-            yield from _document_items(path)
-            return
-        is_first = False
-        yield line
-
-
-def _text_lines(path: Path) -> Iterator[Line]:
-    with open_bytes(path) as file:
-        encoding = wide_encoding(file.peek(200)[:200])  # type: ignore[attr-defined]
-        # Latin-1 hands the bytes through, to be decoded a line at a time.
-        stream = io.TextIOWrapper(file, encoding or "latin-1", errors="replace")  # type: ignore[type-var]
-        for number, text in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES + 1), ""), 1):
-            line = Line(path, number, "")
-            if len(text) > limits.LINE_BYTES:
-                raise line.error(f"longer than the limit of {limits.LINE_BYTES >> 20} MB")
-            try:
-                text = text if encoding else decode(text.encode("latin-1"))
-            except InputError as error:
-                raise line.error(error) from None
-            yield line._replace(text=text.strip().strip("\0\x1a\ufeff"))
-
-
-def _document_items(path: Path) -> Iterator[Line]:
-    text = read_text(path)
-    decoder = json.JSONDecoder(strict=False)
-    position = text.index("[") + 1 if text.lstrip().startswith("[") else 0
-    number = 0
-    while True:
-        while position < len(text) and text[position] in " \t\r\n,]":
-            position += 1
-        if position == len(text):
-            return
-        try:
-            _, end = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError):
-            Line(path, text.count("\n", 0, position) + 1, text[position:]).parse()
-            raise
-        number += 1
-        yield Line(path, number, text[position:end])
-        position = end

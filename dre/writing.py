@@ -20,6 +20,14 @@ def refuse_same_file(output: Path, inputs: list[Path]) -> None:
             raise InputError(f"{output}: this is an input of the run; name another output")
 
 
+def refuse_other_kind(output: Path, *suffixes: str) -> None:
+    """`dre report -o *.jsonl` would otherwise write the page over the first file of records."""
+    if output.exists() and output.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{output}: this file exists and is not a page; name an {suffixes[0]} file"
+        )
+
+
 @contextmanager
 def replacing(path: Path, *, overwrite: bool = True) -> Iterator[BufferedIOBase]:
     if path.exists() and not path.is_file():

@@ -21,13 +21,13 @@ from critic.measuring.truth import read_examples
 from critic.prompt import build_messages
 from critic.vote_stage import VoteStage
 from dre.evaluation.annotate import Annotate
-from dre.evaluation.grid import random_sample
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Request, Session
 from dre.llm.chat_templates import load_tokenizer
-from dre.records import Record, read_records
+from dre.record_files import random_sample, read_records
+from dre.records import Record
 from dre.report.score_tables import percent
 from dre.segments import SplitRule
 from dre.writing import write_records

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
 from critic.measuring.truth import read_examples
-from training.data.examples import table_key
+from dre.tables.table import table_key
 from training.synthetic.pairs import synthetic_pairs
 
 

@@ -77,6 +77,10 @@ if [ "$DEVICE" = gpu ]; then
   [ "$(nvidia-smi -L | wc -l)" -gt 1 ] || OTHER_GPUS=0 SHARE=(--gpu-memory-utilization 0.46 --max-model-len 12288)
 fi
 OTHER_GPUS=${OTHER_GPUS:-1}
+if [[ $ANNOTATOR = vllm:* && -z ${RESPONSES:-}${GENERATOR:-} && $OTHER_GPUS = "${GENERATOR_GPUS:-0}" ]]; then
+  echo "error: the generator and a vllm: annotator need a card each; name a hosted or served annotator" >&2
+  exit 2
+fi
 
 if [ -z "${RESPONSES:-}" ]; then
   stage load load --split "$(setting collect.split)" -o "$OUT/questions.jsonl.gz"

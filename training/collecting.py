@@ -10,7 +10,7 @@ from dre.evaluation.annotate import Annotate
 from dre.evaluation.generate import Generate
 from dre.judges.loading import load_judge
 from dre.llm import Sampling, Session
-from dre.records import read_records
+from dre.record_files import read_records
 from dre.segments import SplitRule
 from dre.stages import run_stage
 from dre.writing import write_records

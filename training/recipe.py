@@ -23,6 +23,8 @@ class _Settings(BaseModel):
 
 
 class Collecting(_Settings):
+    """`reproduce.sh` reads the first three, and `dre train collect` the rest."""
+
     benchmark: str = "wtq"
     split: str = "train"
     generator: str = "Qwen/Qwen3-8B"

@@ -1,6 +1,5 @@
 """A training stage's folder: what it was started with, and whether it has finished."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +9,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from dre.errors import InputError
-from dre.files import read_json
-from dre.writing import replacing
+from dre.stored import Stored
 from training.data.card import read_card
 from training.recipe import Recipe
 
@@ -19,6 +17,11 @@ StageName = Literal["sft", "grpo"]
 
 # These change how a run is carried out or watched, and not what it learns.
 _FREE_TO_CHANGE = {"validate_every", "save_every", "rollout_memory", "verl_overrides"}
+
+
+class _State(Stored):
+    settings: dict[str, Any] | None = None
+    done: bool = False
 
 
 class StageFolder:
@@ -31,11 +34,11 @@ class StageFolder:
 
     @property
     def is_done(self) -> bool:
-        return bool(self._state().get("done"))
+        return self._state().done
 
     @property
     def started_with(self) -> dict[str, Any] | None:
-        return self._state().get("settings")
+        return self._state().settings
 
     def changed_settings(self) -> list[str]:
         """Those that differ from the ones that the folder's run was started with."""
@@ -84,13 +87,11 @@ class StageFolder:
     def mark_done(self) -> None:
         self._write_state(done=True)
 
-    def _state(self) -> dict[str, Any]:
-        state = read_json(self._state_file) if self._state_file.exists() else {}
-        return state if isinstance(state, dict) else {}
+    def _state(self) -> _State:
+        return _State.read(self._state_file) if self._state_file.exists() else _State()
 
     def _write_state(self, *, done: bool) -> None:
-        with replacing(self._state_file) as file:
-            file.write(json.dumps({"settings": self.settings(), "done": done}, indent=2).encode())
+        _State(settings=self.settings(), done=done).write(self._state_file)
 
 
 def grpo_start(recipe: Recipe) -> Path:

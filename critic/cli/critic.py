@@ -30,10 +30,11 @@ def evaluate(
     from dre.cli.running import run_in
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
-    from dre.writing import refuse_same_file, replacing
+    from dre.writing import refuse_other_kind, refuse_same_file, replacing
 
     if chart_path:
         refuse_same_file(chart_path, [labels])
+        refuse_other_kind(chart_path, ".svg")
     calls = CallOptions(concurrency, timeout, retries, cache, no_cache)
     # A session each, so that each judge's cost is its own.
     loaded = [(load_judge(j, session := Session(calls)), session) for j in judges or ["cells"]]

@@ -11,7 +11,7 @@ def resample(
     output: options.Output,
     model: options.ModelString,
     judge: options.JudgeString = "cells",
-    max_retries: resampling.MaxRetries = 8,
+    max_resamples: resampling.MaxResamples = 8,
     max_segments: resampling.MaxSegments = 200,
     token_budget: resampling.TokenBudget = 65536,
     hint: resampling.Hint = False,
@@ -21,9 +21,11 @@ def resample(
     table_format: options.TableFormat = "json",
     prompt: options.Prompt = "plain",
     temperature: options.Temperature = None,
+    top_p: options.TopP = None,
+    top_k: options.TopK = None,
     max_tokens: options.MaxTokens = None,
     seed: options.Seed = None,
-    split: options.Split = "paragraphs",
+    segments: options.Segments = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     concurrency: options.Concurrency = 16,
@@ -42,14 +44,16 @@ def resample(
     from dre.evaluation.generate import Generate
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Sampling, Session
-    from dre.records import read_records
+    from dre.record_files import read_records
     from dre.report.score_tables import percent
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
-    sampling = Sampling(temperature=temperature, max_tokens=max_tokens, seed=seed)
+    sampling = Sampling(
+        temperature=temperature, top_p=top_p, top_k=top_k, max_tokens=max_tokens, seed=seed
+    )
     generate = Generate(session.model(model), 1, table_format, prompt, sampling)
-    rule = options.split_rule(split, reflection_token, segment_length)
-    bounds = Bounds(max_retries, max_segments, token_budget)
+    rule = options.split_rule(segments, reflection_token, segment_length)
+    bounds = Bounds(max_resamples, max_segments, token_budget)
     stage = Resample(generate, Annotate(load_judge(judge, session), rule), bounds, hint, whole)
     run_over_file(stage, session, source, output, overwrite)
 

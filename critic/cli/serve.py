@@ -28,7 +28,7 @@ def serve(
     tokenizer: Annotated[
         str | None, Option(help="For resampling: the model's Hub name or folder.")
     ] = None,
-    max_retries: resampling.MaxRetries = 8,
+    max_resamples: resampling.MaxResamples = 8,
     max_segments: resampling.MaxSegments = 200,
     token_budget: resampling.TokenBudget = 65536,
     hint: resampling.Hint = False,
@@ -63,8 +63,8 @@ def serve(
         upstream=upstream,
         tokenizer=tokenizer,
         samples=samples,
-        briefing=load_briefing("lessons", lessons),
-        bounds=Bounds(max_retries, max_segments, token_budget),
+        briefing=load_briefing(lessons),
+        bounds=Bounds(max_resamples, max_segments, token_budget),
         with_hints=hint,
         splits_reasoning=split_reasoning,
         most_bytes=int(max_request_mb * MEGABYTE),

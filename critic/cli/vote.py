@@ -17,7 +17,7 @@ def vote(
     weighted: Annotated[
         bool, Option("--weighted", help="Let all vote, weighted by the judge's score.")
     ] = False,
-    split: options.Split = "paragraphs",
+    segments: options.Segments = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     jobs: options.Jobs = None,
@@ -36,13 +36,13 @@ def vote(
     from dre.evaluation.annotate import Annotate
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
-    from dre.records import read_records
+    from dre.record_files import read_records
     from dre.report.score_tables import percent
 
     if lazy and weighted:
         raise InputError("--weighted needs every score, so it cannot be --lazy")
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
-    rule = options.split_rule(split, reflection_token, segment_length)
+    rule = options.split_rule(segments, reflection_token, segment_length)
     annotate = Annotate(load_judge(judge or "cells", session), rule)
     stage = VoteStage(
         annotate, judge is None, "lazy" if lazy else "weighted" if weighted else "filtered"

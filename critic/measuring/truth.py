@@ -8,7 +8,8 @@ from pathlib import Path
 from dre.errors import InputError
 from dre.evaluation.labels import Label, label_of
 from dre.judges import Case
-from dre.records import Response, read_lines
+from dre.record_files import read_lines
+from dre.records import Response
 from dre.segments import split
 
 

@@ -21,7 +21,7 @@ from dre.files import decode, parse_json
 from dre.judges import Case, Judge, Verdict
 from dre.judges.loading import load_judge
 from dre.llm import Session
-from dre.records import VERSION, Record
+from dre.records import Record
 from dre.segments import SplitRule
 from dre.stages.tasks import off_loop
 
@@ -128,8 +128,6 @@ def _record(body: Body) -> Record:
     record = Record.model_validate(
         fields | ({"responses": [body["response"]]} if "response" in body else {})
     )
-    if body.get("version", VERSION) != VERSION:
-        raise InputError(f"field 'version': this server reads version {VERSION}")
     if not 0 < len(record.responses) <= _MOST_RESPONSES:
         raise InputError(f"give a 'response', or from 1 to {_MOST_RESPONSES} 'responses'")
     return record

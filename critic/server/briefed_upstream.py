@@ -6,8 +6,8 @@ import httpx2
 
 from critic.server.upstream import Body, Upstream, UpstreamError
 from dre.llm.briefing import MOST_ROUNDS, Briefing, result_of
-from dre.llm.calls import says_no_tools
-from dre.llm.openai_replies import calls_in, message_text
+from dre.llm.http_errors import says_no_tools
+from dre.llm.openai_replies import calls_in, message_text, replayed
 
 
 @dataclass
@@ -36,23 +36,22 @@ class BriefedUpstream:
 
     async def fetch(self, path: str, body: Body, key: str) -> Body:
         is_free = not body.get("tools") and (body.get("n") or 1) == 1
-        asked, spent = (
-            self.briefed(body, has_tools=True),
-            {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
-        )
-        for _ in range(MOST_ROUNDS if is_free and self.upstream.has_tools else 0):
+        asked = self.briefed(body, has_tools=True)
+        spent = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+        for _ in range(MOST_ROUNDS if is_free and self.upstream.tools.is_on else 0):
             try:
                 reply = await self.upstream.fetch(path, asked, key)
             except UpstreamError as error:
                 if not says_no_tools(error.status, str(error.content)):
                     raise
-                self.upstream.has_tools = False
+                self.upstream.tools.note_refusal(str(error.content))
                 break
+            self.upstream.tools.has_worked = True
             used = reply.get("usage") or {}
             spent = {name: count + (used.get(name) or 0) for name, count in spent.items()}
             message = (reply.get("choices") or [{}])[0].get("message") or {}
             if not (calls := calls_in(message)):
                 return reply | {"usage": used | spent}
             results = [result_of(call, self.briefing).for_openai() for call in calls]
-            asked["messages"] = [*asked["messages"], message, *results]
+            asked["messages"] = [*asked["messages"], replayed(message), *results]
         return await self.upstream.fetch(path, self.briefed(body, has_tools=False), key)

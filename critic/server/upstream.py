@@ -7,6 +7,8 @@ from typing import Any
 
 import httpx2
 
+from dre.llm.calls import ToolSupport
+
 Body = dict[str, Any]
 
 
@@ -25,7 +27,7 @@ class UpstreamError(Exception):
 
 class Upstream:
     def __init__(self, url: str, timeout: float) -> None:
-        self.has_tools = True  # until it refuses them
+        self.tools = ToolSupport()
         self._client = httpx2.AsyncClient(
             base_url=url,
             timeout=httpx2.Timeout(timeout, connect=10),

@@ -4,6 +4,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option, echo
 
 from dre.cli import options
+from dre.errors import InputError
+
+_DATA = "csv tsv xlsx xlsm xls ods parquet json jsonl ndjson".split()
 
 
 def audit(
@@ -38,13 +41,15 @@ def audit(
     from dre.cli.running import run_in
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
-    from dre.writing import refuse_same_file
+    from dre.writing import refuse_other_kind, refuse_same_file
 
     # In `--table a.csv b.csv`, the second arrives as a report.
-    files = [*(tables or []), *(each for each in reports[1:] if each.suffix.lower() in _DATA)]
-    reports = [each for each in reports if each not in files[len(tables or []) :]]
+    files = [*(tables or []), *filter(_is_data, reports)]
+    if not (reports := [each for each in reports if not _is_data(each)]):
+        raise InputError("name a report: Markdown, HTML, DOCX or a notebook")
     if page:
         refuse_same_file(page, [*reports, *files])
+        refuse_other_kind(page, ".html", ".htm")
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
     result = run_in(
         session, audit_reports(reports, read_sources(files), load_judge(judge, session))
@@ -62,4 +67,5 @@ def audit(
         raise Exit(options.FAILED_CALLS)
 
 
-_DATA = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl")
+def _is_data(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix[1:] in _DATA

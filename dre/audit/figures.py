@@ -8,7 +8,7 @@ from dre.judges.cells.tokens import is_year
 from dre.values.numbers import SCALES
 
 _FIGURE = re.compile(
-    r"(?<![\w.,-])(?P<sign>[-−]?)(?P<currency>[$€£¥]?)"
+    r"(?<![\w.,-])(?P<sign>[-−]?)[$€£¥]?"
     r"(?P<number>(?P<digits>\d{1,3}(?:,\d{3}){1,6}|\d{1,18})(?P<decimals>\.\d{1,9})?)"
     r"(?: ?(?P<scale>thousand|[mb]illion|trillion|bn|[kKMB]|(?<=\d)m)\b)?"
     r"(?P<percent> ?%| per ?cent\b)?(?![\w-]|[.,]\d)"
@@ -26,7 +26,6 @@ class Figure(NamedTuple):
     power: int
     is_negative: bool
     is_percent: bool
-    is_money: bool
 
     @property
     def value(self) -> float:
@@ -53,5 +52,4 @@ def figures_in(text: str, start: int = 0, end: int | None = None) -> Iterator[Fi
             power=POWERS.get((found["scale"] or "").lower(), 0),
             is_negative=bool(found["sign"]),
             is_percent=bool(found["percent"]),
-            is_money=bool(found["currency"]),
         )

@@ -35,7 +35,7 @@ class Problem:
         return self.kind in _CONTRADICTIONS
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"kind": self.kind, "words": self.words, "note": self.note}
+        fields = {"kind": _as_key(self.kind), "words": self.words, "note": self.note}
         return self.place._asdict() | fields | _evidence(self.source, self.cells)
 
 
@@ -53,7 +53,7 @@ class Claim:
     def to_dict(self) -> dict[str, Any]:
         fields = {
             "text": self.text,
-            "status": self.status,
+            "status": _as_key(self.status),
             "untraced": self.untraced,
             "error": self.error,
         }
@@ -82,11 +82,15 @@ class Audit:
     def to_dict(self) -> dict[str, Any]:
         return {
             "support_rate": self.support_rate,
-            "counts": self.counts,
+            "counts": {_as_key(status): count for status, count in self.counts.items()},
             "values_compared": self.values_compared,
             "findings": [problem.to_dict() for problem in self.problems],
             "claims": [claim.to_dict() for claim in self.claims],
         }
+
+
+def _as_key(name: str) -> str:
+    return name.replace(" ", "_")
 
 
 def _evidence(source: Source | None, cells: list[Cell]) -> dict[str, Any]:

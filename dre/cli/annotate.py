@@ -7,7 +7,7 @@ def annotate(
     source: options.Input,
     output: options.Output,
     judge: options.JudgeString = "cells",
-    split: options.Split = "paragraphs",
+    segments: options.Segments = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     jobs: options.Jobs = None,
@@ -27,7 +27,7 @@ def annotate(
     from dre.llm import CallOptions, Session
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
-    rule = options.split_rule(split, reflection_token, segment_length)
+    rule = options.split_rule(segments, reflection_token, segment_length)
     run_over_file(
         Annotate(load_judge(judge, session), rule), session, source, output, overwrite, jobs
     )

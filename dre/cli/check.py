@@ -15,7 +15,7 @@ def check(
     judge: options.JudgeString = "cells",
     sheet: Annotated[str | None, Option(help="Which sheet or table: a name or number.")] = None,
     encoding: Annotated[str | None, Option(help="The table's, if it is guessed wrongly.")] = None,
-    split: options.Split = "paragraphs",
+    segments: options.Segments = "paragraphs",
     reflection_token: options.ReflectionTokens = None,
     segment_length: options.SegmentLength = 1000,
     timeout: options.Timeout = 600,
@@ -41,7 +41,7 @@ def check(
     from dre.tables import read_table
 
     session = Session(CallOptions(1, timeout, retries, cache, no_cache))
-    rule = options.split_rule(split, reflection_token, segment_length)
+    rule = options.split_rule(segments, reflection_token, segment_length)
     stage = Annotate(load_judge(judge, session), rule)
     cells = read_table(table, sheet=sheet, encoding=encoding)
     if not cells.rows:

@@ -18,7 +18,7 @@ def demo(
     from dre.evaluation.annotate import Annotate
     from dre.evaluation.metrics import Scores
     from dre.judges.cells import CellsJudge
-    from dre.records import read_records
+    from dre.record_files import read_records
     from dre.report.page import write_report
     from dre.report.terminal import show_response, show_scores
     from dre.segments import SplitRule

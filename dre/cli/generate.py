@@ -41,7 +41,7 @@ def generate(
         table_format,
         prompt,
         sampling,
-        briefing=load_briefing("lessons", lessons),
+        briefing=load_briefing(lessons),
     )
     run_over_file(stage, session, source, output, overwrite)
     if dry_run:

@@ -22,7 +22,7 @@ def load(
 ) -> None:
     """Write a benchmark's questions as records."""
     from dre.benchmarks import load_benchmark
-    from dre.evaluation.grid import random_sample
+    from dre.record_files import random_sample
     from dre.writing import refuse_same_file, write_records
 
     refuse_same_file(output, [source] if source else [])

@@ -21,7 +21,7 @@ JudgeString = Annotated[str, Option("--judge", metavar="J", help="The judge.")]
 Jobs = Annotated[
     int | None, Option(min=1, help="Processes for the cells judge. [default: all cores]")
 ]
-Split = Annotated[
+Segments = Annotated[
     Literal["paragraphs", "paper"],
     Option(help="'paper' splits at reflection tokens alone; 'paragraphs' also splits long text."),
 ]
@@ -50,7 +50,10 @@ Seed = Annotated[int | None, Option(help="Each sample's seed is derived from it.
 Concurrency = Annotated[int, Option(min=1, help="Calls in flight to each model.")]
 Timeout = Annotated[float, Option(min=0.01, help="Seconds to wait for one call.")]
 Retries = Annotated[int, Option(min=0, help="Further tries of a call that fails in passing.")]
-CachePath = Annotated[Path | None, Option(help="The cache of calls. [default: ~/.cache/dre]")]
+CachePath = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The cache of calls. [default: ~/.cache/dre/calls.sqlite]"),
+]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and tokens; make no call.")]
 

@@ -10,7 +10,7 @@ import typer
 
 from dre.cli.options import FAILED_CALLS, print_json
 from dre.llm import Session
-from dre.records import read_lines, read_records
+from dre.record_files import read_lines, read_records
 from dre.report.terminal import plain
 from dre.stages import Stage, run_stage, workers
 

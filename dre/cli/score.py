@@ -13,7 +13,7 @@ def score(
         Option("--labels", help="A labelled random sample, to correct for the judge's errors."),
     ] = None,
     compare: Annotated[bool, Option("--compare", help="Add paired differences.")] = False,
-    table_format: Annotated[
+    output_format: Annotated[
         Literal["terminal", "json", "csv", "markdown", "latex"], Option("--format")
     ] = "terminal",
     as_json: options.AsJson = False,
@@ -37,11 +37,11 @@ def score(
     if compare:
         document["differences"] = list(differences(scores))
 
-    if as_json or table_format == "json":
+    if as_json or output_format == "json":
         options.print_json(document)
-    elif table_format == "terminal":
+    elif output_format == "terminal":
         show_scores(document)
     else:
-        print(WRITERS[table_format](document), end="")
+        print(WRITERS[output_format](document), end="")
     if unjudged := sum(group["not_judged"] for group in document["groups"]):
         echo(f"warning: responses with no verdict: {unjudged:,}; run `dre annotate`", err=True)

@@ -1,7 +1,6 @@
 """Models × benchmarks × formats × prompts: load, generate, then annotate."""
 
 import hashlib
-import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +16,8 @@ from dre.evaluation.methods import Method, load_method
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.llm.briefing import load_briefing
-from dre.records import Record, read_records
+from dre.record_files import random_sample, read_records
+from dre.records import Record
 from dre.segments import SplitRule
 from dre.stages import Stage, run_stage
 from dre.stages.output import Existing
@@ -107,8 +107,7 @@ class Grid:
     def _plan(self) -> Iterator[Run]:
         config = self._config
         briefings = [
-            load_briefing("lessons", each and self._base / each.expanduser())
-            for each in config.lessons
+            load_briefing(each and self._base / each.expanduser()) for each in config.lessons
         ]
         if len({each and each.name for each in briefings}) < len(briefings):
             raise InputError("two of the config's packs of lessons have the same folder name")
@@ -171,13 +170,6 @@ def _own_dataset(record: Record, entry: BenchmarkEntry, name: str) -> str:
         )
     record.dataset = name
     return f"own-{name}" if record.benchmark in BENCHMARKS and not entry.name else name
-
-
-def random_sample(records: list[Record], limit: int | None) -> list[Record]:
-    """The same sample every time, in the file's order. A larger one holds a smaller one."""
-    order = list(range(len(records)))
-    random.Random(0).shuffle(order)
-    return [records[index] for index in sorted(order[:limit])]
 
 
 def _file_name(name: str) -> str:

@@ -10,7 +10,8 @@ from dre.evaluation.generate import to_response
 from dre.importing.chats import case_fields
 from dre.llm import CallFailed
 from dre.llm.openai_replies import read_chat_completion
-from dre.records import Line, Record, Response, read_lines
+from dre.record_files import Line, read_lines
+from dre.records import Record, Response
 
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 _CONSUMED = {

@@ -1,26 +1,30 @@
 """Solve, contrast, propose, and keep an edit only if validation is strictly better with it."""
 
+import hashlib
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, get_args
 
 from dre.errors import InputError
 from dre.evaluation.annotate import Annotate
 from dre.evaluation.differences import paired
 from dre.evaluation.generate import Generate
+from dre.lessons import proposing
 from dre.lessons.briefing import PackBriefing
-from dre.lessons.journal import Journal, Proposal
+from dre.lessons.journal import Journal, Proposal, Result, read_result
 from dre.lessons.pack import Pack, read_pack
 from dre.lessons.proposing import NoEdit, is_good, read_edit, request_for
 from dre.lessons.splits import Splits
 from dre.llm import CallFailed, Model
+from dre.llm.briefing import MOST_ROUNDS
 from dre.llm.calls import PromptTooLong
 from dre.records import Record, Response
 from dre.stages.tasks import gather
 from dre.tables import TableFormat
 
+_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
 MEASURES: dict[str, Callable[[Response], bool]] = {
     "score": is_good,
     "accuracy": lambda response: bool(response.correct),
@@ -32,29 +36,41 @@ MEASURES: dict[str, Callable[[Response], bool]] = {
 class Build:
     splits: Splits
     generate: Generate  # in the format that the gate and the test use
-    formats: list[TableFormat]
     annotate: Annotate
     builder: Model
     most_proposals: int
-    can_afford: Callable[[int], bool]  # this many more responses
+    calls_left: Callable[[], float]
 
-    async def run(self, journal: Journal) -> dict[str, Any]:
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that a resumed build must share with the one that it goes on from."""
+        parts = (b"".join(record.to_line() for record in part) for part in self.splits)
+        return {
+            "questions": [hashlib.sha256(part).hexdigest() for part in parts],
+            "model settings": self.generate.settings,
+            "judge settings": self.annotate.settings,
+            "builder settings": [self.builder.identity, proposing.VERSION],
+        }
+
+    def can_afford(self, responses: int) -> bool:
+        """Each may read lessons in every round, and have a model judge it."""
+        rounds = MOST_ROUNDS * self.generate.model.tools.is_on
+        return responses * (1 + rounds + (not self.annotate.is_cpu_bound)) <= self.calls_left()
+
+    async def run(self, journal: Journal) -> Result:
         train, validation, test = self.splits
         pack, current = read_pack(journal.pack), None
         start = journal.proposals[-1].position + 1 if journal.proposals else 0
         # First the questions with a contrast; on a second pass, those where every format fails.
         for position in range(start, 2 * len(train)):
-            needed = len(self.formats) + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
+            needed = len(_FORMATS) + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
             if len(journal.proposals) >= self.most_proposals:
                 break
             if not self.can_afford(needed):
-                print(
-                    f"The budget does not cover {needed} more responses.",
-                    file=sys.stderr,
-                )
+                print(f"The budget does not cover {needed} more responses.", file=sys.stderr)
                 break
             question = train[position % len(train)]
-            attempts = await gather(self._solve(question, pack, each) for each in self.formats)
+            attempts = await gather(self._solve(question, pack, each) for each in _FORMATS)
             attempts = [each for each in attempts if _is_known(each)]
             good = [is_good(each.responses[0]) for each in attempts]
             if all(good) or any(good) != (position < len(train)):
@@ -70,7 +86,9 @@ class Build:
                     proposal.accepted, pack, current = True, candidate, results
             journal.add(proposal)
             print(describe(proposal, len(journal.proposals)), file=sys.stderr)
-        return await self._final_test(pack, journal)
+        result = await self._final_test(pack, journal)
+        journal.conclude(result)
+        return result
 
     async def _propose(
         self, proposal: Proposal, attempts: list[Record], pack: Pack, journal: Journal
@@ -96,7 +114,8 @@ class Build:
         records = await gather(self._solve(q, pack, self.generate.table_format) for q in questions)
         failed = [each.responses[0] for each in records if not _is_known(each)]
         # A pack that makes the prompts too long is to be rejected, not retried.
-        failed = [each for each in failed if not (pack.lessons and "too long" in str(each.failure))]
+        if pack.lessons:
+            failed = [each for each in failed if PromptTooLong.OPENING not in str(each.failure)]
         if 2 * len(failed) >= len(records):
             cause = failed[0].failure or next(
                 filter(None, (s.error for s in failed[0].segments)), ""
@@ -107,16 +126,20 @@ class Build:
             )
         return records
 
-    async def _final_test(self, pack: Pack, journal: Journal) -> dict[str, Any]:
+    async def _final_test(self, pack: Pack, journal: Journal) -> Result:
         counts = {name: len(part) for name, part in self.splits._asdict().items()}
         accepted = sum(each.accepted for each in journal.proposals)
-        result = {"questions": counts, "proposals": len(journal.proposals), "accepted": accepted}
+        result = Result(
+            pack=pack.digest, questions=counts, proposals=len(journal.proposals), accepted=accepted
+        )
+        earlier = read_result(journal.pack)
         if not pack.lessons or not self.can_afford(2 * len(self.splits.test)):
-            return result | {"pack": pack.digest, "test": None}
+            result.test = earlier.test if earlier else None
+            return result
         without, with_pack = [
             await self._solve_all(self.splits.test, each) for each in (Pack(), pack)
         ]
-        test = {}
+        result.test = {}
         for name, measure in MEASURES.items():
             before, after = (
                 {
@@ -127,8 +150,8 @@ class Build:
                 for side in (without, with_pack)
             )
             means = dict(zip(("without", "with"), _means(without, with_pack, measure), strict=True))
-            test[name] = means | {"gain": asdict(paired(before, after))}
-        return result | {"pack": pack.digest, "test": test}
+            result.test[name] = means | {"gain": asdict(paired(before, after))}
+        return result
 
 
 def describe(proposal: Proposal, number: int) -> str:

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
 
-from dre.errors import InputError, describe_invalid
-from dre.files import read_json
+from dre.errors import InputError
 from dre.lessons.pack import read_pack, save_edit
 from dre.lessons.proposing import Edit
-from dre.records import read_lines
+from dre.record_files import read_lines
+from dre.stored import Stored
 from dre.writing import replacing
 
+_LOG, _RESULT = "build/proposals.jsonl", "build/result.json"
 
-class Proposal(BaseModel):
-    version: int = 1
+
+class Proposal(Stored):
     position: int  # in the build's passes over the training questions
     question: str | int
     pack: str  # the digest of the pack that it was made for
@@ -29,9 +29,21 @@ class Proposal(BaseModel):
     error: str | None = None
 
 
+class Result(Stored):
+    pack: str  # the digest of the pack that was tested
+    questions: dict[str, int]
+    proposals: int
+    accepted: int
+    test: dict[str, Any] | None = None
+
+
+class _Settings(Stored):
+    settings: dict[str, Any]
+
+
 class Journal:
     def __init__(self, pack: Path) -> None:
-        self.pack, self._log = pack, pack / "build/proposals.jsonl"
+        self.pack, self._log = pack, pack / _LOG
         self.proposals = read_proposals(pack)
 
     @classmethod
@@ -47,13 +59,13 @@ class Journal:
             raise InputError(f"{pack}: cannot be written: {error.strerror}") from None
         with lock:
             journal, settings = cls(pack), json.loads(json.dumps(settings))
-            earlier = read_json(path) if journal.proposals else settings
+            earlier = _Settings.read(path).settings if journal.proposals else settings
             if changed := [key for key in settings if settings[key] != earlier.get(key)]:
                 raise InputError(
                     f"{pack}: it was built with other {', '.join(changed)}. "
                     "To go on from its lessons, copy them to a new folder"
                 )
-            write_json(path, settings)
+            _Settings(settings=settings).write(path)
             journal._apply_last()
             yield journal
 
@@ -65,6 +77,9 @@ class Journal:
                 file.write(json.dumps(each.model_dump()).encode() + b"\n")
         self._apply_last()
         self._applied.write_text(str(len(self.proposals)))
+
+    def conclude(self, result: Result) -> None:
+        result.write(self.pack / _RESULT)
 
     @property
     def _applied(self) -> Path:
@@ -80,15 +95,11 @@ class Journal:
 
 
 def read_proposals(pack: Path) -> list[Proposal]:
-    proposals, path = [], pack / "build/proposals.jsonl"
-    for line in read_lines(path) if path.exists() else ():
-        try:
-            proposals.append(Proposal.model_validate(line.parse()))
-        except ValidationError as error:
-            raise line.error(describe_invalid(error)) from None
-    return proposals
+    lines = read_lines(pack / _LOG) if (pack / _LOG).exists() else ()
+    return [Proposal.checked(line.parse(), f"{line.path}: line {line.number}") for line in lines]
 
 
-def write_json(path: Path, document: object) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(document, indent=2).encode() + b"\n")
+def read_result(pack: Path) -> Result | None:
+    """None if the pack has been edited since."""
+    result = Result.read(pack / _RESULT) if (pack / _RESULT).exists() else None
+    return result if result and result.pack == read_pack(pack).digest else None

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from dre.answers.extract import after_reasoning
 from dre.errors import describe_invalid
 from dre.judges.prompting import tagged
 from dre.lessons.pack import Category, Lesson, Pack
@@ -83,7 +84,7 @@ def _described(attempt: Record) -> str:
 
 
 def read_edit(reply: str, pack: Pack) -> Edit:
-    answer = reply.rpartition("</think>")[2]
+    answer = after_reasoning(reply)
     try:
         fields = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]
         written = str(fields["name"])

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dre.errors import InputError
-from dre.records import Record, read_lines
+from dre.record_files import read_lines
+from dre.records import Record
+from dre.tables.table import table_key
 
 
 class Splits(NamedTuple):
@@ -21,7 +23,7 @@ def read_splits(path: Path, validation: float, test: float) -> Splits:
         if not record.question or not record.gold:
             raise line.error("lessons need each record's question and gold answer")
         record.responses = []
-        by_table.setdefault(record.table.digest(), []).append(record)
+        by_table.setdefault(table_key(record.table), []).append(record)
     tables = [by_table[digest] for digest in sorted(by_table)]
     gate, held = (max(1, round(share * len(tables))) for share in (validation, test))
     if gate + held >= len(tables):

@@ -6,7 +6,6 @@ from typing import Any
 import anthropic
 
 from dre.llm.calls import (
-    MAX_TOKENS,
     CallFailed,
     Completion,
     Message,
@@ -16,6 +15,8 @@ from dre.llm.calls import (
 )
 from dre.llm.http_errors import ErrorReader
 from dre.llm.strings import ModelString
+
+_MAX_TOKENS = 32_000  # the API requires a bound, and thinking counts toward it
 
 
 class AnthropicModel:
@@ -33,7 +34,7 @@ class AnthropicModel:
 
     def body(self, request: Request) -> dict[str, Any]:
         # Newer models refuse some sampling parameters, so only the user's are sent.
-        body = {"model": self._name, "max_tokens": MAX_TOKENS, **request.sampling.given()}
+        body = {"model": self._name, "max_tokens": _MAX_TOKENS, **request.sampling.given()}
         body.pop("seed", None)  # the API has none
         body["messages"] = [
             {"role": "user" if message.call_id else message.role, "content": _blocks(message)}
@@ -80,29 +81,36 @@ class AnthropicModel:
 def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.call_id:  # the API joins the user turns that follow each other
         return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}]
-    calls = [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
-        for call in message.calls
-    ]
+    if message.original:
+        return list(json.loads(message.original)["content"])
     shared, rest = message.content[: message.shared], message.content[message.shared :]
     marked = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
-    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip()) + calls
+    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip())
 
 
 def _completion(reply: dict[str, Any]) -> Completion:
     if reply.get("stop_reason") == "refusal":
         raise CallFailed("the model refused")
+    if reply.get("stop_reason") == "schema_enforcement_failed":
+        raise CallFailed("the reply did not follow the schema")
     blocks, usage = reply.get("content") or [], reply.get("usage") or {}
     reasoning, content = ("".join(b.get(kind, "") for b in blocks) for kind in ("thinking", "text"))
     text = with_reasoning(reasoning, content)
     uses = (block for block in blocks if block.get("type") == "tool_use")
     calls = tuple(ToolCall(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
-    if not text.strip() and not calls:
-        raise CallFailed("the reply was empty")
     is_cut = reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
+    if not text.strip() and not calls:
+        raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
+    kept = [block for block in blocks if block.get("type") != "text" or block["text"].strip()]
+    original = json.dumps({"content": kept}) if calls else ""
     inputs = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     prompt_tokens = sum(usage.get(name) or 0 for name in inputs)
     output_tokens = usage.get("output_tokens") or 0
     return Completion(
-        text, "length" if is_cut else "stop", prompt_tokens, output_tokens, calls=calls
+        text,
+        "length" if is_cut else "stop",
+        prompt_tokens,
+        output_tokens,
+        calls=calls,
+        original=original,
     )

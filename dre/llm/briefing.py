@@ -25,8 +25,8 @@ class Briefing(Protocol):
     def call(self, tool: str, arguments: dict[str, Any]) -> str: ...
 
 
-def load_briefing(kind: str, path: Path | None) -> Briefing | None:
-    return entry_points(group="dre.briefings")[kind].load()(path) if path else None
+def load_briefing(path: Path | None) -> Briefing | None:
+    return entry_points(group="dre.briefings")["lessons"].load()(path) if path else None
 
 
 def briefed(request: Request, briefing: Briefing, question: str, *, has_tools: bool) -> Request:
@@ -49,16 +49,17 @@ async def briefed_chat(
     """A model that has no tools, or that never stops calling them, is told all at once."""
     spent: list[Completion] = []
     asked = briefed(request, briefing, question, has_tools=True)
-    for _ in range(MOST_ROUNDS if model.has_tools else 0):
+    for _ in range(MOST_ROUNDS if model.tools.is_on else 0):
         try:
             spent.append(reply := await model.chat(asked))
-        except NoTools:
-            model.has_tools = False
+        except NoTools as refusal:
+            model.tools.note_refusal(str(refusal))
             break
+        model.tools.has_worked = True
         if not reply.calls:
             return _with_all_text(spent)
         results = (result_of(call, briefing) for call in reply.calls)
-        said = Message("assistant", reply.text.rpartition("</think>")[2].strip(), calls=reply.calls)
+        said = Message("assistant", reply.text, original=reply.original)
         asked = replace(asked, messages=(*asked.messages, said, *results))
     reply = await model.chat(briefed(request, briefing, question, has_tools=False))
     if not reply.text.strip():

@@ -1,6 +1,7 @@
 """What goes to a model, what comes back, and the two ways that a call can fail."""
 
 import hashlib
+import json
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
@@ -17,18 +18,14 @@ class CallFailed(Exception):
 
 
 class PromptTooLong(CallFailed):
+    OPENING = "the table and text are too long"
+
     def __init__(self, model: str, detail: str) -> None:
-        super().__init__(
-            f"the table and text are too long for {model}, and were not cut ({detail})"
-        )
+        super().__init__(f"{self.OPENING} for {model}, and were not cut ({detail})")
 
 
 class NoTools(CallFailed):
-    """The server takes no tools."""
-
-
-def says_no_tools(status: int, complaint: str) -> bool:
-    return status in (400, 422, 500, 501) and "tool" in complaint.lower()
+    """The server refused a request because of its tools. The message is its complaint."""
 
 
 class ModelUnusable(InputError):
@@ -67,6 +64,17 @@ class Tool(NamedTuple):
         return {"type": "function", "function": self._asdict()}
 
 
+@dataclass
+class ToolSupport:
+    """Whether to offer a server tools. One bad call must not change the rest of a run."""
+
+    is_on: bool = True
+    has_worked: bool = False
+
+    def note_refusal(self, complaint: str) -> None:
+        self.is_on = self.has_worked or "tool_use_failed" in complaint
+
+
 class ToolCall(NamedTuple):
     id: str
     name: str
@@ -78,16 +86,14 @@ class Message:
     role: str
     content: str
     shared: int = 0  # leading characters that other calls repeat, which are worth caching
-    calls: tuple[ToolCall, ...] = ()
+    original: str = ""  # an earlier reply, as JSON in the provider's own form
     call_id: str = ""  # of the call that this message answers
 
     def for_openai(self) -> dict[str, Any]:
-        calls = [
-            {"id": id_, "type": "function", "function": {"name": name, "arguments": arguments}}
-            for id_, name, arguments in self.calls
-        ]
-        extras = {"tool_calls": calls, "tool_call_id": self.call_id}
-        return {"role": self.role, "content": self.content} | {k: v for k, v in extras.items() if v}
+        if self.original:
+            return {"role": self.role, **json.loads(self.original)}
+        answered = {"tool_call_id": self.call_id} if self.call_id else {}
+        return {"role": self.role, "content": self.content, **answered}
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,8 @@ class Completion:
     completion_tokens: int = 0
     first_token: dict[str, float] = field(default_factory=dict)  # log-probabilities
     calls: tuple[ToolCall, ...] = ()
+    # Kept with calls, since providers want it back whole, with its reasoning and signatures.
+    original: str = ""
 
 
 class ChatModel(Protocol):

@@ -126,6 +126,7 @@ class TransformersEngine:
             input_ids=ids,
             attention_mask=mask.long(),
             do_sample=False,
+            repetition_penalty=1.0,  # a checkpoint's own would count against the table's values
             max_new_tokens=int(limits.max()),
             eos_token_id=self._ends,
             pad_token_id=pad,

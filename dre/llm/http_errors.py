@@ -8,7 +8,9 @@ from dre.llm.strings import SERVER_KEY
 
 _TOO_LONG = re.compile(
     r"(?i)context[ _](?:length|size|window)|maximum model length|prompt is too long|too many tokens"
+    r"|max_model_len"
 )
+_CONTEXT = re.compile(r"(?i)(?:context length is|max_model_len[\w=]*?=|n_ctx\W+) ?(\d+)")
 _NO_CREDIT = re.compile(r"(?i)insufficient_quota|credit balance")
 _NO_MODEL = re.compile(
     r"(?i)(?:invalid|unknown|not a valid) model|model.{0,80}(?:not exist|not found)"
@@ -18,6 +20,18 @@ _MOST_UNREACHABLE = 30  # calls in a row, once the server has answered at all
 _MOST_REFUSED = 5  # calls, before any has succeeded
 _LONGEST_DETAIL = 300
 _SHORTEST_KEY = 4  # a shorter one is a placeholder, and may be a part of any word
+
+
+def says_no_tools(status: int, complaint: str) -> bool:
+    if status == 404:
+        return "support tool" in complaint
+    is_refusal = status in (400, 422, 500, 501) and not _TOO_LONG.search(complaint)
+    return is_refusal and "tool" in complaint.lower()
+
+
+def context_named_in(complaint: str) -> int | None:
+    found = _CONTEXT.search(complaint)
+    return int(found[1]) if found else None
 
 
 class ErrorReader:

@@ -18,6 +18,7 @@ from dre.llm.calls import (
     PromptTooLong,
     Request,
     TextModel,
+    ToolSupport,
     joined,
 )
 from dre.llm.strings import ModelString
@@ -45,7 +46,9 @@ class Model:
         concurrency: int,
     ) -> None:
         self.string, self.usage = string, Usage()
-        self.has_tools = string.provider in ("openai", "anthropic") and string.options.tools
+        self.tools = ToolSupport(
+            string.provider in ("openai", "anthropic") and string.options.tools
+        )
         self._connect, self._cache = connect, cache
         self._backend: ChatModel | None = None
         self._slots = asyncio.Semaphore(concurrency)

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import re
 import threading
 from collections.abc import AsyncGenerator
 from dataclasses import replace
@@ -19,10 +20,9 @@ from dre.llm.calls import (
     NoTools,
     PromptTooLong,
     Request,
-    says_no_tools,
 )
 from dre.llm.chat_templates import count_tokens, load_tokenizer, raw_prompt
-from dre.llm.http_errors import ErrorReader
+from dre.llm.http_errors import ErrorReader, context_named_in, says_no_tools
 from dre.llm.openai_replies import read_chat_completion
 from dre.llm.strings import ModelString
 
@@ -32,6 +32,8 @@ _OPTIONAL = {
     **dict.fromkeys(("logprobs", "top_logprobs"), ("logprobs",)),
     **{name: (name,) for name in OPEN_MODEL_DEFAULTS.given()},
 }
+_WANTS_NEW_NAME = re.compile(r"(?i)use \W*max_completion_tokens")
+_LEAST_ROOM = 256  # tokens, when the context's size has to be guessed
 _LOADING = threading.Lock()
 
 
@@ -53,7 +55,7 @@ class OpenAIModel:
     def body(self, request: Request) -> dict[str, Any]:
         # Hosted models refuse parameters that open ones need, so they get only the user's.
         body = request.parameters(None if self._string.is_hosted else OPEN_MODEL_DEFAULTS)
-        if self._string.is_hosted and "max_tokens" in body:
+        if (self._string.is_hosted or "max_tokens" in self._lacks) and "max_tokens" in body:
             body["max_completion_tokens"] = body.pop("max_tokens")
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
@@ -93,7 +95,10 @@ class OpenAIModel:
         except openai.APIStatusError as error:
             message = error.response.text or error.message
             if request.tools and says_no_tools(error.status_code, message):
-                raise NoTools from None
+                raise NoTools(self._errors.redact(message)) from None
+            if "max_tokens" in body and _WANTS_NEW_NAME.search(message):
+                self._lacks.add("max_tokens")
+                return await self._post(request)
             if error.status_code in (400, 422, 501) and (lacked := _lacked(message, body, chosen)):
                 self._lacks |= lacked
                 return await self._post(request, is_bounded=is_bounded)
@@ -126,7 +131,7 @@ class OpenAIModel:
         body = self.continuation_body(request, prompt.text, count_tokens(tokenizer, request.prefix))
         prompt_tokens, finish = count_tokens(tokenizer, prompt.text), None
         try:
-            async with await self._open(body, request) as chunks:
+            async with await self._open(body, request, prompt_tokens) as chunks:
                 async for chunk in chunks:
                     for choice in chunk.get("choices") or []:
                         text, finish = (
@@ -153,7 +158,9 @@ class OpenAIModel:
         fixed = {"prompt": prompt, "stream": True, "add_special_tokens": False}
         return {"model": self._string.name, **body, **fixed}
 
-    async def _open(self, body: dict[str, Any], request: Request) -> openai.AsyncStream[Any]:
+    async def _open(
+        self, body: dict[str, Any], request: Request, prompt_tokens: int
+    ) -> openai.AsyncStream[Any]:
         try:
             chunks: openai.AsyncStream[Any] = await self._client.post(
                 "/completions",
@@ -166,9 +173,12 @@ class OpenAIModel:
             failure = self._errors.from_status(
                 error.status_code, error.message, request.sampling.given()
             )
-            if isinstance(failure, PromptTooLong) and body["max_tokens"]:
-                # The prompt may fit, if the reply is allowed only the room that is left.
-                return await self._open(body | {"max_tokens": None}, request)
+            # The prompt may fit, if the reply is allowed only the room that is left. That must be
+            # a number: without one, a raw completion ends after 16 tokens.
+            context, asked = context_named_in(error.message), body["max_tokens"]
+            room = context - prompt_tokens if context else asked // 2 * (asked > _LEAST_ROOM)
+            if isinstance(failure, PromptTooLong) and 0 < room < asked:
+                return await self._open(body | {"max_tokens": room}, request, prompt_tokens)
             raise failure from None
         except openai.APIConnectionError as error:
             raise self._errors.from_connection(error) from None

@@ -41,6 +41,7 @@ def read_chat_completion(
         usage.get("completion_tokens") or 0,
         first_token,
         calls,
+        json.dumps(replayed(message)) if calls else "",
     )
 
 
@@ -54,6 +55,18 @@ def calls_in(message: dict[str, Any]) -> tuple[ToolCall, ...]:
             ToolCall(call.get("id") or f"call{number}", function.get("name") or "", written)
         )
     return tuple(calls)
+
+
+def replayed(message: dict[str, Any]) -> dict[str, Any]:
+    """A reply with calls, to be sent back. Some servers leave out what they then require."""
+    calls = [
+        raw | {"id": id_, "type": "function", "function": {"name": name, "arguments": arguments}}
+        for raw, (id_, name, arguments) in zip(
+            message["tool_calls"], calls_in(message), strict=True
+        )
+    ]
+    given = {name: value for name, value in message.items() if value}
+    return {"role": "assistant", "content": "", **given, "tool_calls": calls}
 
 
 def message_text(content: object) -> str:

@@ -20,7 +20,7 @@ def engine_arguments(string: ModelString) -> dict[str, Any]:
     return {
         "model": string.name,
         "tensor_parallel_size": string.options.tensor_parallel_size,
-        "max_model_len": string.options.context,
+        "max_model_len": string.options.context or -1,  # the most that fits in memory
         "enable_prefix_caching": True,
     }
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from dre.errors import InputError
-from dre.records import Line, Record, read_lines
+from dre.record_files import Line, read_lines
+from dre.records import Record
 from dre.stages import workers
 from dre.stages.output import Existing, ResumableOutput
 from dre.stages.progress import progress_bar

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from dre.errors import InputError
 from dre.llm import ModelUnusable
-from dre.records import Line
+from dre.record_files import Line
 
 if TYPE_CHECKING:
     from dre.stages.runner import Stage

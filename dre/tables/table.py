@@ -1,6 +1,7 @@
 import datetime
 import hashlib
 import json
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -34,6 +35,12 @@ def check_size(rows: int, columns: int) -> None:
             f"the table has {rows:,} rows of {columns:,} columns, "
             f"past the limit of {limits.TABLE_CELLS:,} cells"
         )
+
+
+def table_key(table: "Table") -> str:
+    """Blind to case, punctuation and row order, so that a reformatted table cannot leak."""
+    rows = sorted(re.sub(r"[\W_]+", "", "".join(row).casefold()) for row in table.rows)
+    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
 
 
 def _texts(row: Any) -> Any:

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from critic.drafting import continuations, response_of
 from critic.resampling import Bounds, Trace, resample
 from dre import Table
@@ -166,3 +168,24 @@ def test_eval_runs_voting_and_resampling_as_methods(server, make_tokenizer, tmp_
     assert accuracies == {None: 1 / 3, "majority": 0, "vote": 1, "resample": 1}
     assert document["methods"][0]["with_dre"]["n"] == 2
     assert len(document["differences"]) == 6
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 4096 tokens. However, you requested 8192",
+        "max_tokens=8192 cannot be greater than max_model_len=max_total_tokens=4096. Please",
+    ],
+)
+def test_a_small_context_leaves_the_reply_all_the_room_there_is(
+    server, make_tokenizer, tmp_path, complaint
+):
+    def script(body):
+        fits = len(body["prompt"].split()) + body["max_tokens"] <= 4096
+        return text_events(GOOD) if fits else (400, {"error": {"message": complaint}})
+
+    server.script = script
+    source = write_jsonl(tmp_path / "q.jsonl", [record(question="Who won?")])
+    model = f"{server.model}?tokenizer={make_tokenizer()}"
+    dre("resample", source, "-o", tmp_path / "out.jsonl", "--model", model)
+    assert server.bodies[-1]["max_tokens"] == 4096 - len(server.bodies[-1]["prompt"].split())

@@ -89,7 +89,7 @@ def test_verdict_mode_gets_the_same_score_from_a_server_and_in_process(real_url,
 @pytest.mark.parametrize("mode", ["check", "vote", "resample"])
 def test_the_official_client_gets_answers_through_the_proxy(real_url, local_model, tmp_path, mode):
     options = ("--upstream", real_url, "--mode", mode, "-n", 2, "--tokenizer", local_model)
-    with dre_server(tmp_path, *options, "--max-retries", 1) as url:
+    with dre_server(tmp_path, *options, "--max-resamples", 1) as url:
         client = openai.OpenAI(base_url=f"{url}/v1", api_key="none")
         request = {
             "model": "m",

@@ -43,7 +43,6 @@ def read_by_vllm():
         "flags": ("flags", Launch("org/critic", tensor_parallel=2, data_parallel=4).command()[2:]),
         "engine": ("engine", engine_arguments(parse_model_string("vllm:m?context=99"))),
         "continuation": ("body", continuation),
-        "unbounded continuation": ("body", continuation | {"max_tokens": None}),
         "removed field": ("body", server.body(requests["generate"]) | {"guided_choice": ["a"]}),
         **{name: ("body", server.body(request)) for name, request in requests.items()},
         **{
@@ -67,6 +66,7 @@ def test_the_servers_flags(read_by_vllm):
         "enable_prefix_caching": True,
         "tensor_parallel_size": 2,
         "data_parallel_size": 4,
+        "max_model_len": -1,
         "served_model_name": ["org/critic"],
     }
 

@@ -21,6 +21,7 @@ def flags(arguments):
         "enable_prefix_caching",
         "tensor_parallel_size",
         "data_parallel_size",
+        "max_model_len",
         "served_model_name",
     )
     return {name: getattr(parsed, name) for name in names}

@@ -6,11 +6,11 @@ import pytest
 
 from critic.prompt import read_reply
 from dre import InputError, Table
+from dre.tables.table import table_key
 from tests.support import dre, dre_json, record, write_jsonl
 from tests.training_samples import league
 from training.data.building import build_data
 from training.data.card import read_card
-from training.data.examples import table_key
 from training.data.lengths import Lengths
 from training.data.parquet import read_held_out, read_rows
 from training.recipe import load_recipe

@@ -52,6 +52,8 @@ def collect(
     concurrency: options.Concurrency = 64,
     timeout: options.Timeout = 600,
     retries: options.Retries = 3,
+    cache: options.CachePath = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Generate and annotate until there are enough faulty segments. Prints the files."""
     from dre.cli.running import Outcome, run_in
@@ -62,7 +64,7 @@ def collect(
     flags = {"output": output, "collect.annotator": annotator}
     recipe = recipes.recipe_with(recipe_name, changes, flags)
     named_annotator(recipe)
-    session = Session(CallOptions(concurrency, timeout, retries))
+    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
     paths = run_in(session, collect(recipe, questions, model, session, lengths_for(recipe.model)))
     print(*paths, sep="\n")
     Outcome(paths).exit_if_failed()

@@ -18,7 +18,10 @@ def export(
         ),
     ] = None,
     target: Annotated[
-        Path | None, Option("--to", metavar="DIR", help="[default: critic, in the run's folder]")
+        Path | None,
+        Option(
+            "--to", metavar="DIR", help="[default: critic, or critic-FROM, in the run's folder]"
+        ),
     ] = None,
     output: recipes.RunFolder = None,
     changes: recipes.Changes = None,
@@ -42,25 +45,19 @@ def export(
         check_libraries("train"),
     ]
     if dry_run:
-        command = [
-            "dre",
-            "train",
-            "export",
-            recipe_name,
-            "--from",
-            source.path,
-            "--to",
-            str(target),
-        ]
+        command = ["dre", "train", "export", recipe_name, "-o", str(recipe.output)]
+        command += [word for change in changes or [] for word in ("--set", change)]
+        command += ["--from", choice] if choice else []
+        command += ["--to", str(target)]
         show_plan(recipe, shlex.join(command), checks, as_json)
         return
     refuse(checks, "lacking")
     measured = export(recipe, source, target, overwrite=overwrite)
     if as_json:
-        options.print_json({"critic": str(target), **measured})
+        options.print_json({"critic": str(target), **measured.model_dump()})
     else:
-        print(f"{target}: threshold {measured['threshold']:.4g}\n")
-        print(figure_table(measured["figures"]))
-    if not measured["readable_verdicts"]:
+        print(f"{target}: threshold {measured.threshold:.4g}\n")
+        print(figure_table(measured.figures))
+    if not measured.readable_verdicts:
         echo("The model loads, but none of its verdicts could be read.", err=True)
         raise Exit(options.FAILED_CALLS)

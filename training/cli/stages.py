@@ -26,7 +26,9 @@ def sft(
 
 def grpo(
     recipe_name: recipes.RecipeName,
-    backend: Annotated[Literal["verl", "trl"] | None, Option(help="[default: verl]")] = None,
+    backend: Annotated[
+        Literal["verl", "trl"] | None, Option(help="[default: the recipe's]")
+    ] = None,
     output: recipes.RunFolder = None,
     processes: recipes.Processes = None,
     nodes: Annotated[int | None, Option(min=1, help="Of a running Ray cluster.")] = None,

@@ -5,14 +5,14 @@ import logging
 from pathlib import Path
 
 from dre.errors import InputError
-from dre.evaluation.grid import random_sample
 from dre.files import read_json
 from dre.llm import ModelUnusable
 from dre.llm.chat_templates import load_tokenizer
-from dre.records import read_records
+from dre.record_files import random_sample, read_records
+from dre.tables.table import table_key
 from dre.writing import refuse_same_file, replacing, write_records
 from training.data import card as cards
-from training.data.examples import split_of, table_key
+from training.data.examples import split_of
 from training.data.lengths import Lengths
 from training.data.parquet import to_parquet
 from training.data.selection import refuse_empty, select
@@ -74,6 +74,5 @@ def build_data(
         folder / TEST_RECORDS,
         overwrite=True,
     )
-    with replacing(card_path) as file:
-        file.write(card.model_dump_json(indent=2).encode() + b"\n")
+    card.write(card_path)
     return card

@@ -4,16 +4,15 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from critic import prompt
-from dre.errors import InputError, describe_invalid
-from dre.files import read_json
+from dre.errors import InputError
+from dre.stored import Stored
 from training.data.examples import Example
 from training.data.lengths import Lengths
 
 FILE_NAME = "card.json"
-VERSION = 1
 
 
 class SetCard(BaseModel):
@@ -29,8 +28,7 @@ class SetCard(BaseModel):
     sha256: str
 
 
-class Card(BaseModel):
-    version: int = VERSION
+class Card(Stored):
     prompt_version: str = prompt.VERSION
     mode: prompt.Mode
     inputs: list[str]
@@ -104,14 +102,7 @@ def read_card(folder: Path, mode: prompt.Mode) -> Card:
     path = folder / FILE_NAME
     if not path.exists():
         raise InputError(f"{folder}: no data here yet. Run: dre train data IN... -o {folder}")
-    fields = read_json(path)
-    version = fields.get("version") if isinstance(fields, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"{path}: this file has version {version}; upgrade dre")
-    try:
-        card = Card.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe_invalid(error)}") from None
+    card = Card.read(path)
     if (card.prompt_version, card.mode) != (prompt.VERSION, mode):
         raise InputError(
             f"{path}: the data has the prompt {card.prompt_version} in {card.mode} mode, and the "

@@ -1,7 +1,6 @@
 """One segment to judge, with its right verdict; and the real ones that records hold."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from critic import prompt
 from critic.measuring import truth
 from dre.judges import Case
 from dre.judges.prompting import case_block, segment_block
-from dre.tables import Table
 
 REAL = "real"
 Split = Literal["train", "validation", "test"]
@@ -60,12 +58,6 @@ class Example:
 
 
 Pair = tuple[Example, Example]  # a faulty one and a clean one
-
-
-def table_key(table: Table) -> str:
-    """Blind to case, punctuation and row order, so that a reformatted table cannot leak."""
-    rows = sorted(re.sub(r"[\W_]+", "", "".join(row).casefold()) for row in table.rows)
-    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
 
 
 def split_of(key: str, validation: float, test: float) -> Split:

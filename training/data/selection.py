@@ -10,7 +10,8 @@ from pathlib import Path
 
 from critic.measuring import truth
 from dre.errors import InputError
-from training.data.examples import Example, Pair, Split, real_examples, split_of, table_key
+from dre.tables.table import table_key
+from training.data.examples import Example, Pair, Split, real_examples, split_of
 from training.data.lengths import Lengths
 from training.recipe import Recipe
 from training.synthetic.pairs import synthetic_pairs

@@ -1,12 +1,12 @@
 """`dre train export`: merge, pick the threshold, measure, and write the card."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from critic.checkpoint import FILE_NAME, CriticSettings
 from dre.errors import InputError
-from dre.files import read_json, read_text
+from dre.files import read_text
+from dre.stored import Stored
 from training.data.card import read_card
 from training.data.parquet import read_held_out
 from training.exporting.measuring import figures_by_origin, judge_examples, pick_threshold
@@ -15,6 +15,13 @@ from training.recipe import Recipe
 from training.stage_folder import StageFolder
 
 MEASUREMENTS = "measurements.json"
+
+
+class Measurements(Stored):
+    made_from: list[Any]
+    threshold: float
+    readable_verdicts: int
+    figures: dict[str, Any]
 
 
 class Source(NamedTuple):
@@ -47,7 +54,7 @@ def _only_sft_has_run(recipe: Recipe) -> bool:
     return StageFolder(recipe, "sft").is_done and not StageFolder(recipe, "grpo").path.exists()
 
 
-def export(recipe: Recipe, source: Source, target: Path, *, overwrite: bool) -> dict[str, Any]:
+def export(recipe: Recipe, source: Source, target: Path, *, overwrite: bool) -> Measurements:
     """The threshold and the figures. A finished export of the same weights is left as it is."""
     from training.exporting.weights import drafted, write_whole_model
 
@@ -71,19 +78,19 @@ def export(recipe: Recipe, source: Source, target: Path, *, overwrite: bool) -> 
         settings.save(draft)
         tested = judge_examples(draft, test, "test")
         figures = figures_by_origin(test, tested)
-        measurements = {
-            "made_from": made_from,
-            "threshold": settings.threshold,
-            "readable_verdicts": sum(each.status != "unknown" for each in verdicts + tested),
-            "figures": figures,
-        }
-        (draft / MEASUREMENTS).write_text(json.dumps(measurements, indent=2) + "\n")
+        measurements = Measurements(
+            made_from=made_from,
+            threshold=settings.threshold,
+            readable_verdicts=sum(each.status != "unknown" for each in verdicts + tested),
+            figures=figures,
+        )
+        measurements.write(draft / MEASUREMENTS)
         readme = model_card(recipe, card, settings, source.description, figures)
         (draft / "README.md").write_text(readme, encoding="utf-8")
     return measurements
 
 
-def _earlier_export(target: Path, made_from: object, overwrite: bool) -> dict[str, Any] | None:
+def _earlier_export(target: Path, made_from: object, overwrite: bool) -> Measurements | None:
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return None
     # Replacing removes the folder, so it must be one of ours.
@@ -91,7 +98,7 @@ def _earlier_export(target: Path, made_from: object, overwrite: bool) -> dict[st
         raise InputError(f"{target}: it exists, and is not an exported critic; name another")
     if overwrite:
         return None
-    earlier = read_json(target / MEASUREMENTS)
-    if not isinstance(earlier, dict) or earlier.get("made_from") != made_from:
+    earlier = Measurements.read(target / MEASUREMENTS)
+    if earlier.made_from != made_from:
         raise InputError(f"{target}: it holds another critic. Name another, or use --overwrite")
     return earlier

@@ -62,6 +62,7 @@ class Validation(TrainerCallback):  # type: ignore[misc]
             output = trainer.model.generate(
                 **batch.to(trainer.args.device),
                 do_sample=False,
+                repetition_penalty=1.0,
                 use_cache=True,
                 max_new_tokens=self._recipe.data.max_reply_tokens,
                 pad_token_id=tokenizer.pad_token_id,

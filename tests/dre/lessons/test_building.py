@@ -99,6 +99,7 @@ def test_it_resumes_and_refuses_other_settings(build, server, tmp_path):
     calls = len(server.bodies)
     assert build()["accepted"] == 1
     assert len(server.bodies) == calls
+    assert build("--max-calls", 1)["test"]["score"]["with"] == 1
     assert "other model settings" in build("--table-format", "csv", run=dre, expect=2).stderr
 
 

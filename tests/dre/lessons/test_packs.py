@@ -1,10 +1,14 @@
+import asyncio
 import json
 
 import openai
 import pytest
 
-from dre import InputError
+from dre import InputError, Record
+from dre.evaluation.generate import Generate
 from dre.lessons.pack import read_pack
+from dre.llm import CallOptions, Session
+from dre.llm.briefing import load_briefing
 from tests.fake_server import completion
 from tests.support import CREWS, dre, dre_json, dre_server, read_jsonl, write_jsonl
 
@@ -49,7 +53,9 @@ def reading(name):
             return f"Read: {body['messages'][-1]['content']}"
         function = {"name": "kb_read", "arguments": json.dumps({"name": name})}
         call = {"id": "c1", "type": "function", "function": function}
-        return completion(None, "tool_calls", role="assistant", tool_calls=[call])
+        return completion(
+            None, "tool_calls", role="assistant", tool_calls=[call], reasoning_content="Hm."
+        )
 
     return script
 
@@ -57,7 +63,8 @@ def reading(name):
 def test_the_model_gets_the_index_and_reads_by_tool(generate, server):
     server.script = reading("totals")
     record = generate(server.model)
-    assert record["responses"][0]["text"] == "Read: All on totals."
+    assert record["responses"][0]["text"].endswith("Read: All on totals.")
+    assert server.bodies[1]["messages"][-2]["reasoning_content"] == "Hm."
     assert record["prompt_style"] == "plain+pack"
     told = server.bodies[0]["messages"][0]["content"]
     assert "- ranks (reading): Order" in told
@@ -161,3 +168,27 @@ def test_a_bad_lesson_is_named(pack, text, cause):
     (pack / "x.md").write_text(text)
     with pytest.raises(InputError, match=f"x.md: .*{cause}"):
         read_pack(pack)
+
+
+@pytest.mark.parametrize(
+    ("status", "complaint", "offered"),
+    [
+        (404, "No endpoints found that support tool use", 1),
+        (400, "tool_use_failed", 3),
+        (400, "The maximum context length is 9 tokens (5 of tool input)", 3),
+    ],
+)
+def test_only_a_lasting_refusal_turns_tools_off(pack, server, status, complaint, offered):
+    server.script = lambda b: (status, {"error": complaint}) if "tools" in b else "Final Answer: 7"
+    questions = [{"table": CREWS, "question": f"Who is number {n}?"} for n in range(3)]
+    generate = Generate(
+        Session(CallOptions(no_cache=True)).model(server.model), briefing=load_briefing(pack)
+    )
+
+    async def ask_in_turn():
+        for question in questions:
+            await generate(Record(**question))
+        await generate.model.close()
+
+    asyncio.run(ask_in_turn())
+    assert sum("tools" in body for body in server.bodies) == offered

@@ -219,3 +219,20 @@ def test_anthropic_gets_cache_markers_and_no_sampling_of_ours(server):
     server.script = lambda body: {"content": [], "stop_reason": "refusal"}
     with pytest.raises(CallFailed, match="refused"):
         chat(f"anthropic:claude@{server.url}")
+
+
+def test_a_server_that_wants_max_completion_tokens_gets_it(server):
+    refusal = 400, error("'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    server.script = lambda body: refusal if "max_tokens" in body else "7"
+    assert chat(f"{server.model}?max_tokens=9")[0].text == "7"
+    assert server.bodies[-1]["max_completion_tokens"] == 9
+
+
+@pytest.mark.parametrize(
+    ("stop", "cause"), [("schema_enforcement_failed", "schema"), ("max_tokens", "token limit")]
+)
+def test_anthropics_unusable_replies_are_named(server, stop, cause):
+    text = [{"type": "text", "text": "{"}] * (stop != "max_tokens")
+    server.script = lambda body: {"content": text, "stop_reason": stop}
+    with pytest.raises(CallFailed, match=cause):
+        chat(f"anthropic:fake@{server.url}")
