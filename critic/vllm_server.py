@@ -14,7 +14,7 @@ from pathlib import Path
 
 from critic.checkpoint import CriticSettings
 from critic.server.listening import bind
-from dre.errors import InputError
+from dre.errors import InputError, install_line
 
 _STOPPING_SECONDS = 30
 
@@ -65,7 +65,7 @@ class Launch:
 def find_vllm(launch: Launch) -> str:
     folders = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
     program = shutil.which("vllm", path=folders)
-    lacks = ["vLLM is not installed (in the clone, run: pip install '.[vllm]')"] * (not program)
+    lacks = [f"vLLM is not installed (run: {install_line('vllm')})"] * (not program)
     lacks += ["no GPU was found"] * (not _has_gpu())
     if lacks or not program:
         raise InputError(

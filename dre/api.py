@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from dre.errors import InputError, describe_invalid
 from dre.evaluation.annotate import Annotate
+from dre.judges import Judge
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.records import Record, Response
@@ -25,7 +26,7 @@ def check(
     *,
     context: str = "",
     gold: str | list[str] | None = None,
-    judge: str = "cells",
+    judge: str | Judge = "cells",
 ) -> Response:
     """Find the DREs in one response.
 
@@ -38,7 +39,8 @@ def check(
 
     async def annotate() -> None:
         async with Session() as session:
-            await Annotate(load_judge(judge, session), SplitRule())(record)
+            loaded = load_judge(judge, session) if isinstance(judge, str) else judge
+            await Annotate(loaded, SplitRule())(record)
 
     run_blocking(annotate())
     return record.responses[0]

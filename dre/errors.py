@@ -11,6 +11,11 @@ class InputError(ValueError):
     """Bad input or usage. The message names the file, the place and the cause."""
 
 
+def install_line(extra: str) -> str:
+    """Where dre is installed, pip takes it as it is, from wherever it came, and adds the extra."""
+    return f"pip install 'dre[{extra}]'"
+
+
 def describe_invalid(error: "ValidationError", first: "ErrorDetails | None" = None) -> str:
     """Name the first field that failed, as a path like `responses[0].text`."""
     first = first or error.errors(include_url=False)[0]

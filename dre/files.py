@@ -131,12 +131,23 @@ class WrittenNumber(float):
 
 def parse_json(text: str, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, parse_float=WrittenNumber, strict=False)
+        return _shallow(json.loads(text, parse_float=WrittenNumber, strict=False))
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise InputError(f"line {line}, column {error.colno}: not valid JSON: {cause}") from None
     except RecursionError:
-        raise InputError(f"line {first_line}: the JSON is nested too deeply") from None
+        cause = f"the JSON is nested too deeply, past the limit of {limits.NESTING} levels"
+        raise InputError(f"line {first_line}: {cause}") from None
     except ValueError:
         raise InputError(f"line {first_line}: a JSON number is too long") from None
+
+
+def _shallow(data: Any) -> Any:
+    """What the parser can read may still be too deep to validate or to write back."""
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(limits.NESTING):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [v for values in inner for v in values if type(v) in (dict, list)]):
+            return data
+    raise RecursionError

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from dre.errors import install_line
 from dre.llm.calls import ModelUnusable, Request
 from dre.llm.strings import ModelString
 
@@ -50,8 +51,7 @@ def load_tokenizer(name: str) -> Any:
         from transformers import AutoTokenizer
     except ImportError:
         raise ModelUnusable(
-            "continuing text needs the model's tokenizer. "
-            "In the clone, run: pip install '.[resample]'"
+            f"continuing text needs the model's tokenizer. Run: {install_line('resample')}"
         ) from None
     try:
         return AutoTokenizer.from_pretrained(name)

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from dre.errors import install_line
 from dre.files import cache_folder
 from dre.llm.batching import BatchedModel, Engine
 from dre.llm.cache import Cache
@@ -73,9 +74,7 @@ class Session:
             return AnthropicModel(string, timeout=timeout, retries=retries)
         package, extra = _EXTRAS[string.provider]
         if not find_spec(package) or not find_spec("torch"):
-            raise ModelUnusable(
-                f"{string.provider}: needs {package}. In the clone, run: pip install '.[{extra}]'"
-            )
+            raise ModelUnusable(f"{string.provider}: needs {package}. Run: {install_line(extra)}")
         size = string.options.batch_size if string.provider == "hf" else _VLLM_BATCH
         return BatchedModel(lambda: _load_engine(string), size)
 

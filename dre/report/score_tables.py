@@ -10,7 +10,7 @@ from dre.evaluation.metrics import COUNTS, GROUPED_BY, KINDS, METRICS, OPTIONAL_
 
 Summary = dict[str, Any]
 
-CELLS_CAVEAT = "The cells judge misses more than half of all DREs, and raises a few false alarms."
+CELLS_CAVEAT = "The cells judge misses about half of all DREs, and raises some false alarms."
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "·": r"$\cdot$", "–": "--"} | {
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},

@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+from dre import limits
 from dre.errors import InputError
 from dre.tables.grid import join_levels
 from dre.tables.table import Table, cell_text, check_size
@@ -25,6 +26,9 @@ def parse_parquet(data: bytes) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        if sum(group.total_byte_size for group in groups) > limits.FILE_BYTES:
+            raise InputError(f"it unpacks to more than the limit of {limits.FILE_BYTES >> 20} MB")
         return _from_arrow(file.read())
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"not a readable Parquet file ({error})") from None

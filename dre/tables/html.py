@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from lxml import etree, html
 
+from dre.errors import InputError
 from dre.tables.grid import Spanning, split_title, spread, table_from_grid
 from dre.tables.table import Table
 
@@ -14,10 +15,14 @@ _HIDDEN = "//script | //style | //*[contains(translate(@style, ' ', ''), 'displa
 
 
 def parse_html(text: str) -> list[Table]:
+    parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     try:
-        page = html.document_fromstring(text.encode(), parser=html.HTMLParser(encoding="utf-8"))
+        page = html.document_fromstring(text.encode(), parser=parser)
     except etree.ParserError:
         return []
+    # The parser gives up there, and would return the page without its end.
+    if stop := next((each for each in parser.error_log if "depth" in each.message), None):
+        raise InputError(f"line {stop.line}: the HTML is nested too deeply, past the limit")
     for hidden in page.xpath(_HIDDEN):
         if hidden.getparent() is not None:
             hidden.drop_tree()

@@ -77,3 +77,24 @@ def test_a_real_server_takes_the_annotators_schema(real_url):
 def test_a_folder_that_holds_no_model_stops_the_run(local_model, tmp_path):
     with pytest.raises(ModelUnusable, match="cannot load this model"):
         chat(f"hf:{tmp_path}", [ask("Hi")])
+
+
+def test_lessons_are_built_and_used_with_a_real_model(real_url, tmp_path):
+    tables = [
+        {"header": ["Crew", "Wins"], "rows": [["Tern", str(n)], ["Heron", "9"]]} for n in range(4)
+    ]
+    lines = [
+        record(table=t, question="How many wins has Tern?", gold=t["rows"][0][1]) for t in tables
+    ]
+    source, model = write_jsonl(tmp_path / "q.jsonl", lines), f"openai:smol@{real_url}"
+    pack = tmp_path / "pack"
+    pack.mkdir()
+    front = "name: look\ndescription: Always\ncategory: reading"
+    (pack / "look.md").write_text(f"---\n{front}\n---\nFind the row first.")
+    options = "--model", f"{model}?max_tokens=30", "--builder", f"{model}?max_tokens=150"
+    result = dre_json("lessons", "build", source, "-o", pack, *options, "--proposals", 1)
+    (proposal,) = read_jsonl(pack / "build/proposals.jsonl")
+    assert proposal["error"] or proposal["accepted"] == (
+        proposal["score"] > proposal["score_before"]
+    )
+    assert result["test"]["score"]["gain"]["value"] in (-1, 0, 1)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from packaging.requirements import Requirement
 
-from dre.errors import InputError
+from dre.errors import InputError, install_line
 from dre.llm import ModelUnusable
 from dre.llm.chat_templates import load_tokenizer
 from training.data.card import Card
@@ -108,7 +108,7 @@ def _earlier_runs(recipe: Recipe, name: StageName, card: Card | None) -> Check:
 
 def check_libraries(extra: str, *, with_wandb: bool = False) -> Check:
     wanted = versions.wanted_by(extra) + [Requirement("wandb")] * with_wandb
-    install = f"In the clone, run: pip install '.[{extra}]'" + " wandb" * with_wandb
+    install = f"Run: {install_line(extra)}" + " wandb" * with_wandb
     return _versions(wanted, versions.installed_here(wanted), install)
 
 

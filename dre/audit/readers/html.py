@@ -53,6 +53,10 @@ class _Reader(HTMLParser):
         line, column = self.getpos()
         return self._line_starts[line - 1] + column
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Skip "<![…>", as a browser does. The standard parser fails on most of these."""
+        return self.parse_bogus_comment(i, report)
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if self._skipped:
             self._depth += tag == self._skipped

@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import resource
 import signal
 import subprocess
 import time
@@ -105,3 +106,19 @@ def test_a_killed_parallel_run_resumes_to_the_same_bytes(tmp_path, stop):
     dre("annotate", source, "-o", output, "--jobs", "2")
     dre("annotate", source, "-o", tmp_path / "whole.jsonl", "--jobs", "1")
     assert output.read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+
+
+def test_a_full_disk_keeps_the_finished_records(tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", [record(f"Tern has {n} wins.") for n in range(20)])
+    output, whole = tmp_path / "out.jsonl", tmp_path / "whole.jsonl"
+
+    def allow_five_kilobytes():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    stopped = dre("annotate", source, "-o", output, expect=2, preexec_fn=allow_five_kilobytes)
+    assert "out.jsonl: cannot be written" in stopped.stderr
+    assert "the same command resumes" in stopped.stderr
+    assert not output.exists()
+    dre("annotate", source, "-o", output)
+    dre("annotate", source, "-o", whole)
+    assert output.read_bytes() == whole.read_bytes()
