@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from critic.resample_stage import Resample, summarize_resampling
 from critic.vote_stage import ballots_of
@@ -43,3 +44,4 @@ FILTER = Method(lambda _generate, annotate: _Choose("filter", annotate))
 MAJORITY = Method(lambda _generate, annotate: _Choose("majority", annotate))
 VOTE = Method(lambda _generate, annotate: _Choose("vote", annotate))
 RESAMPLE = Method(Resample, summarize_resampling)
+RESAMPLE_WHOLE = Method(partial(Resample, is_whole=True), summarize_resampling)

@@ -3,12 +3,14 @@
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
+from importlib.util import find_spec
 from typing import Any
 
 from critic.drafting import attempts_of, continuations, next_request, response_of
 from critic.resampling import Bounds, Trace, resample
 from critic.whole_resampling import resample_whole
 from dre.answers import grade
+from dre.errors import InputError, install_line
 from dre.evaluation.annotate import Annotate, set_segments
 from dre.evaluation.generate import Generate, to_response
 from dre.evaluation.intervals import Proportion
@@ -44,6 +46,14 @@ class Resample:
 
     is_cpu_bound = False
 
+    def __post_init__(self) -> None:
+        """A grid would otherwise find this out only after all its sampling."""
+        if not (self.is_whole or self.generate.model.string.is_hosted or find_spec("transformers")):
+            raise InputError(
+                f"resampling by segment needs a tokenizer. Run: {install_line('resample')}; or "
+                "resample whole responses, with --whole or the method resample-whole"
+            )
+
     @property
     def settings(self) -> dict[str, object]:
         own = {"resample": [asdict(self.bounds), self.with_hints, self.is_whole]}
@@ -52,7 +62,7 @@ class Resample:
     async def __call__(self, record: Record) -> None:
         self.generate.stamp(record)
         self.annotate.sign(record)
-        record.method = "resample"
+        record.method = "resample-whole" if self.is_whole else "resample"
         try:
             await self._resample(record)
         except CallFailed as failure:

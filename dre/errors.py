@@ -1,6 +1,11 @@
 """The errors that are the user's to fix. The command line prints them and exits 2."""
 
+import shlex
+import sys
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
+
+import dre
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -12,8 +17,10 @@ class InputError(ValueError):
 
 
 def install_line(extra: str) -> str:
-    """Where dre is installed, pip takes it as it is, from wherever it came, and adds the extra."""
-    return f"pip install 'dre[{extra}]'"
+    """For this very Python, where dre is installed: an index may hold another project's `dre`."""
+    python = shlex.quote(sys.executable)
+    pip = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f"{pip} 'dre[{extra}]=={dre.__version__}'"
 
 
 def describe_invalid(error: "ValidationError", first: "ErrorDetails | None" = None) -> str:

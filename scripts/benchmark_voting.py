@@ -3,7 +3,6 @@
 Usage, from the repository's root, with the extra `local` and llama-server:
     python -m scripts.benchmark_voting count FILE...   calls and prompt tokens, on whole files
     python -m scripts.benchmark_voting time FILE N     a real small critic, on N questions
-    python -m scripts.benchmark_voting f1 LABELLED N   the same critic with and without the cascade
     python -m scripts.benchmark_voting gate LABELLED   what the cascade settles without a critic
 """
 
@@ -16,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from critic.cascade import Cascade
-from critic.measuring.comparison import measure
 from critic.measuring.truth import read_examples
 from critic.prompt import build_messages
 from critic.vote_stage import VoteStage
@@ -28,10 +26,7 @@ from dre.llm import CallOptions, Request, Session
 from dre.llm.chat_templates import load_tokenizer
 from dre.record_files import random_sample, read_records
 from dre.records import Record
-from dre.report.score_tables import percent
 from dre.segments import SplitRule
-from dre.writing import write_records
-from tests.processes import free_port
 from tests.real import llama
 
 BLOCK = 16  # tokens; vLLM caches whole blocks of a prefix
@@ -99,17 +94,6 @@ async def time_votes(records: list[Record], judge: str, rule: str) -> None:
         print(f"{judge.partition(':')[0]}, {rule}: {calls} calls, {seconds:.0f} s, {answers}")
 
 
-async def measure_f1(path: Path, judge: str) -> None:
-    async with Session(CallOptions(concurrency=1, cache=path.with_name("cache"))) as session:
-        result = await measure(load_judge(judge, session), session, read_examples(path))
-        figures, calls = result["response"], result["calls"] + result["cached_calls"]
-        print(
-            f"{judge.partition(':')[0]}: {calls} calls; {figures['faulty']} of {figures['n']} "
-            f"faulty, {figures['unknown']} unknown; F1 {percent(figures['f1'])}, "
-            f"AUROC {percent(figures['auroc'])}"
-        )
-
-
 async def gate(path: str) -> None:
     meter, counts = Meter(False), Counter()
     cascade = Cascade(meter)
@@ -131,26 +115,10 @@ def main(job: str, *arguments: str) -> None:
             asyncio.run(whole_files(path))
         return
     records = random_sample(list(read_records(arguments[0])), int(arguments[1]))
-    runs = {
-        "time": [
-            ("critic", "filtered", False),
-            ("critic", "lazy", True),
-            ("cascade:critic", "lazy", True),
-        ],
-        "f1": [("critic", "", True), ("cascade:critic", "", True)],
-    }[job]
-    with tempfile.TemporaryDirectory() as name:
-        folder, port = Path(name), free_port()
-        write_records(records, folder / "sample", overwrite=True)
-        for judge, rule, is_cached in runs:
-            flags = [] if is_cached else ["--no-cache-prompt"]
-            with llama.llama_server(folder, slots=1, context=8192, port=port, flags=flags) as url:
-                string = f"{judge}:openai:smol@{url}?mode=verdict"
-                asyncio.run(
-                    time_votes(records, string, rule)
-                    if rule
-                    else measure_f1(folder / "sample", string)
-                )
+    with tempfile.TemporaryDirectory() as folder:
+        for rule, flags in (("filtered", ["--no-cache-prompt"]), ("lazy", [])):
+            with llama.llama_server(Path(folder), slots=1, context=8192, flags=flags) as url:
+                asyncio.run(time_votes(records, f"critic:openai:smol@{url}?mode=verdict", rule))
 
 
 if __name__ == "__main__":

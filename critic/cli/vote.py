@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from dre.cli import options
 from dre.errors import InputError
@@ -57,5 +57,7 @@ def vote(
         print("Accuracy in percent, with 95% intervals clustered by table:")
         for method, name in METHODS.items():
             print(f"  {name:<23}{percent(summary[method])}")
+    if not summary["n"]:
+        echo(f'warning: no record in {source} has "responses" to vote among', err=True)
     if summary["failed"]:
         Outcome([output]).exit_if_failed()

@@ -51,6 +51,7 @@ class Exchange:
     def report(self, response: Response, **more: object) -> Body:
         """The reply's extra field. Offsets count into `text`, which has the reasoning too."""
         fields = response.to_dict() | {"findings": [f.to_dict() for f in response.findings]}
+        fields["table_header"] = self.record.table.header  # a prompt may hold several tables
         return {"judge": self.annotate.judge.name, **fields, **more}
 
     async def check(self) -> Body:

@@ -26,6 +26,8 @@ def score(
     from dre.report.score_tables import WRITERS
     from dre.report.terminal import show_scores
 
+    if compare and output_format == "csv":
+        raise InputError("CSV holds one table; for --compare, use --json or another --format")
     labels = Labels(labels_path) if labels_path else None
     scores = Scores(graded_records(sources), labels)
     if labels and labels.unmatched:

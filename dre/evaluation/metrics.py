@@ -34,7 +34,7 @@ Outcomes = dict[Question, list[bool]]
 
 def graded_records(paths: Iterable[Path]) -> Iterator[Record]:
     """The files' records, with answers extracted where no stage has done so."""
-    for path in paths:
+    for path in {each.resolve(): each for each in paths}.values():  # a file named twice counts once
         is_empty = True
         for record in read_records(path):
             is_empty = False
@@ -68,6 +68,9 @@ class Group:
             self.counts["failed"] += 1
             return
         self.counts["no_answer"] += not response.answer
+        if response.coverage:
+            self.counts["with_coverage"] += 1
+            self.counts["unchecked"] += not response.coverage.checked
         has_dre = response.status == "dre"
         self._corrected.add(table, has_dre, label)
         if record.benchmark == "totto" and record.gold:
@@ -102,6 +105,8 @@ class Group:
             **{name: asdict(self.rates[name].estimate()) for name in METRICS},
             "by_kind": {kind: asdict(self.rates[kind].estimate()) for kind in KINDS},
         }
+        if self.counts["with_coverage"]:  # a model that cites nothing has no DRE to find
+            summary["nothing_checked"] = self.counts["unchecked"]
         if labels := self._corrected.labels:
             summary |= {"labels": labels, "dre_rate_corrected": asdict(self._corrected.estimate())}
         return summary | ({"bleu": asdict(self._bleu.estimate())} if self._bleu else {})

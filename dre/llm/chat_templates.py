@@ -51,7 +51,8 @@ def load_tokenizer(name: str) -> Any:
         from transformers import AutoTokenizer
     except ImportError:
         raise ModelUnusable(
-            f"continuing text needs the model's tokenizer. Run: {install_line('resample')}"
+            f"continuing text needs the model's tokenizer. Run: {install_line('resample')}; "
+            "or resample whole responses (--whole)"
         ) from None
     try:
         return AutoTokenizer.from_pretrained(name)

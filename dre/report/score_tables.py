@@ -31,7 +31,12 @@ def group_label(group: Summary, groups: list[Summary]) -> str:
     """The model and dataset, and whatever else tells this group from the others."""
     varying = [field for field in GROUPED_BY[2:] if len({other[field] for other in groups}) > 1]
     parts = [group.get(field) for field in (*GROUPED_BY[:2], *varying)]
-    return " · ".join(filter(None, parts)) or "all responses"
+    return _printable(" · ".join(filter(None, parts))) or "all responses"
+
+
+def _printable(name: str) -> str:
+    """These tables are printed, and a terminal would obey a control code."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", name)
 
 
 def shown_metrics(groups: list[Summary]) -> dict[str, str]:
@@ -61,17 +66,18 @@ def to_csv(document: Summary) -> str:
     """Fractions, with a column for each end of each interval."""
     rates = [*shown_metrics(document["groups"]), *KINDS]
     ends = {"value": "", "low": "_low", "high": "_high"}
-    out = io.StringIO()
+    counts, out = (*COUNTS, "nothing_checked"), io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(
-        [*GROUPED_BY, *COUNTS, *(rate + end for rate in rates for end in ends.values())]
+        [*GROUPED_BY, *counts, *(rate + end for rate in rates for end in ends.values())]
     )
     for group in document["groups"]:
         estimates = group | group["by_kind"]
         # A spreadsheet would run a name that begins like a formula.
-        names = [re.sub(r"^(?=\s*[=+\-@]|[\t\r])", "'", group[field] or "") for field in GROUPED_BY]
+        printable = (_printable(group[field] or "") for field in GROUPED_BY)
+        names = [re.sub(r"^(?=\s*[=+\-@]|\t)", "'", name) for name in printable]
         values = [estimates.get(rate, {}).get(end) for rate in rates for end in ends]
-        writer.writerow([*names, *(group[count] for count in COUNTS), *values])
+        writer.writerow([*names, *(group.get(count) for count in counts), *values])
     return out.getvalue()
 
 

@@ -91,12 +91,16 @@ def _excerpt(table: Table, finding: Finding) -> Grid:
 def show_scores(document: Summary) -> None:
     out, groups = console(), document["groups"]
     separator = " " if out.width >= 140 else "\n"
-    details = [
-        ["Model · dataset", "Incorrect citation", "Omitted information", "Unknown", "No answer"]
-    ]
+    counted = {
+        "unknown": "Unknown",
+        "no_answer": "No answer",
+        "cut_off": "Cut off",
+        "nothing_checked": "Nothing checked",
+    }
+    details = [["Model · dataset", "Incorrect citation", "Omitted information", *counted.values()]]
     for group in groups:
         by_kind = (percent(group["by_kind"][kind], separator) for kind in KINDS)
-        counts = (str(group[name]) for name in ("unknown", "no_answer"))
+        counts = (str(group.get(name, "–")) for name in counted)
         details.append([group_label(group, groups), *by_kind, *counts])
     for rows in (rate_rows(groups, separator), details, difference_rows(document, separator)):
         if rows:

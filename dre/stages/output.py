@@ -113,7 +113,8 @@ class ResumableOutput:
 
     def _mismatch(self, path: Path) -> InputError:
         return InputError(
-            f"{path}: this file holds results from another input or other settings. "
+            f"{path}: this file holds results from another input or other settings, such as "
+            "the judge, model or sampling. "
             "Name another output, or replace it with --overwrite"
         )
 

@@ -40,6 +40,11 @@ def data(
         print(card.summary())
     if card.shortage:
         echo(card.shortage, err=True)
+    if not card.sets["validation"].examples:
+        echo(
+            "warning: the validation set is empty, so no F1 is logged and no threshold is picked",
+            err=True,
+        )
 
 
 def collect(

@@ -91,7 +91,9 @@ def _data(recipe: Recipe, name: StageName, card: Card | None) -> Check:
         return Check("data", "failed", f"{detail}. That is less than one batch of {batch}")
     if len(fitting) < len(rows):
         return Check("data", "warning", f"{detail}. The rest are left out, and not cut")
-    return Check("data", "ok" if lengths.method != "estimate" else "warning", detail)
+    if lengths.method == "estimate":
+        return Check("data", "warning", f"{detail}. With the model's tokenizer, some may not")
+    return Check("data", "ok", detail)
 
 
 def _earlier_runs(recipe: Recipe, name: StageName, card: Card | None) -> Check:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from dre.judges.cells.citations import Citation
+from dre.judges.cells.contents import Content
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.sentences import Sentence
 
@@ -127,9 +128,16 @@ def _can_lead(citation: Citation, index: TableIndex) -> bool:
     """An amount is what a row has, not what names it."""
     if not citation.is_sure or citation.is_misplaced or not citation.columns:
         return False
+    if citation.is_plain_word and len(_first_cell(citation, index).keys) > 3:
+        return False  # one word of a long note
     if citation.mention.kind == "number" and not citation.mention.is_year:
         return bool(citation.named) and citation.columns.isdisjoint(index.measures)
     return citation.mention.kind != "figures" or 0 in citation.columns
+
+
+def _first_cell(citation: Citation, index: TableIndex) -> Content:
+    column = citation.column
+    return index.content(min(citation.mention.located.places[column]), column)
 
 
 def _same_column(first: Citation, second: Citation) -> bool:

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -79,3 +80,11 @@ def test_demo_finds_both_kinds_and_can_run_twice(tmp_path):
     page = (tmp_path / "dre-demo" / "report.html").read_text()
     assert '"kind":"omitted_information"' in page
     assert '"kind":"incorrect_citation"' in page
+
+
+def test_scores_show_what_was_not_checked_and_keep_names_as_text(tmp_path):
+    line = record("Tern has 7 wins.", "Answer: Tern", model="=a\x1b[31m")
+    source, output = write_jsonl(tmp_path / "in.jsonl", [line]), tmp_path / "out.jsonl"
+    dre("annotate", source, "-o", output)
+    (row,) = csv.DictReader(dre("score", output, output, "--format", "csv").stdout.splitlines())
+    assert (row["model"], row["n"], row["nothing_checked"]) == ("'=a\ufffd[31m", "2", "1")

@@ -43,7 +43,7 @@ _REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| 
 _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
 _DESCRIBES = re.compile(r"(?i)\b(?:where|whose|with|as|under)\b")
 _OPENS_WITH_TABLE = re.compile(r"(?i)table|data|there \w+ no (?:\w+ ){0,3}(?:column|information)")
-_LOCAL = re.compile(r"\bhere\b|(?:ed|nt) there\b")
+_LOCAL = re.compile(r"\bhere\b|(?:ed|nt) there\b|not included(?! in the (?:table|data))")
 _MOST_UNREAD = 3
 
 

@@ -41,6 +41,7 @@ Display|OLED|LCD|AMOLED
 Release date|2022-03-15|2021-11-02|2023-06-09
 """)
 RATES = table("Name|Rate\nAnn|9.12E-03\nBo Lind|7.14e-03")
+TOWERS = table("Tower|Land|Notes\nOld|Wales|Spire fell; today, half stands\nNew|Italy|\nTop|Spain|")
 CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|18866|4.0%\n深圳|32388|3.3%")
 
 
@@ -86,6 +87,8 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
         (SQUAD, "Lind scored 9 of the 34 goals."),
         (ACCOUNTS, "Operating income was roughly 1,700 in 2022."),
         (CITIES, "深圳的产值（亿元）为3.24万。"),
+        (GAMES, "Before week 4: the entry for Dunmere Foxes is 4, which is not included."),
+        (TOWERS, "It is listed as Spain, but today it is in Italy."),
         (PHONES, "Row 2 gives the weight of Aurora: 187."),
     ],
 )
