@@ -73,11 +73,17 @@ class _Finder:
             if at < stop:
                 continue
             if not may_open:
-                follows_number = bool(mentions) and mentions[-1].stop == at
-                follows_number = follows_number and mentions[-1].kind == "number"
+                follows_number = (
+                    mentions
+                    and mentions[-1].end + 1 == token.start
+                    and mentions[-1].kind == "number"
+                )
                 if found := (
                     (len(key) < 5 and self._by_initials(at))
-                    or (follows_number and self._spelled_out(at))
+                    or (
+                        (follows_number or self.text.startswith(":", token.end))
+                        and self._spelled_out(at)
+                    )
                     or (key.endswith(DEMONYM_ENDINGS) and self._country(at))
                 ):
                     mentions.append(found)
@@ -105,7 +111,7 @@ class _Finder:
     def _spelled_out(self, at: int) -> Mention | None:
         words = [self.text[t.start : t.end].lower() for t in self.tokens[at : at + 4]]
         length, columns = self.index.short_forms.spelled_by(words)
-        return self._column(at, at + length, columns) if length and self._gap(at) == " " else None
+        return self._column(at, at + length, columns) if length else None
 
     def _country(self, at: int) -> Mention | None:
         """The country in "Ann is Italian", but not in "the Italian Open"."""

@@ -89,7 +89,7 @@ def _in_pairs(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspicio
             continue
         if value.mention.kind == "number" and sum(map(is_number, cell.keys)) > 1:
             continue
-        is_mixed = count < 0.75 * len(pairs) or value.mention.kind == "figures"
+        is_mixed = count + is_announced < 0.75 * len(pairs) or value.mention.kind == "figures"
         if not found_in(value.mention, key.rows, frozenset({column}), index):
             yield Suspicion(
                 correction(value, key.text, [(row, column) for row in sorted(key.rows)], index),
