@@ -44,13 +44,14 @@ _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
 _DESCRIBES = re.compile(r"(?i)\b(?:where|whose|with|as|under)\b")
 _OPENS_WITH_TABLE = re.compile(r"(?i)table|data|there \w+ no (?:\w+ ){0,3}(?:column|information)")
 _LOCAL = re.compile(r"\bhere\b|(?:ed|nt) there\b|not included(?! in the (?:table|data))")
+_QUOTED_FIELD = re.compile(r'( "[\w ]{1,30}):')  # this colon ends no clause
 _MOST_UNREAD = 3
 
 
 def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
     if sentence.words.isdisjoint(_DENYING) or not sentence.is_asserted:
         return
-    text = sentence.written.rstrip(".*\"' ,")
+    text = _QUOTED_FIELD.sub(r"\1 ", sentence.written.rstrip(".*\"' ,"))
     denial = next(filter(None, (pattern.search(text) for pattern in _DENIALS)), None)
     if denial is None or sentence.words & _OTHERS or "no more" in text.lower():
         return

@@ -67,6 +67,7 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
         (ACCOUNTS, "The revenue was about $«12.5|11.2» billion in 2023.", (0, 1)),
         (ACCOUNTS, "Operating income in 2021 was «1,502|(1,502)».", (3, 3)),
         (ACCOUNTS, r"Interest $= \frac{212 + «187|178» + 164}{3}$", (4, 2)),
+        (SQUAD, 'There is no row with "player: «Di Moss|Cy Vane»".', (2, 0)),
         (PHONES, "The price of the Vega is $«1,099|799».", (0, 3)),
         (PHONES, "Nimbus launched on «November 2|February 11», 2021.", (3, 2)),
         (PHONES, "### Aurora\n- Costs $799\n- It has an «OLED|LCD» screen", (2, 1)),
