@@ -213,7 +213,8 @@ def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
         tmp_path,
         tiny_qwen,
         sft={"epochs": 20, "micro_batch": 4, "share_prompts": True},
-        grpo={"learning_rate": 1e-4},
+        # So warm that some rollouts go wrong: groups that all agree would move no weight.
+        grpo={"learning_rate": 1e-4, "temperature": 1.35},
         collect={"benchmark": "finqa", "generator": str(tiny_qwen)},
         trial={"questions": 2, "samples": 2, "max_tokens": 8},
     )
