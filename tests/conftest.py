@@ -12,6 +12,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core is left idle at the end."""
+    items.sort(
+        key=lambda item: (
+            item.path.name != "test_real_training.py",
+            item.path.parent.name != "real",
+        )
+    )
+
+
 @pytest.fixture(autouse=True)
 def own_cache_and_no_keys(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("DRE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))

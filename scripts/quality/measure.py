@@ -24,7 +24,7 @@ from critic.voting import answered, filtered_majority, majority
 from dre.evaluation.annotate import Annotate
 from dre.evaluation.intervals import Proportion
 from dre.judges.loading import load_judge
-from dre.llm import Session
+from dre.llm import CallOptions, Session
 from dre.report.score_tables import percent
 from dre.segments import SplitRule
 from scripts.quality import baselines
@@ -46,7 +46,7 @@ class Scores(NamedTuple):
 
 def annotate(records: list[dre.Record], judge: str = "cells") -> None:
     async def work() -> None:
-        async with Session() as session:
+        async with Session(CallOptions(no_cache=True)) as session:
             stage = Annotate(load_judge(judge, session), SplitRule())
             for record in records:
                 await stage(record)

@@ -84,7 +84,8 @@ def llama_server(folder, slots=2, context=4096, port=None, flags=()):
     weights, port = folder / "model.gguf", port or free_port()
     if not weights.exists():
         convert(model_folder(), weights)
+    threads = os.environ.get("OMP_NUM_THREADS", min(os.cpu_count(), 4))
     command = [server_program(), "-m", weights, "--host", "127.0.0.1", "--port", port]
-    command += ["-np", slots, "-c", slots * context, "-t", min(os.cpu_count(), 4), *flags]
+    command += ["-np", slots, "-c", slots * context, "-t", threads, *flags]
     with serving(command, f"http://127.0.0.1:{port}/health", folder / "server.log"):
         yield f"http://127.0.0.1:{port}/v1"
