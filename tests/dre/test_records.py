@@ -17,7 +17,7 @@ TEXT = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in LINES)
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
         TEXT.encode("utf-16"),
         TEXT.encode("cp1252"),
-        gzip.compress(TEXT.encode()),
+        gzip.compress(TEXT.encode(), mtime=0),
         json.dumps(LINES, indent=2).encode(),
         (TEXT + "\n\n").encode(),
     ],
@@ -63,6 +63,6 @@ def test_errors_give_file_line_and_field(tmp_path, line, message):
 
 
 def test_a_cut_gzip_file_is_refused(tmp_path):
-    (tmp_path / "r.jsonl.gz").write_bytes(gzip.compress(TEXT.encode())[:-20])
+    (tmp_path / "r.jsonl.gz").write_bytes(gzip.compress(TEXT.encode(), mtime=0)[:-20])
     with pytest.raises(InputError, match="damaged or cut short"):
         list(read_records(tmp_path / "r.jsonl.gz"))

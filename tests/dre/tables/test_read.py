@@ -29,7 +29,7 @@ def read(tmp_path, name, content, **options):
         ("t.csv", CSV.replace("\n", "\r")),
         ("t.csv", CSV.encode("utf-16")),
         ("t.csv", CSV.encode("cp1252")),
-        ("t.csv.gz", gzip.compress(CSV.encode())),
+        ("t.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
         ("t.csv", "City;Share;Note\nZürich;0.70;a, b\nÅrhus;007;\n"),
         ("t.csv", "sep=;\nCity;Share;Note\nZürich;0.70;a, b\nÅrhus;007;\n"),
         ("t.tsv", "City\tShare\tNote\nZürich\t0.70\ta, b\nÅrhus\t007\n"),
@@ -174,7 +174,7 @@ def test_limits_are_enforced(tmp_path, monkeypatch):
         read(tmp_path, "t.csv", CSV)
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
-        read(tmp_path, "t.csv.gz", gzip.compress(CSV.encode()))
+        read(tmp_path, "t.csv.gz", gzip.compress(CSV.encode(), mtime=0))
 
 
 @pytest.mark.parametrize(
