@@ -107,6 +107,15 @@ def test_unknown_repeated_disputed_and_long_segments_are_left_out_and_counted(tm
     }
 
 
+def test_a_long_reason_keeps_an_example_from_training_but_not_from_the_test_set(leagues, tmp_path):
+    card, _ = build([leagues], tmp_path, "data.max_reply_tokens=28", "data.test=8")
+    assert card.sets["sft"].longest_reply_tokens <= 28 < card.sets["test"].longest_reply_tokens
+    assert Counter(each.origin == "real" for each in read_held_out(tmp_path, "test")) == {
+        True: 8,
+        False: 8,
+    }
+
+
 def test_a_shortage_says_how_many_more_responses_to_sample(leagues, tmp_path):
     done = dre("train", "data", leagues, "-o", tmp_path)
     card = read_card(tmp_path, "reason")

@@ -85,6 +85,8 @@ class _Pool:
     ) -> None:
         # A held-out set says more when it is spread over many tables.
         self._most = _SYNTHETIC_PAIRS_A_QUESTION if split == "train" else 1
+        # No one reads a test example's reason, and a limit on it would favour the simple cases.
+        self._longest_reply = math.inf if split == "test" else recipe.data.max_reply_tokens
         self._responses, self._recipe, self._lengths = responses, recipe, lengths
         self._dropped, self._random = dropped, random.Random(recipe.seed)
         self._taken: set[bytes] = set()
@@ -146,7 +148,7 @@ class _Pool:
         self._taken.add(example.key)
         is_too_long = (
             self._lengths.of_prompt(example.messages(mode)) > data.max_prompt_tokens
-            or self._lengths.of_reply(example.reply(mode)) > data.max_reply_tokens
+            or self._lengths.of_reply(example.reply(mode)) > self._longest_reply
         )
         self._drop("too long", is_too_long)
         return not is_too_long
