@@ -14,7 +14,8 @@ _BE = r"(?:is|was|are|were|being)(?: (?:indeed|actually|also|just|only|still))?"
 _AS = r"(?:listed|given|shown|recorded|marked|reported|stated)"
 _COPULA = (
     rf"(?:[:=是为：有]|达到?|[仅约]为|分别[为是]|高达|{_BE}(?: {_AS}(?: as)?)?:?|(?:{_AS} )?as"
-    r"|shows|says|reads|lists|stands at|has (?:a|the) value(?: of)?)"
+    r"|shows|says|reads|lists|stands at|has (?:a|the) value(?: of)?"
+    rf"|(?:, )?(?:it|they|the (?:figure|value|number|amount)) {_BE})"
 )
 # "Points: 12", "the crowd is listed as 12", "a crowd of 12", "Game 12"
 _COLUMN_THEN_VALUE = re.compile(
@@ -236,7 +237,8 @@ class ColumnBinder:
     def _take(self, citation: Citation, column: Mention, is_explicit: bool) -> bool:
         """Take the column, unless the link is too loose to hold a value that the column lacks."""
         mention = citation.mention
-        if mention.kind == "name" and mention.is_weak and not is_explicit:
+        is_quoted = self._sentence.text[mention.end : mention.end + 1] in ("'", '"')
+        if mention.kind == "name" and mention.is_weak and not (is_explicit or is_quoted):
             return False
         # "The score is a sum", "the column is the one that…"
         is_adjective = mention.is_weak and citation.text.isalpha() and mention.stop != column.first

@@ -6,12 +6,14 @@ from dre.judges.cells import cues
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.sentences import Sentence
+from dre.judges.cells.tokens import is_year
 
 _SHORT_HEADING = 7  # tokens
 _YEAR_BEFORE = re.compile(
     r"%?(?: [mb]illion| thousand)? (?:a year (?:earlier|ago|before)|the year before"
     r"|(?:in )?the (?:prior|previous) year)"
 )
+_UNIT_THEN_TO = re.compile(r"(?:%|[mb]illion|thousand)? ?to")
 _ELIDED_VERB = re.compile(r"(?:has|had|have|with|got|managed|\w+ed|on|at)? ?(?:only|just)?")
 _ELIDED_UNIT = re.compile(r"\**(?:[,.;)](?!\d)| (?:and|while|but)\b|$)")
 
@@ -52,6 +54,27 @@ def bind_year_before(citations: list[Citation], index: TableIndex) -> None:
         if node and citation.mention.kind == "number":
             citation.named, citation.exact = node.columns | node.hinted, node.columns
             citation.is_explicit = citation.is_firm = True
+
+
+def bind_from_and_to(citations: list[Citation], index: TableIndex) -> None:
+    """In "from 2022 to 2023, sales rose from 385 to 410", each amount is of one of the years."""
+    if not citations or not index.has_years_as_columns:
+        return
+    sentence = citations[0].sentence
+    years = [m for m in sentence.mentions if m.is_year]
+    amounts = [each for each in citations if each.mention.is_amount]
+    if len(years) != 2 or len(amounts) != 2 or not all(year.columns for year in years):
+        return
+    first, second = (amount.mention for amount in amounts)
+    span = sentence.word_before(years[0]), sentence.between(*years)
+    if span == ("between", "and"):  # in either order
+        years.sort(key=lambda year: [key for key in year.keys if is_year(key)])
+    is_span = span in (("from", "to"), ("between", "and"))
+    is_move = _UNIT_THEN_TO.fullmatch(sentence.between(first, second))
+    if is_span and is_move and sentence.word_before(first) == "from":
+        for amount, year in zip(amounts, years, strict=True):
+            amount.named, amount.exact = year.columns, year.exact
+            amount.is_explicit = amount.is_firm = True
 
 
 def bind_elided_unit(citation: Citation, index: TableIndex) -> None:

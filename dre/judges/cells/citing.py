@@ -4,7 +4,7 @@ import re
 
 from dre.judges.cells import cues
 from dre.judges.cells.binding import ColumnBinder
-from dre.judges.cells.carried_columns import bind_elided_unit, bind_year_before
+from dre.judges.cells.carried_columns import bind_elided_unit, bind_from_and_to, bind_year_before
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.clauses import Clause
 from dre.judges.cells.index import TableIndex
@@ -73,6 +73,7 @@ def citations_in(clause: Clause, index: TableIndex) -> list[Citation]:
     binder.pair_amounts(citations)
     binder.narrow(citations)
     bind_year_before(citations, index)
+    bind_from_and_to(citations, index)
     return citations
 
 

@@ -25,7 +25,7 @@ class CellsJudge:
     """Ties what a response says to the cells. It needs no model and never reads gold."""
 
     name = "cells"
-    version = "cells-2"
+    version = "cells-3"
 
     def __init__(self) -> None:
         self._indexes: OrderedDict[str, TableIndex] = OrderedDict()

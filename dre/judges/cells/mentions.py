@@ -264,6 +264,8 @@ class _Finder:
 
     def _name_fragment(self, at: int) -> Mention | None:
         """Capitalised words from within a cell, such as a surname."""
+        if self._is_month_of_may(at):
+            return self._mention("name", at, at + 1)
         stop = at
         while stop < len(self.tokens) and stop - at < 6:
             token = self.tokens[stop]
@@ -274,6 +276,11 @@ class _Finder:
                 return None if stop > at and self._gap(stop) == " " else self._fragment(at, stop)
             stop += 1
         return self._fragment(at, stop)
+
+    def _is_month_of_may(self, at: int) -> bool:
+        """The one month whose name is also a common word."""
+        is_may = self.tokens[at].key == "may" and "may" in self.index.terms
+        return is_may and at > 0 and self.tokens[at - 1].key in ("in", "of", "during", "or", "and")
 
     def _fragment(self, at: int, stop: int) -> Mention | None:
         if stop == at:

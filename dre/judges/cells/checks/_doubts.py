@@ -15,6 +15,7 @@ from dre.judges.cells.statements import Statement
 from dre.judges.cells.suspicions import signs
 from dre.judges.cells.tokens import is_number as is_numeral
 from dre.judges.cells.tokens import word_key
+from dre.values.dates import MONTHS
 
 _FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
 _SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
@@ -80,6 +81,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
     speaks_of_claim = past.speaks_of_claim(citation.sentence)
     truth = _truth(citation, statement, index)
     lead = own[-1] if own and own[-1].sentence is citation.sentence else None
+    is_month = " ".join(mention.keys) in MONTHS and _is_plain(citation.sentence)
     found = signs(
         restates_question=is_restated,
         credits_table=is_restated and is_credited and not speaks_of_claim,
@@ -118,7 +120,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         column_is_unclear=len(citation.named) > 1 and not citation.exact,
         is_year=mention.is_year,
         is_name=mention.kind == "name",
-        is_fragment=mention.kind == "name" and not mention.located.whole,
+        is_fragment=mention.kind == "name" and not (mention.located.whole or is_month),
         is_plain_word=citation.is_plain_word,
         one_of_several=citation.follows or any(each.follows is citation for each in others),
         others_agree=subject and any(not each.rows.isdisjoint(subject.rows) for each in others),

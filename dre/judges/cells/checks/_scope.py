@@ -16,8 +16,8 @@ FILLER = (
     | words("""
     listed list mention mentioned present appear appearing found included include contain show shown
     exist provided provide given specified available information anywhere such either explicitly
-    directly give exactly among game match played held took place named called our
-    corresponding matching dataset
+    directly give exactly among game match played held took place named called our belong
+    corresponding matching dataset similar name
     specific actually even seem at instance occurrence reference related regarding detail else
     additional further anyone person team player
     表 格 中 里 的 没 有 不 在 未 出 现 存 数 据 记 录 关 于 列 信 息 找 到 其 他 并 属

@@ -83,6 +83,9 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
         return
     marked = scope.values or [each for each in sentence.mentions if start <= each.start < end]
     first, last = (marked[0].start, marked[-1].end) if marked else (start, end)
+    is_whole = all(each.is_whole or each.column in given.index.dated for each in scope.conditions)
+    # "The crowd in week 4 is not given" can only be about the table.
+    names_cell = len(cells) == 1 and scope.free_columns and scope.conditions and is_whole
     yield Suspicion(
         omission(
             (sentence.offset + first, sentence.offset + last),
@@ -91,15 +94,13 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
             given.index,
         ),
         signs(
-            table_not_named=not names_table,
+            table_not_named=not (names_table or names_cell),
             unread_words=scope.unread - _DENYING,
             many_unread_words=len(scope.unread - _DENYING) > 1,
             denies_column=not scope.conditions,
             of_one_row=any(each.kind == "row" for each in sentence.mentions)
             or _THIS_ROW.search(text),
-            is_fragment=not all(
-                each.is_whole or each.column in given.index.dated for each in scope.conditions
-            ),
+            is_fragment=not is_whole,
         ),
     )
 

@@ -33,6 +33,20 @@ Operating income|2,156|1,743|1,502
 Interest|212|187|164
 Operating margin|17.3%|15.5%|15.2%
 """)
+FIXTURES = table("""
+Week|Date|Opponent|Crowd|Notes
+1|4 May 1988|Alder Hawks|41,200|
+2|11 May 1988|Brine Owls|38,150|Replayed
+3|1 June 1988|Corran Elks|44,980|
+4|8 June 1988|Dunmere Foxes|52,310|
+5|6 July 1988|Eastholm Stags|39,875|
+""")
+RESERVES = table("""
+Barrels|2017|2016
+Balance at January 1|1,053|1,046
+Additions|237|138
+Balance at December 31|1,163|1,053
+""")
 PHONES = table("""
 Spec|Aurora|Nimbus|Vega
 Price|$799|$649|$1,099
@@ -68,6 +82,22 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
         (ACCOUNTS, "Operating income in 2021 was «1,502|(1,502)».", (3, 3)),
         (ACCOUNTS, r"Interest $= \frac{212 + «187|178» + 164}{3}$", (4, 2)),
         (SQUAD, 'There is no row with "player: «Di Moss|Cy Vane»".', (2, 0)),
+        (SQUAD, "Ann Roe has more goals than Bo Lind (18 > «9|6»).", (1, 2)),
+        (SQUAD, "Ann Roe («18|16») is ahead of Cy Vane (7).", (0, 2)),
+        (GAMES, "Take Alder Hawks and «Corran Elks|Brine Owls». Both were at Lake Oval.", (1, 3)),
+        (FIXTURES, "Weeks 1-«2|3» are in May.", (2, 1)),
+        (FIXTURES, "The first «four|five» games were all played in May or June.", (4, 1)),
+        (FIXTURES, "- Week «5|4» onwards: July dates", (3, 1)),
+        (FIXTURES, "Weeks 1-2 were on «11|9» May 1988 and 4 May 1988.", (1, 1)),
+        (FIXTURES, "Week 3 was in «June|May».", (2, 1)),
+        (FIXTURES, "The notes column is empty for week «3|2».", (1, 4)),
+        (FIXTURES, "The 'notes' column seems to be empty for «most|all» entries.", (1, 4)),
+        (FIXTURES, "The «score|crowd» for week «9|4» is not given.", (3, 3)),
+        (RESERVES, "Reserves at the beginning of 2017 were «1,053|1,163».", (0, 1)),
+        (RESERVES, "The closing balance for 2016 is «1,053|1,046».", (2, 2)),
+        (RESERVES, "Additions in «2016|2015» were 138.", (1, 2)),
+        (ACCOUNTS, "Interest for 2023 is 212, and for 2022, it is «187|164».", (4, 2)),
+        (ACCOUNTS, "From 2022 to 2023, interest rose from «187|164» to 212.", (4, 2)),
         (PHONES, "The price of the Vega is $«1,099|799».", (0, 3)),
         (PHONES, "Nimbus launched on «November 2|February 11», 2021.", (3, 2)),
         (PHONES, "### Aurora\n- Costs $799\n- It has an «OLED|LCD» screen", (2, 1)),
@@ -90,6 +120,13 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
         (CITIES, "深圳的产值（亿元）为3.24万。"),
         (GAMES, "Before week 4: the entry for Dunmere Foxes is 4, which is not included."),
         (TOWERS, "It is listed as Spain, but today it is in Italy."),
+        (SQUAD, "Bo Lind has fewer goals than Ann Roe (18 > 9)."),
+        (SQUAD, "Ann Roe (18) has more goals than Bo Lind (13) has assists."),
+        (FIXTURES, "The first two home games were in June."),
+        (FIXTURES, "Weeks 1-3 include games in May."),
+        (FIXTURES, "In the notes column, the last three rows all are empty."),
+        (RESERVES, "At the start of 2018 the balance was 1,163."),
+        (ACCOUNTS, "Between 2023 and 2022, interest rose from 187 to 212."),
         (PHONES, "Row 2 gives the weight of Aurora: 187."),
     ],
 )
