@@ -49,7 +49,8 @@ def agrees(mention: Mention, cell: Content) -> bool:
     if not cell.keys:
         return mention.keys in (("0",), ("none",), ("n", "a"), ("no",))
     if mention.kind == "number":
-        return any(rounds_to(number, mention.keys[0]) for number in cell.numbers)
+        said = mention.keys[0]
+        return any(rounds_to(number, said) for number in cell.numbers) or _spans_year(cell, said)
     if mention.kind == "date":
         return any(date.fits(other) for date in mention.dates for other in cell.dates)
     if mention.kind == "figures":
@@ -63,6 +64,13 @@ def agrees(mention: Mention, cell: Content) -> bool:
         return said == written
     is_short_form = said.startswith(written) or written.startswith(said) or _initials(mention, cell)
     return is_short_form or fuzz.ratio(said, written) >= _SIMILAR_SPELLING
+
+
+def _spans_year(cell: Content, said: str) -> bool:
+    """Whether the cell is a season or period, like "1996–99", that ends in this year."""
+    if not is_year(said) or len(cell.keys) != 2 or not is_year(cell.keys[0]):
+        return False
+    return cell.links[1] == f"-{int(said[2:])}" and cell.keys[0] < said
 
 
 def _initials(mention: Mention, cell: Content) -> bool:

@@ -11,7 +11,9 @@ _LONG_SENTENCE = 8  # mentions
 _CUES = cues.CONTRASTING | cues.SUPPOSING | cues.NEGATING | cues.SEPARATING
 _REPORTERS = frozenset({"table", "data", "we", "i"})
 _REPORTING = frozenset({"show", "list", "say", "see", "found"})
-_TURNING = _CUES | _REPORTING
+_SEEKING = frozenset({"look", "looking", "scan", "scanning"})
+_SEEKS = re.compile(r"(?: (?:each|every|the) \w+)? for \S")
+_TURNING = _CUES | _REPORTING | _SEEKING
 _DIVIDER = re.compile(r"[;；<≠]|(?<![-=])>")
 _WITH = re.compile(r"(?: up)?(?: ,)? with\b")
 _PAUSE = re.compile(r"[,(→–—]| - |\b(?:which|so)\b")
@@ -63,10 +65,11 @@ def _turn(clause: Clause, at: int, is_plain: bool) -> Clause | None:
         lead = sentence.text[clause.mentions[-1].end : sentence.tokens[at].start]
     if key in cues.CONTRASTING:
         return Clause(sentence, is_asserted=is_plain)
-    if key in cues.SUPPOSING:
+    seeks = key in _SEEKING and _SEEKS.match(sentence.text, sentence.tokens[at].end) is not None
+    if key in cues.SUPPOSING or seeks:
         # "X is 5, which matches the claim" asserts X; "X might be 5" does not.
         clause.is_asserted &= _PAUSE.search(lead) is not None
-        is_task = key in cues.TASKS and sentence.words.isdisjoint(cues.DOUBTING)
+        is_task = (seeks or key in cues.TASKS) and sentence.words.isdisjoint(cues.DOUBTING)
         return Clause(sentence, is_asserted=False, is_task=is_task)
     if key in cues.NEGATING and not _is_numero(sentence, at):
         # "X is 5, not 6" asserts X; "X in 2006 is not listed" does not.

@@ -104,7 +104,11 @@ def _readings(sentence: Sentence, mention: Mention, index: TableIndex) -> Iterat
         if found:
             words, compare = found[0]
             label = f"{words} {sentence.quote(mention)}".strip()
-            years = index.numeric - index.measures if is_year(mention.keys[0]) else set()
+            years = (
+                index.numeric - index.measures - index.counters
+                if is_year(mention.keys[0])
+                else set()
+            )
             for column in sorted(years or named & index.numeric):
                 rows = _rows_within(index, column, compare, _limit(mention, trail, column, index))
                 yield Condition(label, column, rows, is_limit=True)

@@ -17,7 +17,8 @@ DOUBTING = words("""
     if whether maybe perhaps might could would should must suppose supposing assume assuming
     assumption claim claimed claiming statement assertion assert question ask asking asked user
     want need unless either possibly possible probably likely guess expect expected
-    hypothetically imply implying suggest suggesting mean meaning interpret typo 如 假 设 吗
+    hypothetically otherwise imply implying suggest suggesting mean meaning interpret typo
+    如 假 设 吗
 """)
 TASKS = words("""
     verify verifying determine determining check checking find finding identify identifying
@@ -37,7 +38,7 @@ SEPARATING = words("""
     than before after followed following follow preceded preceding precede then next previous
     prior except excluding exclude besides beside unlike instead rather between behind ahead
     above below until till compared later earlier other
-    another differ tied share shared sharing versus 比
+    another differ tied share shared sharing versus outside 比
 """)
 # A number right after one of these is a limit, not a cell.
 BOUNDING = words("""

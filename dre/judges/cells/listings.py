@@ -7,8 +7,10 @@ from dre.judges.cells.citations import Citation
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
 
-BULLET = re.compile(r"\s*(?:(?:[-*•+]|\(?\d{1,3}[.)])\s+)+")
+# In a JSON array of steps, each number follows a quotation mark.
+BULLET = re.compile(r'\s*(?:(?:[-*•+]|\(?\d{1,3}[.)]|"\d{1,3}\.)\s+)+')
 ELLIPSIS = re.compile(r"(?i)\.\.\.|…|\betc\b|and so on|\bothers\b(?! ?[:(])|continu|等(?!于)")
+_AND_OTHERS = re.compile(r"(?i)\band (?:the )?others\b|^\W*(?:\.\.\.|…)")
 _ROW_LABEL = re.compile(r"(?i)[\W\d]{0,12}(?:row|index) ?(\d{1,6})\**:")
 _LONGEST_BARE_ITEM = 160
 
@@ -95,7 +97,9 @@ class ListingCollector:
             listing.items.append(
                 Item(offset + indent, offset + len(line.rstrip()), list(citations), number)
             )
-            listing.is_abridged |= ELLIPSIS.search(line[-60:]) is not None
+            listing.is_abridged |= bool(
+                ELLIPSIS.search(line[-60:]) or _AND_OTHERS.search(line[:60])
+            )
         for each in self._open:
             each.lines.append(line)
         self.previous = sentences[-2:]

@@ -52,10 +52,11 @@ class ProseReader:
             return
         numbered = self._numbered(sentence, [])
         if numbered and numbered.subject:
-            if self._latest is None or self._latest.rows.isdisjoint(numbered.subject.spare):
-                self._focus, self._latest = None, numbered.subject
             if ":" in sentence.ending:  # a heading, whose fields follow
-                self._focus, self._filled = self._latest, set()
+                self._focus = self._latest = numbered.subject
+                self._filled = set()
+            elif self._latest is None or self._latest.rows.isdisjoint(numbered.subject.spare):
+                self._focus, self._latest = None, numbered.subject
             self._age = 0
         elif sentence.words.isdisjoint(cues.PRONOUNS):
             self._focus = self._latest = None
@@ -95,7 +96,7 @@ class ProseReader:
             self._refocus(to_statement(group, self._index) if len(group) == 1 else None)
             self._latest, self._age = self._focus, 0
             return []
-        if self._refers_back(sentence, group):
+        if self._refers_back(sentence, group) and not self._corrects_number(group):
             link = "field" if sentence.mentions[0].kind == "column" else "pronoun"
             statement = Statement(self._focus, group, link=link)
             statement.is_looked_up = _THIS_ROW.search(sentence.between(None, None)) is not None
@@ -176,6 +177,13 @@ class ProseReader:
         if not (opening & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))):
             return False
         return bool(first.named) or (len(focus.rows) == 1 and first.is_sure and "it" not in opening)
+
+    def _corrects_number(self, group: list[Run]) -> bool:
+        """Under "Row 5:", a field that names one row says which row is meant."""
+        if self._focus is None or not self._focus.spare:
+            return False
+        own = to_statement(group, self._index).subject
+        return own is not None and len(own.rows) == 1 and own.rows.isdisjoint(self._focus.spare)
 
     def _refocus(self, statement: Statement | None) -> None:
         # What follows "Change in revenue:" is not revenue.

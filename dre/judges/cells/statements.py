@@ -120,7 +120,8 @@ def narrowed(statement: Statement) -> Subject | None:
             continue
         if rows := subject.rows & citation.rows or subject.spare & citation.rows:
             names = (*subject.citations, citation) if rows != subject.rows else subject.citations
-            subject = Subject(rows, names)
+            spare = subject.spare & citation.rows
+            subject = Subject(rows, names, spare if len(spare) > 1 else frozenset())
     return subject
 
 

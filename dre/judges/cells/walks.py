@@ -55,7 +55,9 @@ class WalkCollector:
         self._idle = 0 if has_stepped else self._idle + 1
         for walk in [*ended, self._walk] if self._walk.steps else ended:
             walk.text.append(sentence.written)
-        if self._walk.steps and ELLIPSIS.search(sentence.written):
+        if self._walk.steps and (
+            ELLIPSIS.search(sentence.written) or sentence.text.startswith(("...", "…"))
+        ):
             self._walk.is_abridged = True
         return ended + (self.close() if self._idle > _PATIENCE else [])
 

@@ -27,6 +27,11 @@ class Workings:
         if not numbers:
             return
         is_computing = self._is_under_sum or not sentence.words.isdisjoint(cues.COMPUTING)
+        # In "change in sales", the word is no less a sum for being part of a header.
+        hints = (
+            m.keys[0] for m in sentence.mentions if m.kind == "column" and "=" in sentence.text
+        )
+        is_computing |= not cues.DERIVING.isdisjoint(hints)
         is_computing |= sentence.text.lstrip().startswith(("=", "≈"))
         for mention in numbers:
             is_new = not mention.located.whole and not mention.is_weak

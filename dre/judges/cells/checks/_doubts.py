@@ -8,7 +8,7 @@ from dre.judges.cells.agreement import found_in
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.contents import Content
 from dre.judges.cells.given import Given
-from dre.judges.cells.index import TableIndex
+from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
@@ -48,6 +48,8 @@ def is_excused(citation: Citation, statement: Statement, given: Given, past: Pas
     if mention.is_amount and not mention.located.places and given.in_context(mention):
         return True
     sentence = citation.sentence
+    if citation.is_unit and subject and _fits_verb(citation, subject.rows, index):
+        return True
     if (
         not citation.is_explicit
         and not citation.rows
@@ -133,6 +135,13 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         and citation.sentence.stop - citation.sentence.first > _FAR,
     )
     return found | ({f"subject_by_{statement.link}"} if statement.link else set())
+
+
+def _fits_verb(citation: Citation, rows: Rows, index: TableIndex) -> bool:
+    """In "won 23 games", the 23 may stand under Won."""
+    mention = citation.mention
+    verbs = (m.exact for m in citation.sentence.mentions[:30] if m.stop == mention.first)
+    return any(columns and found_in(mention, rows, columns, index) for columns in verbs)
 
 
 def _is_approximate(citation: Citation) -> bool:

@@ -1,13 +1,30 @@
 """The reasons why a list that lacks some rows may still be all that it set out to be."""
 
+import re
 from collections.abc import Iterable
 
 from dre.judges.cells import cues
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.listed_rows import ListedRows
+from dre.judges.cells.numbering import FIRST_ROW_NUMBERS
 
 _LONG_LIST = 5
+_STRETCH = re.compile(
+    r"(?i)\b(?:rows|games|weeks|episodes|rounds) (\d{1,6}) ?(?:-|–|to|through|and) ?(\d{1,6})\b"
+)
+
+
+def are_in_stretches(rows: Iterable[int], text: str, index: TableIndex) -> bool:
+    """Whether words like "rows 7-12" can stand for each of the rows."""
+    stretches = [(int(low), int(high)) for low, high in _STRETCH.findall(text)]
+
+    def is_covered(row: int) -> bool:
+        own = [index.content(row, column).amount or 0 for column in index.counters]
+        numbers = [*own, *(row + first for first in FIRST_ROW_NUMBERS[:2])]
+        return any(low <= number <= high for low, high in stretches for number in numbers)
+
+    return all(map(is_covered, rows))
 
 
 def named_nearby(listed: ListedRows, given: Given) -> Rows:

@@ -70,6 +70,6 @@ def scope_of(sentence: Sentence, start: int, end: int, index: TableIndex) -> Sco
         and not _HEAD.match(sentence.text, m.end)
     ]
     free_columns = frozenset(
-        c for m in free if m.keys[0] not in FILLER for c in m.exact or m.columns
+        c for m in free if not FILLER.issuperset(m.keys) for c in m.exact or m.columns
     )
     return Scope(values, conditions, free_columns, own - FILLER - labels, not all(is_read))

@@ -11,6 +11,7 @@ from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.suspicions import Suspicion, signs
 
 _LEAST_DIGITS = 3
+_UNIT = 9  # characters, as in " million"
 _MOST_OPERANDS = 30
 
 
@@ -22,7 +23,8 @@ def miscopied_operand(sentence: Sentence, given: Given, past: Past) -> Iterator[
     cited = [each for each in numbers if each.located.whole]
     for number in numbers if cited else ():
         digits = len(number.keys[0].replace(".", "").strip("0"))
-        if number.located.places or digits < _LEAST_DIGITS:
+        is_operand = number.end + _UNIT >= sentence.calculation_start
+        if number.located.places or digits < _LEAST_DIGITS or not is_operand:
             continue
         # Only in the same expression as a real cell: what follows "=" is a result.
         beside = [

@@ -40,6 +40,11 @@ def odd_pair(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicio
     if len(pairs) < _FEWEST or not votes or max(votes.values()) < _MOSTLY * len(pairs):
         return
     columns = frozenset(c for c, count in votes.items() if count == max(votes.values()))
+    # Home teams and away teams each have a column of scores.
+    if len({min(name.located.places) for name, _ in pairs}) > 1:
+        columns |= {
+            c for name, n in pairs for c in n.located.places if c - 1 in name.located.places
+        }
     for name, number in pairs:
         if not found_in(number, name.located.rows, columns, index):
             cells = [(min(name.located.rows), min(columns))]

@@ -65,6 +65,8 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
     ends_only = min(missing) > last
     if ends_only and partial.stops_at_match(items, given):
         return
+    if partial.are_in_stretches(missing, "".join(listing.lines), index):
+        return
     column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
     what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"
     span = listing.items[0].start, listing.items[-1].end

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from dre.judges.cells import cues
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.checks._partial_lists import is_separable
+from dre.judges.cells.checks._partial_lists import are_in_stretches, is_separable
 from dre.judges.cells.checks._second_look import not_in_text
 from dre.judges.cells.conditions import conditions_in
 from dre.judges.cells.given import Given
@@ -59,6 +59,8 @@ def skipped_rows(walk: Walk, given: Given, past: Past) -> Iterator[Suspicion]:
         given_once = {index.content(row, column).keys for row in visited}
         missing = [row for row in missing if index.content(row, column).keys not in given_once]
     if not missing or 2 * len(missing) > len(visited) or (not gaps and visited & index.totals):
+        return
+    if are_in_stretches(missing, " ".join(walk.text), index):
         return
     opening = {word for sentence in walk.opening for word in sentence.words}
     cells = [(row, column) for row in missing]
