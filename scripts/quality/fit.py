@@ -27,7 +27,7 @@ from scripts.quality.corpus import Item, read_items
 from scripts.quality.pages import ROOT
 
 BASE = 1.5  # a suspicion that shows no sign at all is a finding
-THRESHOLD = 0.55  # a little over a half, since a false alarm costs more than a miss
+THRESHOLD = 0.5
 # Every other sign is a doubt. Fixing the direction keeps a rare sign from learning noise.
 SUPPORTING = {
     *("careful_so_far", "copied_row", "counts_too_many", "credits_table", "filtered_walk"),

@@ -155,7 +155,7 @@ def findings(items: list[Item]) -> str:
         f"Are real, of those scored {low} to {high}": [
             (i, bool(s)) for i, f, s in known if low <= (f.score or 0) < high
         ]
-        for low, high in ((0.55, 0.75), (0.75, 1))
+        for low, high in ((0.5, 0.75), (0.75, 1))
     }
     rows = bands | {
         "Name a labelled cell, of the real ones": [

@@ -8,10 +8,12 @@ from rapidfuzz.distance import OSA
 from dre.judges.cells.contents import Content
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
+from dre.judges.cells.synonyms import countries_of
 from dre.judges.cells.tokens import is_number, is_year
 from dre.records import Cell
 
 _UNIT_SHIFTS = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e-6, 1e9, 1e-9, 1e4, 1e-4)  # the last are Chinese
+_SAME_COUNTRY = [set(countries_of(each)) for each in ("american", "british")]
 _SIMILAR_SPELLING = 82
 _MOST_NEAR = 100  # among more rows, any number is near some cell
 _MOST_ROWS = 200  # compared one by one; exact matches come from the index
@@ -51,11 +53,16 @@ def agrees(mention: Mention, cell: Content) -> bool:
     if mention.kind == "number":
         said = mention.keys[0]
         return any(rounds_to(number, said) for number in cell.numbers) or _spans_year(cell, said)
+    if mention.kind == "date" and not cell.dates:  # the cell may misspell its month
+        numbers = [key for key in mention.keys if is_number(key)]
+        return len(numbers) == 2 and cell.terms.issuperset(numbers)
     if mention.kind == "date":
         return any(date.fits(other) for date in mention.dates for other in cell.dates)
     if mention.kind == "figures":
         return _same_figures(mention.keys, cell.numbers)
     if cell.terms.issuperset(mention.keys) or set(mention.keys).issuperset(cell.keys):
+        return True
+    if any({mention.keys, cell.keys} <= names for names in _SAME_COUNTRY):
         return True
     if {key for key in mention.keys if is_number(key)} - cell.terms:
         return False

@@ -48,6 +48,7 @@ _NOUN = re.compile(r" (?!and|but|so|while|which|in|for|too|again)[A-Za-z]")
 _MOST_NARROWED = 20
 _BEFORE_UNIT = {"", "%", "-", "percent", *"个次分场名人枚"}
 _VERB_ENDINGS = ("won", "lost", "drawn", "drew", "ed", "weighs", "weighing", "earns", "employs")
+_IN_COMPOUND = re.compile(r"(?<=\d)-[a-z]")  # the 10 of "a 10-point win" counts points alone
 _OWN_VALUE = re.compile(r"\W* of \W*\d")
 
 
@@ -60,6 +61,11 @@ class ColumnBinder:
         self._entity: Mention | None = None
 
     def bind(self, citation: Citation, before: list[Mention], after: Mention | None) -> None:
+        mention = citation.mention
+        if mention.is_weak and _IN_COMPOUND.match(self._sentence.text, mention.end):
+            if after:
+                self._value_then_column(citation, after)
+            return
         is_bound = (
             (after and self._is_unit(citation, after) and self._value_then_column(citation, after))
             or (before and self._column_then_value(citation, before[-1]))
@@ -80,7 +86,7 @@ class ColumnBinder:
         wide = [citation for citation in citations if len(citation.named) > 1]
         levels = [m for m in self._sentence.mentions if m.kind == "column"] if wide else []
         for citation in wide[:_MOST_NARROWED]:
-            rest = (m for m in levels if not (m in self._used and m.exact - citation.exact))
+            rest = (m for m in levels if not (m in self._used and _names_another(m, citation)))
             parts = {citation.named & m.columns for m in rest} - {citation.named, frozenset()}
             if len(parts) == 1 and (len(wide) == 1 or not citation.exact):
                 citation.named = parts.pop()
@@ -272,3 +278,8 @@ class ColumnBinder:
         if mention.is_year and mention.located.places and columns <= index.measures:
             return False
         return (mention.kind == "name") == columns.isdisjoint(index.numeric | index.dated)
+
+
+def _names_another(column: Mention, citation: Citation) -> bool:
+    """In "champion is Ann, team Lyon", the team is no part of the name of Ann's column."""
+    return bool(column.exact - citation.exact or (citation.exact and not column.exact))

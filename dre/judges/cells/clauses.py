@@ -90,6 +90,11 @@ def _is_numero(sentence: Sentence, at: int) -> bool:
     tokens = sentence.tokens
     if tokens[at].key != "no" or at + 1 == sentence.stop:
         return False
+    if (
+        sentence.text.endswith(", ", 0, tokens[at].start)
+        and tokens[at + 1].start == tokens[at].end + 1
+    ):
+        return False  # "again, no 30"
     return sentence.text[tokens[at + 1].start : tokens[at + 1].end].isdigit()
 
 

@@ -9,7 +9,9 @@ from dre.judges.cells.statements import Statement
 
 # In a JSON array of steps, each number follows a quotation mark.
 BULLET = re.compile(r'\s*(?:(?:[-*•+]|\(?\d{1,3}[.)]|"\d{1,3}\.)\s+)+')
-ELLIPSIS = re.compile(r"(?i)\.\.\.|…|\betc\b|and so on|\bothers\b(?! ?[:(])|continu|等(?!于)")
+ELLIPSIS = re.compile(
+    r"(?i)\.\.\.|…|\betc\b|and so on|\bothers\b(?! ?[:(])|continu|onwards?\b|等(?!于)"
+)
 _AND_OTHERS = re.compile(r"(?i)\band (?:the )?others\b|^\W*(?:\.\.\.|…)")
 _ROW_LABEL = re.compile(r"(?i)[\W\d]{0,12}(?:row|index) ?(\d{1,6})\**:")
 _LONGEST_BARE_ITEM = 160

@@ -311,7 +311,7 @@ class _Finder:
             is_place = _PLACE.fullmatch(written) and tokens[stop].key in ("row", "行")
             mention.is_weak = not is_place  # "three rows", "the second entry"
             return mention
-        if tokens[at].key not in _ROW_OPENERS:
+        if tokens[at].key not in _ROW_OPENERS or (at and tokens[at - 1].key == "column"):
             return None
         while stop < len(tokens) - 1 and tokens[stop].key in ("index", "number"):
             stop += 1

@@ -10,6 +10,7 @@ from dre.judges.cells.tokens import words
 from dre.judges.cells.workings import Workings
 
 _CLAIMING = words("claim statement question state stating part component break")
+_CONSULTING = words("table data row look looking check checking find see")
 _FEW_ROWS = 2
 _RECENT = 700  # characters
 
@@ -22,9 +23,12 @@ class Past:
         self.confirmed = 0  # values found where the response put them
         self.pairs: dict[str, tuple[int, int]] = {}  # the columns that "9-17 WORD" has meant
         self._named_at: dict[int, int] = {}
+        self._is_on_claim = False  # since the claim was last named, the table has not been
 
     def note(self, sentence: Sentence, stops: list[Stop]) -> None:
         self.sentences.append(sentence)
+        self._is_on_claim |= "claim" in sentence.words
+        self._is_on_claim &= sentence.words.isdisjoint(_CONSULTING)
         for stop in stops:
             if len(stop.rows) <= _FEW_ROWS:
                 self._named_at.update(dict.fromkeys(stop.rows, stop.span[0]))
@@ -38,7 +42,8 @@ class Past:
 
     def speaks_of_claim(self, sentence: Sentence) -> bool:
         """Whether this stands where the response is still taking the question apart."""
-        return any(not each.words.isdisjoint(_CLAIMING) for each in (*self.sentences, sentence))
+        is_near = any(not each.words.isdisjoint(_CLAIMING) for each in (*self.sentences, sentence))
+        return is_near or (self._is_on_claim and sentence.words.isdisjoint(_CONSULTING))
 
     def has_named(self, row: int) -> bool:
         return row in self._named_at

@@ -8,7 +8,7 @@ from dre.judges.cells.citations import Citation
 from dre.judges.cells.citing import citations_in
 from dre.judges.cells.clauses import Clause
 from dre.judges.cells.index import Rows, TableIndex
-from dre.judges.cells.numbering import Numbering, only_row_number
+from dre.judges.cells.numbering import Numbering, numbers_in, only_row_number
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import (
     Run,
@@ -22,11 +22,13 @@ from dre.judges.cells.statements import (
 )
 
 _THIS_ROW = re.compile(
-    r"\b(?:this|that|the) (?:row|entry)\b(?! (?:for|with|where|of|that|in)\b)|\bhere\b"
+    r"\b(?:this|that|the) (?:row|entry)\b(?! (?:for|with|where|of|that|in|index|number)\b)"
+    r"|\bhere\b"
     r"|\b(?:for|in|of) (?:this|that) (?!table|case|context|claim|column|data|list|step|way)\w+"
 )
 _LABEL_END = re.compile(r'[*"]*:')
 _OBLIQUE = frozenset({"for", "against", "over", "of", "to", "with", "past", "from"})
+_OF_SEVERAL = frozenset({"all", "each", "every", "these", "those", "most"})
 _MOST_RIVALS = 60
 _MEMORY = 3  # sentences for which a subject stays in mind
 
@@ -55,7 +57,7 @@ class ProseReader:
             if ":" in sentence.ending:  # a heading, whose fields follow
                 self._focus = self._latest = numbered.subject
                 self._filled = set()
-            elif self._latest is None or self._latest.rows.isdisjoint(numbered.subject.spare):
+            elif self._latest is None or _is_another(numbered.subject, self._latest):
                 self._focus, self._latest = None, numbered.subject
             self._age = 0
         elif sentence.words.isdisjoint(cues.PRONOUNS):
@@ -139,11 +141,14 @@ class ProseReader:
         if previous and previous.subject:
             found = Statement(narrowed(previous), group, link="earlier_clause")
         elif numbered := self._numbered(sentence, group):
+            if _is_one_row(own):
+                return []  # only the number can be off, and that is no DRE
             found = numbered
         elif (
             self._latest
             and self._age <= _MEMORY
             and not any(m.kind == "row" for m in sentence.mentions)
+            and clause.words.isdisjoint(_OF_SEVERAL)
         ):
             refers = clause.words & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))
             found = Statement(self._latest, group, link="far_pronoun" if refers else "carried")
@@ -209,6 +214,22 @@ class ProseReader:
         """The subject of values that have none of their own: "…and Lyon, with a score of 3–1"."""
         subjects = (to_statement([run], self._index).subject for run in reversed(group))
         return next(filter(None, subjects), None)
+
+
+def _is_another(numbered: Subject, latest: Subject) -> bool:
+    """A new number is a new row, though another way of counting could give it to the last one."""
+    first = latest.citations[0].mention
+    if first.kind == "row":
+        return numbers_in(first) != numbers_in(numbered.citations[0].mention)
+    return latest.rows.isdisjoint(numbered.spare)
+
+
+def _is_one_row(statement: Statement) -> bool:
+    """Whether it gives several values, and one row alone has them all."""
+    if statement.subject is None or not statement.values:
+        return False
+    rows = statement.subject.rows.intersection(*(each.rows for each in statement.citations))
+    return len(rows) == 1
 
 
 def _is_aside(subject: Subject) -> bool:

@@ -9,6 +9,7 @@ from dre.judges.cells.citations import Citation
 from dre.judges.cells.contents import Content
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import Rows, TableIndex
+from dre.judges.cells.mentions import Mention
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
@@ -138,10 +139,16 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
 
 
 def _fits_verb(citation: Citation, rows: Rows, index: TableIndex) -> bool:
-    """In "won 23 games", the 23 may stand under Won."""
+    """In "won 23 games" or "23 games won", the 23 may stand under Won."""
     mention = citation.mention
-    verbs = (m.exact for m in citation.sentence.mentions[:30] if m.stop == mention.first)
+    mentions = citation.sentence.mentions[:30]
+    verbs = (m.exact for m in mentions if m.stop == mention.first or _is_participle(m, citation))
     return any(columns and found_in(mention, rows, columns, index) for columns in verbs)
+
+
+def _is_participle(column: Mention, citation: Citation) -> bool:
+    is_after_unit = column.first == citation.mention.stop + 1
+    return is_after_unit and citation.sentence.text[column.start - 2 : column.start] == "s "
 
 
 def _is_approximate(citation: Citation) -> bool:

@@ -9,9 +9,14 @@ from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.listed_rows import ListedRows
 from dre.judges.cells.numbering import FIRST_ROW_NUMBERS
 
+SECOND_THOUGHT = re.compile(r"\b(?:Wait|Hmm)\b")
+ARRIVAL = re.compile(
+    r"(?i)\b(?:there it is|here it is|here we go|found it"
+    r"|(?:that['’]s|this is) the (?:one|row))\b"
+)
 _LONG_LIST = 5
 _STRETCH = re.compile(
-    r"(?i)\b(?:rows|games|weeks|episodes|rounds) (\d{1,6}) ?(?:-|–|to|through|and) ?(\d{1,6})\b"
+    r"(?i)\b(?:rows?|games|weeks|episodes|rounds) (\d{1,6}) ?(?:-|–|to|through|and) ?(\d{1,6})\b"
 )
 
 
@@ -66,6 +71,7 @@ def is_interrupted(kept: Rows, missing: Rows, listed: ListedRows) -> bool:
     """A walk that breaks off for "Wait, …" has not ended."""
     closing = listed.listing.closing
     is_reflection = bool(closing) and closing[0].tokens[closing[0].first].key in ("wait", "hmm")
+    is_reflection |= SECOND_THOUGHT.search(listed.listing.lines[-1]) is not None
     return (
         is_reflection
         and min(missing) > max(kept)

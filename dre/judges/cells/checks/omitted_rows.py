@@ -19,6 +19,7 @@ _WALKED = 0.55  # of all rows are listed, for the list to be a walk
 _NEARLY_WHOLE = 0.85
 _SHORTEST_WALK = 3
 _LONG_ITEM = 250  # characters
+_RESUMING = frozenset({"continue", "continuing", "rest", "remaining"})
 _ROW_RANGE = re.compile(r"(?i)\b(?:rows|games|weeks) \d+ ?(?:-|–|to|and|,)")
 
 
@@ -63,9 +64,10 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
         return  # it has an item for every row
     last = max((min(rows) for rows in items), default=0)
     ends_only = min(missing) > last
-    if ends_only and partial.stops_at_match(items, given):
+    if ends_only and (partial.stops_at_match(items, given) or partial.ARRIVAL.search(text[-400:])):
         return
-    if partial.are_in_stretches(missing, "".join(listing.lines), index):
+    is_resumed = listed.words & _RESUMING and max(missing) < min(kept)
+    if is_resumed or partial.are_in_stretches(missing, text, index):
         return
     column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
     what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"

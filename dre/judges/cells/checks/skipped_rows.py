@@ -6,7 +6,12 @@ from itertools import pairwise
 
 from dre.judges.cells import cues
 from dre.judges.cells.checks._findings import omission
-from dre.judges.cells.checks._partial_lists import are_in_stretches, is_separable
+from dre.judges.cells.checks._partial_lists import (
+    ARRIVAL,
+    SECOND_THOUGHT,
+    are_in_stretches,
+    is_separable,
+)
 from dre.judges.cells.checks._second_look import not_in_text
 from dre.judges.cells.conditions import conditions_in
 from dre.judges.cells.given import Given
@@ -38,7 +43,8 @@ def skipped_rows(walk: Walk, given: Given, past: Past) -> Iterator[Suspicion]:
     ]
     missing = [row for row, _ in gaps] or _tail(walk, scope)
     asked_rows = given.asked_rows
-    if not gaps and not asked_rows.isdisjoint(step.row for step in steps[-2:]):
+    has_arrived = not asked_rows.isdisjoint(step.row for step in steps[-2:])
+    if not gaps and (has_arrived or any(map(ARRIVAL.search, walk.text[-5:]))):
         return  # a scan that stops at its match
     stops = [step.stop for step in steps]
     columns = Counter(
@@ -75,6 +81,7 @@ def skipped_rows(walk: Walk, given: Given, past: Past) -> Iterator[Suspicion]:
         ),
         signs(
             ends_only=not gaps,
+            interrupted=not gaps and any(map(SECOND_THOUGHT.match, walk.text[-4:])),
             mixed_columns=4 * shared < 3 * len(stops),
             among_arithmetic=sum("=" in text for text in walk.text) > 1
             and len(index.table.header) < 4,

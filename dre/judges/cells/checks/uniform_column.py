@@ -14,9 +14,10 @@ from dre.judges.cells.suspicions import Suspicion, signs
 _EVERY_ROW = re.compile(
     r"(?i)\b(?:all(?: of)?(?: the)? (?:rows|entries|records)|(?:each|every)"
     r"(?: single)? (?:row|entry))\b"
-    r"(?! (?:where|with|for|that|from|of|except))"
+    r"(?!(?: in the table)? (?:where|with|for|that|from|of|except))"
 )
-_LIMITING = cues.SEPARATING | cues.SUPPOSING | cues.NEGATING | {"or", "almost", "most", "these"}
+_HEDGING = {"or", "almost", "most", "these", "which"}
+_LIMITING = cues.SEPARATING | cues.SUPPOSING | cues.NEGATING | _HEDGING
 _MOSTLY = 0.6
 
 
