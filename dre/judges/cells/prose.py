@@ -138,6 +138,8 @@ class ProseReader:
         is_field = first.is_explicit and own.subject and own.subject.citations[0] is first
         if own.link or (own.subject and not is_field) or len(group[0]) > 1:
             return []
+        if clause.words & {"another", "other"} and clause.words.isdisjoint(cues.PRONOUNS):
+            return []
         if previous and previous.subject:
             found = Statement(narrowed(previous), group, link="earlier_clause")
         elif numbered := self._numbered(sentence, group):
@@ -148,7 +150,7 @@ class ProseReader:
             self._latest
             and self._age <= _MEMORY
             and not any(m.kind == "row" for m in sentence.mentions)
-            and clause.words.isdisjoint(_OF_SEVERAL)
+            and sentence.words.isdisjoint(_OF_SEVERAL)
         ):
             refers = clause.words & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))
             found = Statement(self._latest, group, link="far_pronoun" if refers else "carried")
@@ -180,6 +182,8 @@ class ProseReader:
             return True
         opening = {token.key for token in sentence.tokens[sentence.first : first.mention.first][:3]}
         if not (opening & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))):
+            return False
+        if not opening.isdisjoint(_OF_SEVERAL):
             return False
         return bool(first.named) or (len(focus.rows) == 1 and first.is_sure and "it" not in opening)
 

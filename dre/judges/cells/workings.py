@@ -39,4 +39,5 @@ class Workings:
                 self._results.setdefault(mention.keys[0], sentence.offset + mention.start)
 
     def produced(self, mention: Mention, before: float = math.inf) -> bool:
-        return mention.kind == "number" and self._results.get(mention.keys[0], math.inf) < before
+        is_known = all(self._results.get(key, math.inf) < before for key in mention.keys)
+        return is_known and mention.kind in ("number", "figures")

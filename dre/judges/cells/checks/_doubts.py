@@ -5,60 +5,25 @@ from itertools import takewhile
 
 from dre.judges.cells import cues
 from dre.judges.cells.agreement import found_in
+from dre.judges.cells.checks._excuses import is_approximate, true_cell
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.contents import Content
 from dre.judges.cells.given import Given
-from dre.judges.cells.index import Rows, TableIndex
-from dre.judges.cells.mentions import Mention
+from dre.judges.cells.index import TableIndex
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
 from dre.judges.cells.suspicions import signs
-from dre.judges.cells.tokens import is_number as is_numeral
 from dre.judges.cells.tokens import word_key
 from dre.values.dates import MONTHS
 
 _FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
-_SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
 _IN_YEAR = re.compile(
     r"%?\**(?: [mb]illion| thousand|[MB])?\** (?:in|for) (?:FY ?|fiscal )?\d{4}\b"
 )
-_ABOUT = 0.05
 _TIMES, _SMALL = 3, 30
 _FAR = 12  # tokens
 _FEW_ROWS = 3
-
-
-def is_excused(citation: Citation, statement: Statement, given: Given, past: Past) -> bool:
-    """Whether the value surely comes from the question, a totals row or the response's own sums."""
-    mention, index = citation.mention, given.index
-    if past.workings.produced(mention):
-        return True
-    if statement.is_copied_row:
-        return False
-    if _is_approximate(citation) and _is_near_enough(citation, statement, index):
-        return True
-    subject = statement.subject
-    if subject and subject.spare and found_in(mention, subject.spare, citation.named, index):
-        return True
-    truth = _truth(citation, statement, index) if mention.keys[0].isalpha() else None
-    if mention.kind == "name" and truth and truth.keys and all(map(is_numeral, truth.keys)):
-        return True  # a name is never meant as a figure
-    if given.in_question(mention) and (not mention.located.places or statement.subject is None):
-        return True
-    if mention.is_amount and not mention.located.places and given.in_context(mention):
-        return True
-    sentence = citation.sentence
-    if citation.is_unit and subject and _fits_verb(citation, subject.rows, index):
-        return True
-    if (
-        not citation.is_explicit
-        and not citation.rows
-        and _SHARE_OF.match(sentence.text, mention.end)
-    ):
-        return True
-    names_total = "total" in sentence.words or any("total" in m.keys for m in sentence.mentions)
-    return mention.kind != "name" and names_total and not citation.rows.isdisjoint(index.totals)
 
 
 def statement_signs(citation: Citation, statement: Statement, given: Given, past: Past) -> set[str]:
@@ -82,7 +47,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
     is_computing = is_number and not words.isdisjoint(cues.COMPUTING) and not is_cell
     is_series = citation.is_unit and any(each.is_unit for each in others)
     speaks_of_claim = past.speaks_of_claim(citation.sentence)
-    truth = _truth(citation, statement, index)
+    truth = true_cell(citation, statement, index)
     lead = own[-1] if own and own[-1].sentence is citation.sentence else None
     is_month = " ".join(mention.keys) in MONTHS and _is_plain(citation.sentence)
     found = signs(
@@ -127,7 +92,8 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         is_plain_word=citation.is_plain_word,
         one_of_several=citation.follows or any(each.follows is citation for each in others),
         others_agree=subject and any(not each.rows.isdisjoint(subject.rows) for each in others),
-        approximate=_is_approximate(citation),
+        approximate=is_approximate(citation)
+        and not (subject and found_in(mention, subject.rows, frozenset(), index)),
         cell_of_another_year=_is_dated(citation)
         and subject
         and not subject.rows.isdisjoint(mention.located.rows),
@@ -136,32 +102,6 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         and citation.sentence.stop - citation.sentence.first > _FAR,
     )
     return found | ({f"subject_by_{statement.link}"} if statement.link else set())
-
-
-def _fits_verb(citation: Citation, rows: Rows, index: TableIndex) -> bool:
-    """In "won 23 games" or "23 games won", the 23 may stand under Won."""
-    mention = citation.mention
-    mentions = citation.sentence.mentions[:30]
-    verbs = (m.exact for m in mentions if m.stop == mention.first or _is_participle(m, citation))
-    return any(columns and found_in(mention, rows, columns, index) for columns in verbs)
-
-
-def _is_participle(column: Mention, citation: Citation) -> bool:
-    is_after_unit = column.first == citation.mention.stop + 1
-    return is_after_unit and citation.sentence.text[column.start - 2 : column.start] == "s "
-
-
-def _is_approximate(citation: Citation) -> bool:
-    return citation.sentence.word_before(citation.mention) in cues.APPROXIMATING
-
-
-def _is_near_enough(citation: Citation, statement: Statement, index: TableIndex) -> bool:
-    """Whether "about" covers the gap. Only an amount with its row and column can be refuted."""
-    truth = _truth(citation, statement, index) if citation.named else None
-    if not truth or not truth.amount or not citation.mention.is_amount:
-        return True
-    ratio = float(citation.mention.keys[0]) / truth.amount
-    return any(abs(ratio * 10**power - 1) < _ABOUT for power in (0, 2, -2, 3, -3, 6, -6, 9, -9))
 
 
 def _is_dated(citation: Citation) -> bool:
@@ -179,13 +119,6 @@ def _follows_unknown_name(lead: Citation) -> bool:
         word_key(first) not in cues.COMMON and not any(last in k for k in known)
         for first, last in found
     )
-
-
-def _truth(citation: Citation, statement: Statement, index: TableIndex) -> Content | None:
-    subject = statement.subject
-    if subject is None or len(subject.rows) != 1 or not (citation.named or citation.columns):
-        return None
-    return index.content(min(subject.rows), citation.column)
 
 
 def _is_far(citation: Citation, truth: Content) -> bool:

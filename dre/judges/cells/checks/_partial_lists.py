@@ -53,6 +53,19 @@ def named_nearby(listed: ListedRows, given: Given) -> Rows:
     )
 
 
+def named_in_passing(listed: ListedRows) -> Rows:
+    """The further rows of an item like "2003: 5th (shot put), 2nd (discus)"."""
+    return frozenset().union(
+        *(
+            item.citations[0].rows & mention.located.rows
+            for item, rows in zip(listed.listing.items, listed.items, strict=True)
+            if item.citations and not listed.listing.is_inline
+            for mention in item.citations[0].sentence.mentions
+            if not mention.is_weak and mention.located.rows.isdisjoint(rows)
+        )
+    )
+
+
 def sets_out_to_walk(listed: ListedRows) -> bool:
     """A few labels in a row may just be the operands of a sum."""
     if listed.words & cues.EXHAUSTING or _heads_its_column(listed):

@@ -6,7 +6,7 @@ from rapidfuzz import fuzz
 
 from dre.judges.cells import cues
 from dre.judges.cells.index import TableIndex
-from dre.judges.cells.tokens import tokenize
+from dre.judges.cells.tokens import phrase_keys, tokenize
 
 _SIMILAR = 86
 _SHORTEST = 5  # letters, for a spelling to be compared loosely
@@ -21,7 +21,18 @@ def not_in_text(
     if not rows or len(rows) > _MOST_ROWS:
         return rows
     said = f" {' '.join(token.key for token in tokenize(text))} "
-    return [row for row in rows if not any(_is_said(row, c, said, index) for c in columns)]
+    return [
+        row
+        for row in rows
+        if not _is_copied(row, said, index)
+        and not any(_is_said(row, c, said, index) for c in columns)
+    ]
+
+
+def _is_copied(row: int, said: str, index: TableIndex) -> bool:
+    """Cells too slight to name a row alone do so together: "Other: 63"."""
+    keys = [key for cell in index.table.rows[row][:2] for key in phrase_keys(cell)[0]]
+    return len(keys) > 1 and not keys[0].isdigit() and f" {' '.join(keys)} " in said
 
 
 def _is_said(row: int, column: int, said: str, index: TableIndex) -> bool:

@@ -40,6 +40,7 @@ _DENIALS = [
 _DENYING = words("no not none absent missing 不 没 未")
 _OTHERS = words("other else another additional further beside except only 他")
 _REFERS_BACK = re.compile(r"(?i)\b(?:th(?:at|is|ese|ose)|such|same)\b(?! table| data)|\bit\b")
+_NEGATION = re.compile(r"(?i)\bnot?\b(?!\.| \d)|n['’]t\b")
 _THIS_ROW = re.compile(r"(?i)\bth(?:is|at) (?:row|entry|one)")
 _DESCRIBES = re.compile(r"(?i)\b(?:where|whose|with|as|under)\b")
 _OPENS_WITH_TABLE = re.compile(r"(?i)table|data|there \w+ no (?:\w+ ){0,3}(?:column|information)")
@@ -59,6 +60,8 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
     is_local = _LOCAL.search(text) or (sentence.words & {"mention", "included"} and not names_table)
     if is_local or "both" in sentence.words or _REFERS_BACK.search(denial["what"]):
         return
+    if len(_NEGATION.findall(denial[0])) > 1:
+        return  # "There is no row where Ann has 3 and Bo does not"
     start, end = (sentence.start + at for at in denial.span("what"))
     scope = scope_of(sentence, start, end, given.index)
     whole = scope_of(sentence, sentence.start, sentence.end, given.index)

@@ -24,7 +24,7 @@ def misnumbered_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[S
     if not all(c.is_asserted for c in sentence.clauses[:1]) or sentence.words & cues.SEPARATING:
         return
     asserted = {m for clause in sentence.clauses if clause.is_asserted for m in clause.mentions}
-    stops = [stop for stop in stops_in(sentence, given.index) if stop.mentions[0] in asserted]
+    stops = [stop for stop in stops_in(sentence, given.index) if asserted.issuperset(stop.mentions)]
     if stops and numbered[0] in asserted and only_row_number(sentence):
         yield from _one_row(numbered[0], stops, given, past)
     elif (

@@ -43,9 +43,10 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
     if not all(rows & scope for rows in items) or len(scope) > 4 * len(items):
         return
 
+    named = partial.named_nearby(listed, given) | partial.named_in_passing(listed)
     missing = frozenset(
         row
-        for row in _unlisted(items, scope, len(listed.items)) - partial.named_nearby(listed, given)
+        for row in _unlisted(items, scope, len(listed.items)) - named
         if not all(index.content(row, column).is_blank for column in listed.columns)
         and not index.is_section(row)
     )

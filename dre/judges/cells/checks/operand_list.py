@@ -124,7 +124,7 @@ def _compare(
         cell = next((each for each in left if each[0] in places.get(each[1], ())), None)
         if cell:
             left.remove(cell)
-        elif number.keys != ("0",):
+        elif number.keys != ("0",) and number.located.rows.isdisjoint(given.index.totals):
             extra.append(number)
     # Leaving out a zero changes no sum.
     return _Fit(cells, [c for c in left if given.index.content(*c).amount], extra, condition)

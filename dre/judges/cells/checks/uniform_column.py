@@ -17,7 +17,7 @@ _EVERY_ROW = re.compile(
     r"(?!(?: in the table)? (?:where|with|for|that|from|of|except))"
 )
 _HEDGING = {"or", "almost", "most", "these", "which"}
-_LIMITING = cues.SEPARATING | cues.SUPPOSING | cues.NEGATING | _HEDGING
+_LIMITING = cues.SEPARATING | cues.SUPPOSING | cues.NEGATING | cues.EXEMPLIFYING | _HEDGING
 _MOSTLY = 0.6
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from dre.judges.cells.agreement import found_in
-from dre.judges.cells.checks._doubts import is_excused, statement_signs
+from dre.judges.cells.checks._doubts import statement_signs
+from dre.judges.cells.checks._excuses import is_excused
 from dre.judges.cells.checks._findings import correction, miscitation
 from dre.judges.cells.given import Given
 from dre.judges.cells.past import Past

@@ -4,7 +4,8 @@ import heapq
 from collections.abc import Iterator
 
 from dre.judges.cells.agreement import found_in
-from dre.judges.cells.checks._doubts import is_excused, statement_signs
+from dre.judges.cells.checks._doubts import statement_signs
+from dre.judges.cells.checks._excuses import is_excused
 from dre.judges.cells.checks._findings import MOST_CELLS, correction
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.given import Given

@@ -16,6 +16,15 @@ SEASONS = [
     ["4", "2008 - 09", "Graz, Austria", "Wales", "Dover", "Di Moss", "10", "88", "5"],
 ]
 
+SHARES = [
+    ["County", "Shops"],
+    *zip(["Avon", "Brent", "Cam", "Dart", "Exe", "Other"], [57, 26, 22, 19, 9, 63], strict=True),
+]
+DEBTS = [
+    ["Year", "Due"],
+    *zip([2003, 2004, 2005, 2006, "Thereafter"], [2323, 1255, 1819, 1383, 12806], strict=True),
+]
+
 
 def walk(rows, ending=""):
     items = "".join(f"- Row {at}: {row[1]}, {row[2]}\n" for at, row in enumerate(rows, 1))
@@ -67,7 +76,15 @@ def test_a_walk_may_end_early_if_it_says_why(text):
         (CREWS, "There is no entry before 1900 in the table."),
         (CREWS, "The goal is 1,246, one above 1,245 (since 623 * 2 = 1,246)."),
         (CREWS, "The best rating outside of Petrel is 0.912."),
-        (SEASONS[:4], "Game 2 (column index 0): Champion is Bo Lind."),
+        (CREWS, "The club of the crew ranked next after Heron is Port Ash."),
+        (CREWS, "Heron won often, but another crew had points of 1,245."),
+        (CREWS, "We will count how often Tern rowed for Westwater."),
+        (CREWS, "There is no row where Heron has 16 wins and the club isn't Westwater."),
+        (
+            SHARES,
+            "The table lists:\nAvon: 57\nBrent: 26\nCam: 22\nDart: 19\nExe: 9\nOther: 63\nDone.",
+        ),
+        (DEBTS, "The sum is 2,323 + 1,255 + 1,819 + 1,383 + 12,806 = 19,586."),
         (SEASONS, "Ann Roe was there in the season 1999."),
         (SEASONS, "Game 1 went to the USA."),
         (SEASONS, "Game 2: Champion is Bo Lind, team Baxter."),

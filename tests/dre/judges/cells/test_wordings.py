@@ -68,6 +68,8 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
         (SQUAD, "Roe and Vane scored «18 and 7|7 and 18» goals, respectively.", (0, 2)),
         (SQUAD, "Cy Vane picked up «eleven|eight» yellow cards.", (2, 4)),
         (SQUAD, "Lind provided 13 assists, while Vane had «10|7».", (2, 3)),
+        (SQUAD, "Vane had 7 goals, «ten|seven» assists and 11 yellow cards.", (2, 3)),
+        (SQUAD, "Roe was the only other scorer, as she had «18|16» goals and 6 assists.", (0, 2)),
         (SQUAD, "Cy Vane is «Spanish|Italian».", (2, 1)),
         (ACCOUNTS, "R&D spending came to $«1,234|1,105» million in 2023.", (2, 1)),
         (ACCOUNTS, "Operating income rose from $«1,743|1,502» million in 2022.", (3, 2)),
