@@ -9,7 +9,7 @@ from dre.judges.cells.checks._excuses import is_approximate, true_cell
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.contents import Content
 from dre.judges.cells.given import Given
-from dre.judges.cells.index import TableIndex
+from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
@@ -79,6 +79,7 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         has_unit=citation.is_unit,
         unknown_name_before=lead and _follows_unknown_name(lead),
         cell_is_blank=truth and truth.is_blank,
+        row_is_blank=truth and truth.is_blank and subject and _has_no_figures(subject.rows, index),
         far_from_cell=is_number and truth and not citation.rows and _is_far(citation, truth),
         percent_for_amount=_is_percent_for_amount(citation, statement, index),
         several_columns_named=_names_other_columns(citation, statement),
@@ -102,6 +103,13 @@ def statement_signs(citation: Citation, statement: Statement, given: Given, past
         and citation.sentence.stop - citation.sentence.first > _FAR,
     )
     return found | ({f"subject_by_{statement.link}"} if statement.link else set())
+
+
+def _has_no_figures(rows: Rows, index: TableIndex) -> bool:
+    """Then it is more likely the name that is wrong than each of the numbers."""
+    return bool(index.measures) and all(
+        index.content(min(rows), c).is_blank for c in index.measures
+    )
 
 
 def _is_dated(citation: Citation) -> bool:
