@@ -11,8 +11,11 @@ _LONG_SENTENCE = 8  # mentions
 _CUES = cues.CONTRASTING | cues.SUPPOSING | cues.NEGATING | cues.SEPARATING
 _REPORTERS = frozenset({"table", "data", "we", "i"})
 _REPORTING = frozenset({"show", "list", "say", "see", "found"})
-_SEEKING = frozenset({"look", "looking", "scan", "scanning"})
-_SEEKS = re.compile(r"(?: (?:each|every|the) \w+)? for \S")
+_SEEKING = frozenset({"look", "looking", "scan", "scanning", "how"})
+_SEEKS = re.compile(
+    r"(?: (?:each|every|the) \w+)? for (?:an?|any|(?:the )?(?:rows?|entry|entries))\b"
+    r"| (?:many|much|often)\b"
+)
 _TURNING = _CUES | _REPORTING | _SEEKING
 _DIVIDER = re.compile(r"[;；<≠]|(?<![-=])>")
 _WITH = re.compile(r"(?: up)?(?: ,)? with\b")

@@ -23,7 +23,7 @@ DOUBTING = words("""
 TASKS = words("""
     verify verifying determine determining check checking find finding identify identifying
     search searching locate filter filtering select consider considering compare comparing
-    comparison how
+    comparison
 """)
 SUPPOSING = DOUBTING | TASKS
 NEGATING = words("""

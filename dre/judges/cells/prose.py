@@ -28,7 +28,7 @@ _THIS_ROW = re.compile(
 )
 _LABEL_END = re.compile(r'[*"]*:')
 _OBLIQUE = frozenset({"for", "against", "over", "of", "to", "with", "past", "from"})
-_OF_SEVERAL = frozenset({"all", "each", "every", "these", "those", "most"})
+_OF_SEVERAL = re.compile(r"(?i)\b(?:(?<!in )all|each|every|these|those|(?<!the )most)\b")
 _MOST_RIVALS = 60
 _MEMORY = 3  # sentences for which a subject stays in mind
 
@@ -150,7 +150,7 @@ class ProseReader:
             self._latest
             and self._age <= _MEMORY
             and not any(m.kind == "row" for m in sentence.mentions)
-            and sentence.words.isdisjoint(_OF_SEVERAL)
+            and not _is_of_several(first)
         ):
             refers = clause.words & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))
             found = Statement(self._latest, group, link="far_pronoun" if refers else "carried")
@@ -183,7 +183,7 @@ class ProseReader:
         opening = {token.key for token in sentence.tokens[sentence.first : first.mention.first][:3]}
         if not (opening & cues.PRONOUNS or _THIS_ROW.search(sentence.between(None, None))):
             return False
-        if not opening.isdisjoint(_OF_SEVERAL):
+        if _is_of_several(first):
             return False
         return bool(first.named) or (len(focus.rows) == 1 and first.is_sure and "it" not in opening)
 
@@ -218,6 +218,12 @@ class ProseReader:
         """The subject of values that have none of their own: "…and Lyon, with a score of 3–1"."""
         subjects = (to_statement([run], self._index).subject for run in reversed(group))
         return next(filter(None, subjects), None)
+
+
+def _is_of_several(first: Citation) -> bool:
+    """After "they all" or "every crew", a value is not of the one row that was named before."""
+    sentence = first.sentence
+    return _OF_SEVERAL.search(sentence.text, sentence.start, first.mention.start) is not None
 
 
 def _is_another(numbered: Subject, latest: Subject) -> bool:

@@ -14,11 +14,12 @@ from dre.judges.cells.tokens import is_number as is_numeral
 
 _SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
 _POINTS_FROM = re.compile(
-    r"\w (?:after|before|following|preceding|behind|above|below|besides|outside of|other than)"
+    r"\w(?<!table)(?<!data)"
+    r" (?:after|before|following|preceding|behind|above|below|besides|outside of|other than)"
     r" (?:the )?[*\"']*$"
 )
 _MAIN_VERB = re.compile(r"(?:(?!who|which|that)[^,;:(]){0,40}?\b(?:is|was|are|were)\b")
-_OWNS = re.compile(r"['’]s\b")
+_OWNS = re.compile(r"['’]s(?: \w+){0,3} (?:is|was)\b")
 _ABOUT = 0.05
 
 

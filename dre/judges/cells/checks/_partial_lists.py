@@ -15,21 +15,24 @@ ARRIVAL = re.compile(
     r"|(?:that['’]s|this is) the (?:one|row))\b"
 )
 _LONG_LIST = 5
+_MOST_STRETCHES = 20
 _STRETCH = re.compile(
     r"(?i)\b(?:rows?|games|weeks|episodes|rounds) (\d{1,6}) ?(?:-|–|to|through|and) ?(\d{1,6})\b"
 )
 
 
-def are_in_stretches(rows: Iterable[int], text: str, index: TableIndex) -> bool:
-    """Whether words like "rows 7-12" can stand for each of the rows."""
-    stretches = [(int(low), int(high)) for low, high in _STRETCH.findall(text)]
+def are_in_stretches(missing: Iterable[int], kept: Rows, text: str, index: TableIndex) -> bool:
+    """Whether words like "rows 7-12" can stand for each of the missing rows."""
 
-    def is_covered(row: int) -> bool:
+    def covers(stretch: tuple[str, str], row: int) -> bool:
         own = [index.content(row, column).amount or 0 for column in index.counters]
         numbers = [*own, *(row + first for first in FIRST_ROW_NUMBERS[:2])]
-        return any(low <= number <= high for low, high in stretches for number in numbers)
+        return any(int(stretch[0]) <= number <= int(stretch[1]) for number in numbers)
 
-    return all(map(is_covered, rows))
+    # One that takes in all the listed rows only sums the list up.
+    found = list(dict.fromkeys(_STRETCH.findall(text)))[:_MOST_STRETCHES]
+    stretches = [each for each in found if not all(covers(each, row) for row in kept)]
+    return all(any(covers(each, row) for each in stretches) for row in missing)
 
 
 def named_nearby(listed: ListedRows, given: Given) -> Rows:

@@ -14,13 +14,18 @@ from dre.judges.cells.tokens import is_year, words
 
 _YEAR_THEN_AMOUNT = re.compile(r",? ?(?:it )?(?:is|was|are|were|:)")
 _AMOUNT_THEN_YEAR = re.compile(r"(?:%|[mb]illion|thousand)? ?(?:in|for)")
-# One year's closing balance is rightly the next one's opening balance.
-_CARRIED_OVER = words("beginning start opening end ending closing january same remain constant")
+# A figure may rightly be carried into another year: as its opening balance, or as a forecast.
+_CARRIED_OVER = words("""
+    beginning start opening end ending closing january same remain constant unchanged
+    forecast projected projection estimate estimated target budget baseline stay will prior
+""")
 
 
 def absent_year(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspicion]:
     index = given.index
-    if not index.has_years_as_columns or not sentence.clauses or not sentence.is_asserted:
+    if not index.has_years_as_columns or not sentence.clauses:
+        return
+    if not all(clause.is_asserted for clause in sentence.clauses):
         return
     if any(t.key in _CARRIED_OVER for t in sentence.tokens[sentence.first : sentence.stop]):
         return
@@ -28,6 +33,8 @@ def absent_year(sentence: Sentence, given: Given, _past: Past) -> Iterator[Suspi
         year, amount = (first, second) if first.is_year else (second, first)
         link = _YEAR_THEN_AMOUNT if year is first else _AMOUNT_THEN_YEAR
         if year.kind != "number" or not year.is_year or not amount.is_amount:
+            continue
+        if sentence.word_before(year) not in ("in", "for", "fiscal", ""):
             continue
         if year.located.places or year.keys[0] in index.header_words or given.in_context(amount):
             continue

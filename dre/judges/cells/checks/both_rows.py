@@ -25,13 +25,19 @@ def both_rows(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspicio
     if len(values) != 1 or values[0].is_weak or not sentence.clauses[0].is_asserted:
         return
     (value,), index = values, given.index
-    if value not in sentence.clauses[0].mentions or "or" in sentence.words:
+    if value not in sentence.clauses[0].mentions or sentence.words & {"or", "against"}:
         return
     if given.in_question(value) and past.speaks_of_claim(sentence):
         return
     stops = stops_in(past.sentences[-1], index)
     rows = frozenset().union(*(stop.rows for stop in stops))
     if len(rows) != 2 or not _OPENS.fullmatch(sentence.between(None, value)):
+        return
+    # After a comparison, "both" may mean the two things compared, or two other rows.
+    is_name = any(
+        stop.mentions[0].located.whole.keys() & value.located.whole.keys() for stop in stops
+    )
+    if is_name or "than" in past.sentences[-1].words:
         return
     lacking = [row for row in rows if not found_in(value, frozenset([row]), frozenset(), index)]
     if len(lacking) == 1 and value.located.whole:

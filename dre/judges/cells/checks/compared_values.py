@@ -24,6 +24,8 @@ def compared_values(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
     """The number that is right tells the column of the one that is not."""
     if not 4 <= len(sentence.mentions) <= _MOST_MENTIONS or not sentence.is_asserted:
         return
+    if not sentence.words.isdisjoint(cues.DERIVING):
+        return
     names = [m for m in sentence.mentions if m.kind == "name" and not m.is_weak]
     if len(names) != 2 or any(len(name.located.rows) != 1 for name in names):
         return
@@ -32,6 +34,8 @@ def compared_values(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
         return
     index, pairs = given.index, list(zip(names, numbers, strict=True))
     named = index.measures & {c for m in sentence.mentions for c in m.exact or m.columns}
+    if not named and any(n.keys[0] == str(min(name.located.rows) + 1) for name, n in pairs):
+        return  # places in the table
     for (name, number), (other, its_number) in (pairs, pairs[::-1]):
         holding = its_number.located.whole.items()
         columns = {c for c, rows in holding if other.located.rows <= rows} & (
@@ -46,7 +50,6 @@ def compared_values(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
             correction(Citation(sentence, number), sentence.quote(name), cells, index),
             signs(
                 no_column=not named,
-                among_arithmetic=sentence.words & cues.DERIVING,
                 restates_question=given.in_question(number),
             ),
         )

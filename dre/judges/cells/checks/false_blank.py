@@ -19,7 +19,7 @@ _BLANK = re.compile(
     r"(?: all| also| still)?) [\"'*]*"
     r"(?:none(?! of)|null|n/a|blank|empty|missing|no (?:data|value)|not available)\b"
 )
-_COLUMN_ALONE = re.compile(r"(?i)the [^,;:]{1,30} column (?:is|\w+ to be) (?:empty|blank)\W*")
+_LINK = re.compile(r"\W*(?:(?:column|cell|field|value|entry|row|also|still)s?\W*)?")
 _PLACE = re.compile(r"\W{0,3} (?:for|in)(?: the)?(?: \w+)? \W{0,3}")
 # With one of these it describes a row, and denies nothing.
 _DESCRIBING = frozenset({"when", "where", "or", "with", "except"})
@@ -37,7 +37,7 @@ def false_blank(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspic
     for blank in _BLANK.finditer(sentence.text, sentence.start, sentence.end):
         earliest, previous = max(previous, blank.start() - 80), blank.end()
         near = [m for m in sentence.mentions if earliest <= m.start < blank.start()]
-        if not near or len(re.findall(r"\w+", sentence.text[near[-1].end : blank.start()])) > 1:
+        if not near or not _LINK.fullmatch(sentence.text, near[-1].end, blank.start()):
             continue
         # "…is empty for week 4"
         after = [m for m in sentence.mentions if _PLACE.fullmatch(sentence.text, previous, m.start)]
@@ -65,8 +65,7 @@ def _rows_named(
 
 
 def _is_of_all(sentence: Sentence) -> bool:
-    says_all = "all" in sentence.words and sentence.words.isdisjoint(cues.SAMPLING)
-    return says_all or _COLUMN_ALONE.fullmatch(sentence.written) is not None
+    return "all" in sentence.words and sentence.words.isdisjoint(cues.SAMPLING)
 
 
 def _asked_columns(given: Given, past: Past) -> set[int]:

@@ -65,10 +65,11 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
         return  # it has an item for every row
     last = max((min(rows) for rows in items), default=0)
     ends_only = min(missing) > last
-    if ends_only and (partial.stops_at_match(items, given) or partial.ARRIVAL.search(text[-400:])):
+    ending = " ".join([*listing.lines[-2:], *(each.written for each in listing.closing)])
+    if ends_only and (partial.stops_at_match(items, given) or partial.ARRIVAL.search(ending)):
         return
     is_resumed = listed.words & _RESUMING and max(missing) < min(kept)
-    if is_resumed or partial.are_in_stretches(missing, text, index):
+    if is_resumed or partial.are_in_stretches(missing, kept, text, index):
         return
     column = next((c for c in listed.columns if c not in index.numeric), listed.columns[0])
     what = f"The list for {conditions[0].label}" if conditions else "The walk through the table"

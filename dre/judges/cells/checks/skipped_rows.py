@@ -44,7 +44,7 @@ def skipped_rows(walk: Walk, given: Given, past: Past) -> Iterator[Suspicion]:
     missing = [row for row, _ in gaps] or _tail(walk, scope)
     asked_rows = given.asked_rows
     has_arrived = not asked_rows.isdisjoint(step.row for step in steps[-2:])
-    if not gaps and (has_arrived or any(map(ARRIVAL.search, walk.text[-5:]))):
+    if not gaps and (has_arrived or any(map(ARRIVAL.search, walk.text[1:][-5:]))):
         return  # a scan that stops at its match
     stops = [step.stop for step in steps]
     columns = Counter(
@@ -66,7 +66,7 @@ def skipped_rows(walk: Walk, given: Given, past: Past) -> Iterator[Suspicion]:
         missing = [row for row in missing if index.content(row, column).keys not in given_once]
     if not missing or 2 * len(missing) > len(visited) or (not gaps and visited & index.totals):
         return
-    if are_in_stretches(missing, " ".join(walk.text), index):
+    if are_in_stretches(missing, visited, " ".join(walk.text), index):
         return
     opening = {word for sentence in walk.opening for word in sentence.words}
     cells = [(row, column) for row in missing]

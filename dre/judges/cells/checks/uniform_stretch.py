@@ -11,7 +11,7 @@ from dre.judges.cells.index import TableIndex
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.suspicions import Suspicion, signs
-from dre.judges.cells.tokens import word_key
+from dre.judges.cells.tokens import word_key, words
 
 _STRETCH = re.compile(
     r"(?i)\b(?:(?P<noun>[a-z]+) (?P<low>\d{1,3})"
@@ -23,6 +23,8 @@ _SAYS = re.compile(
     r":|(?:all )?(?:are|were|have|had|took place|fall)(?: all)?(?: played| held| dated)?"
     r"(?: (?:an?|the))?(?: \w+)??(?: (?:in|on|at|against|from|of|as))?(?: the)?"
 )
+_PART_OF = re.compile(r"(?<!all) (?:of|in|among|from|during|for) $")
+_HEDGING = words("mostly mainly largely partly often usually sometimes")
 _JOINS = re.compile(r",|,? ?(?:or|and)")
 _ENDS = re.compile(r"(?: \w+)?[\"'*]*(?:[.,;(]| \(| and | but |$)")
 
@@ -32,6 +34,10 @@ def uniform_stretch(sentence: Sentence, given: Given, past: Past) -> Iterator[Su
         return
     stretch, index = _STRETCH.search(sentence.text, sentence.start, sentence.end), given.index
     if stretch is None or any(m.is_value and m.end < stretch.start() for m in sentence.mentions):
+        return
+    if sentence.words & _HEDGING or _PART_OF.search(
+        sentence.text[sentence.start : stretch.start()]
+    ):
         return
     values = [m for m in sentence.mentions if m.is_value and m.start >= stretch.end()]
     if not values or any(m.kind not in ("name", "date") or m.is_weak for m in values):

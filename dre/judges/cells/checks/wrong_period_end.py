@@ -20,6 +20,7 @@ _CLAIM = re.compile(
     r"(?: balance)? (?:of|for|in)(?: the)?(?: fiscal)?(?: year)? (?P<year>\d{4})"
     r",?(?: it| they)?(?: is| was| are| were|:|,? at)[ *\\$]+(?=\d)"
 )
+_POINTS_FROM = re.compile(r"(?i)\b(?:from|since|after|before|to|than) (?:the )?$")
 _LONGEST_TABLE = 40  # rows
 
 
@@ -27,7 +28,11 @@ def wrong_period_end(sentence: Sentence, given: Given, _past: Past) -> Iterator[
     index = given.index
     if not index.has_years_as_columns or not sentence.clauses or not sentence.is_asserted:
         return
+    since = sentence.start
     for claim in _CLAIM.finditer(sentence.text, sentence.start, sentence.end):
+        lead, since = sentence.text[since : claim.start()], claim.end()
+        if _OPENING.search(lead) or _CLOSING.search(lead) or _POINTS_FROM.search(lead):
+            continue  # "the opening balance of the year ending in 2017", "since the end of 2016"
         amount = next((m for m in sentence.mentions if m.start == claim.end()), None)
         year = index.phrases.following.get(claim["year"])
         columns = (year.columns | year.hinted) & index.measures if year else frozenset()

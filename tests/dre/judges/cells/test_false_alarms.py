@@ -63,7 +63,18 @@ def test_the_numbers_of_steps_in_json_are_not_ranks():
 )
 def test_a_walk_may_end_early_if_it_says_why(text):
     assert dre.check(CREWS, text).findings == []
-    assert dre.check(CREWS, walk(ROWS[:5], "That is all.")).findings[0].cells[0][0] == 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        walk(ROWS[:5], "That is all."),
+        walk(ROWS[:5], "That covers rows 1 to 6."),
+        "Here we go. " + walk(ROWS[:5], "That is all."),
+    ],
+)
+def test_other_words_do_not_excuse_it(text):
+    assert dre.check(CREWS, text).findings[0].cells[0][0] == 5
 
 
 @pytest.mark.parametrize(
