@@ -104,6 +104,8 @@ class ColumnBinder:
             and not _BASELINE.search(text, max(mention.start - 20, 0), mention.start)
             and (mention in self._used or not _OWN_VALUE.match(text, mention.end))
         ]
+        if len(columns) > 1 and not self._sentence.words.isdisjoint(cues.RANGING):
+            return
         if amounts and sum(mention.is_amount for mention in self._clause.mentions) > len(amounts):
             return  # the others are operands, and may have taken some of the columns
         if len(columns) > 1 and any(amount.follows for amount in amounts):

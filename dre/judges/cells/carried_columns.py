@@ -6,7 +6,7 @@ from dre.judges.cells import cues
 from dre.judges.cells.citations import Citation
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.sentences import Sentence
-from dre.judges.cells.tokens import is_year, words
+from dre.judges.cells.tokens import is_year
 
 _SHORT_HEADING = 7  # tokens
 _YEAR_BEFORE = re.compile(
@@ -14,7 +14,6 @@ _YEAR_BEFORE = re.compile(
     r"|(?:in )?the (?:prior|previous) year)"
 )
 _UNIT_THEN_TO = re.compile(r"(?:%|[mb]illion|thousand)? ?to")
-_RANGING = words("range ranged ranging vary varied varying fluctuated")
 _ELIDED_VERB = re.compile(r"(?:has|had|have|with|got|managed|\w+ed|on|at)? ?(?:only|just)?")
 _ELIDED_UNIT = re.compile(r"\**(?:[,.;)](?!\d)| (?:and|while|but)\b|$)")
 
@@ -66,7 +65,7 @@ def bind_from_and_to(citations: list[Citation], index: TableIndex) -> None:
     amounts = [each for each in citations if each.mention.is_amount]
     if len(years) != 2 or len(amounts) != 2 or not all(year.columns for year in years):
         return
-    if not sentence.words.isdisjoint(_RANGING):
+    if not sentence.words.isdisjoint(cues.RANGING):
         return
     first, second = (amount.mention for amount in amounts)
     span = sentence.word_before(years[0]), sentence.between(*years)

@@ -73,6 +73,8 @@ NUMBERED = words("episode game match race round week stage season pick track pos
 PLACINGS = words("place rank position pos round")
 # The response says that it looked this up.
 CREDITING = words("listed show shown according indeed table see found row confirm match data entry")
+# The two amounts after one of these are the least and the greatest, of whichever columns.
+RANGING = words("range ranged ranging vary varied varying fluctuated peaked")
 COMPARING = words("than higher lower more less fewer compared versus vs same both")
 ROW_NOUNS = words("row entry record line index item 行")
 # Headers that are also everyday words for an outcome or an amount.

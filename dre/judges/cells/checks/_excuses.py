@@ -14,7 +14,7 @@ from dre.judges.cells.tokens import is_number as is_numeral
 
 _SHARE_OF = re.compile(r" ?(?:%|percent) of\b")
 _POINTS_FROM = re.compile(
-    r"\w(?<!table)(?<!data)"
+    r"\w(?<!table)(?<!data)(?<!noted)(?<!shown)(?<!seen)"
     r" (?:after|before|following|preceding|behind|above|below|besides|outside of|other than)"
     r" (?:the )?[*\"']*$"
 )

@@ -20,7 +20,7 @@ _BLANK = re.compile(
     r"(?:none(?! of)|null|n/a|blank|empty|missing|no (?:data|value)|not available)\b"
 )
 _LINK = re.compile(r"\W*(?:(?:column|cell|field|value|entry|row|also|still)s?\W*)?")
-_PLACE = re.compile(r"\W{0,3} (?:for|in)(?: the)?(?: \w+)? \W{0,3}")
+_PLACE = re.compile(r"\W{0,3} (?:for|in)(?: the)?(?: (?!non)\w+)? \W{0,3}")
 # With one of these it describes a row, and denies nothing.
 _DESCRIBING = frozenset({"when", "where", "or", "with", "except"})
 _WORDS = words("none null n blank empty missing data value available")
@@ -31,7 +31,7 @@ def false_blank(sentence: Sentence, given: Given, past: Past) -> Iterator[Suspic
         t.key for t in sentence.tokens[sentence.first : sentence.stop]
     ):
         return
-    if not sentence.is_asserted or sentence.words & _DESCRIBING:
+    if not sentence.is_asserted or sentence.words & _DESCRIBING or "all but" in sentence.text:
         return
     index, previous = given.index, sentence.start
     for blank in _BLANK.finditer(sentence.text, sentence.start, sentence.end):

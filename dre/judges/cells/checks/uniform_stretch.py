@@ -24,7 +24,7 @@ _SAYS = re.compile(
     r"(?: (?:an?|the))?(?: \w+)??(?: (?:in|on|at|against|from|of|as))?(?: the)?"
 )
 _PART_OF = re.compile(r"(?<!all) (?:of|in|among|from|during|for) $")
-_HEDGING = words("mostly mainly largely partly often usually sometimes")
+_HEDGING = words("mostly mainly largely partly often usually sometimes etc")
 _JOINS = re.compile(r",|,? ?(?:or|and)")
 _ENDS = re.compile(r"(?: \w+)?[\"'*]*(?:[.,;(]| \(| and | but |$)")
 

@@ -75,6 +75,7 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
         (SQUAD, "Ann Roe is «Italy|Spain»'s top scorer.", (0, 1)),
         (SQUAD, "In the table above Ann Roe is listed with «18|16» goals.", (0, 2)),
         (SQUAD, "Ann Roe is first. In all, she has «18|16» goals.", (0, 2)),
+        (SQUAD, "As noted above Ann Roe was on «18|16» goals.", (0, 2)),
         (SQUAD, "Cy Vane is «Spanish|Italian».", (2, 1)),
         (ACCOUNTS, "R&D spending came to $«1,234|1,105» million in 2023.", (2, 1)),
         (ACCOUNTS, "Operating income rose from $«1,743|1,502» million in 2022.", (3, 2)),
@@ -149,6 +150,9 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
         (SQUAD, "Ann Roe beats Cy Vane for goals and cards. Both are better for Ann Roe."),
         (SQUAD, "Ann Roe has 18 goals. Cy Vane has fewer than Bo Lind. Both are from Spain."),
         ([*SQUAD, ["Di Moss", "Wales", "4", "2", "0"]], "Ann Roe (#1) is above Di Moss (#4)."),
+        (ACCOUNTS, "Between 2021 and 2023, interest varied from 212 to 164."),
+        (FIXTURES, "Notes are blank for all but Brine Owls."),
+        (FIXTURES, "The notes column is empty for non Brine Owls games."),
         (PHONES, "Row 2 gives the weight of Aurora: 187."),
     ],
 )
