@@ -7,7 +7,7 @@ collect:
   questions_a_round: 50
   most_responses: 200
 data:
-  sft: 1800
+  sft: 2400
   grpo: 48
   validation: 48
   test: 160
@@ -22,9 +22,8 @@ sft:
   share_prompts: true
   learning_rate: 2.0e-4
   epochs: 1
-  max_steps: 330
-  validate_every: 110
-  save_every: 55
+  validate_every: 200
+  save_every: 100
 grpo:
   backend: trl
   batch: 4
