@@ -75,6 +75,11 @@ def rows_meeting(conditions: list[Condition]) -> Rows:
     return frozenset.intersection(*by_column.values()) if by_column else frozenset()
 
 
+def are_whole(conditions: list[Condition], index: TableIndex) -> bool:
+    """Whether each names whole cells. A part of a date, like its month, is as good."""
+    return all(each.is_whole or each.column in index.dated for each in conditions)
+
+
 def _meant_by(word: str, index: TableIndex) -> Iterator[Condition]:
     """Words that pick rows without spelling a cell: "October", "Belgian", "victories"."""
     if word in _MONTHS:

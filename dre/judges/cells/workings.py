@@ -27,11 +27,10 @@ class Workings:
         if not numbers:
             return
         is_computing = self._is_under_sum or not sentence.words.isdisjoint(cues.COMPUTING)
-        # In "change in sales", the word is no less a sum for being part of a header.
-        hints = (
-            m.keys[0] for m in sentence.mentions if m.kind == "column" and "=" in sentence.text
-        )
-        is_computing |= not cues.DERIVING.isdisjoint(hints)
+        if "=" in sentence.text:
+            # In "change in sales", the word is no less a sum for being part of a header.
+            hints = (m.keys[0] for m in sentence.mentions if m.kind == "column")
+            is_computing |= not cues.DERIVING.isdisjoint(hints)
         is_computing |= sentence.text.lstrip().startswith(("=", "≈"))
         for mention in numbers:
             is_new = not mention.located.whole and not mention.is_weak
@@ -39,5 +38,6 @@ class Workings:
                 self._results.setdefault(mention.keys[0], sentence.offset + mention.start)
 
     def produced(self, mention: Mention, before: float = math.inf) -> bool:
-        is_known = all(self._results.get(key, math.inf) < before for key in mention.keys)
-        return is_known and mention.kind in ("number", "figures")
+        if mention.kind not in ("number", "figures"):
+            return False
+        return all(self._results.get(key, math.inf) < before for key in mention.keys)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dre.judges.cells import cues
 from dre.judges.cells.checks._findings import omission
 from dre.judges.cells.checks._scope import Scope, scope_of
+from dre.judges.cells.conditions import are_whole
 from dre.judges.cells.given import Given
 from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
@@ -86,7 +87,7 @@ def false_absence(sentence: Sentence, given: Given, _past: Past) -> Iterator[Sus
         return
     marked = scope.values or [each for each in sentence.mentions if start <= each.start < end]
     first, last = (marked[0].start, marked[-1].end) if marked else (start, end)
-    is_whole = all(each.is_whole or each.column in given.index.dated for each in scope.conditions)
+    is_whole = are_whole(scope.conditions, given.index)
     # "The crowd in week 4 is not given" can only be about the table.
     names_cell = len(cells) == 1 and scope.free_columns and scope.conditions and is_whole
     yield Suspicion(

@@ -8,7 +8,7 @@ from dre.judges.cells import cues
 from dre.judges.cells.checks import _partial_lists as partial
 from dre.judges.cells.checks._findings import omission
 from dre.judges.cells.checks._second_look import not_in_text
-from dre.judges.cells.conditions import Condition
+from dre.judges.cells.conditions import Condition, are_whole
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.listed_rows import ListedRows
@@ -93,7 +93,7 @@ def omitted_rows(listed: ListedRows, given: Given, past: Past) -> Iterator[Suspi
             long_items=sum(map(len, listing.lines)) > _LONG_ITEM * len(listing.items),
             among_arithmetic=sum("=" in line and "+" in line for line in listing.lines) > 1,
             names_row_ranges=_ROW_RANGE.search(text),
-            is_fragment=not all(each.is_whole or each.column in index.dated for each in conditions),
+            is_fragment=not are_whole(conditions, index),
             unread_filter=not conditions
             and (listed.stated or listed.words & {"where", "which", "who", "that"}),
             among_comparisons=listed.words & cues.SEPARATING

@@ -74,9 +74,10 @@ def _listed_too_often(listed: ListedRows, given: Given) -> Iterator[Suspicion]:
     seen: Counter[frozenset[int]] = Counter()
     for item, rows in zip(listed.listing.items, items, strict=True):
         seen[rows] += 1
-        lead = item.citations[0]
-        first = listed.listing.items[items.index(rows)].citations[0]
-        if seen[rows] == len(rows) + 1 and len(seen) > 1 and first.columns & lead.columns:
+        if seen[rows] != len(rows) + 1 or len(seen) == 1:
+            continue
+        lead, first = item.citations[0], listed.listing.items[items.index(rows)].citations[0]
+        if first.columns & lead.columns:
             note = f"{lead.text} is listed {items.count(rows)} times; the table has {len(rows)}"
             cells = [(row, listed.columns[0]) for row in sorted(rows)]
             yield Suspicion(miscitation(lead, cells, note), set())
