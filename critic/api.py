@@ -1,14 +1,14 @@
 """The Python entry point."""
 
-from critic.vote_stage import VoteStage
+from critic.voting.stage import VoteStage
 from dre.api import run_blocking
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
-from dre.evaluation.generate import Generate
 from dre.judges.loading import load_judge
 from dre.llm import Sampling, Session
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import Generate
 from dre.records import Record
-from dre.segments import SplitRule
+from dre.records.segments import SplitRule
 from dre.tables import as_table
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from critic.resample_stage import Resample, summarize_resampling
-from critic.vote_stage import ballots_of
-from critic.voting import Ballot, answered, filtered_majority, least_faulty, majority
-from dre.evaluation.annotate import Annotate
+from critic.resampling.stage import Resample, summarize_resampling
+from critic.voting.selection import Ballot, answered, filtered_majority, least_faulty, majority
+from critic.voting.stage import ballots_of
 from dre.evaluation.methods import Method
+from dre.pipeline.annotate import Annotate
 from dre.records import Record
 
 _RULES: dict[str, Callable[[Sequence[Ballot]], int | None]] = {

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from dre.api import check
     from dre.errors import InputError
     from dre.judges import Case, Judge, Verdict
-    from dre.record_files import read_records
     from dre.records import Coverage, Finding, Record, Response, Segment, Vote
+    from dre.records.files import read_records
     from dre.tables import Table, read_table
 
 __version__ = "0.1.0"
@@ -32,7 +32,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Case", "Judge", "Verdict"), "dre.judges"),
     "check": "dre.api",
-    "read_records": "dre.record_files",
+    "read_records": "dre.records.files",
     "InputError": "dre.errors",
     "Table": "dre.tables",
     "read_table": "dre.tables",

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from dre.errors import InputError, describe_invalid
-from dre.evaluation.annotate import Annotate
 from dre.judges import Judge
 from dre.judges.loading import load_judge
 from dre.llm import Session
+from dre.pipeline.annotate import Annotate
 from dre.records import Record, Response
-from dre.segments import SplitRule
+from dre.records.segments import SplitRule
 from dre.tables import as_table
 
 _Result = TypeVar("_Result")

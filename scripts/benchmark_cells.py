@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from dre.record_files import read_lines
+from dre.records.files import read_lines
 
 DRE = str(Path(sys.executable).with_name("dre"))
 

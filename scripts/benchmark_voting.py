@@ -14,19 +14,19 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from critic.cascade import Cascade
 from critic.measuring.truth import read_examples
-from critic.prompt import build_messages
-from critic.vote_stage import VoteStage
-from dre.evaluation.annotate import Annotate
+from critic.model.cascade import Cascade
+from critic.model.prompt import build_messages
+from critic.voting.stage import VoteStage
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Request, Session
 from dre.llm.chat_templates import load_tokenizer
-from dre.record_files import random_sample, read_records
+from dre.pipeline.annotate import Annotate
 from dre.records import Record
-from dre.segments import SplitRule
+from dre.records.files import random_sample, read_records
+from dre.records.segments import SplitRule
 from tests.real import llama
 
 BLOCK = 16  # tokens; vLLM caches whole blocks of a prefix

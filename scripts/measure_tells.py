@@ -18,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from critic.measuring.truth import read_examples
 from dre.tables.table import table_key
-from training.synthetic.pairs import synthetic_pairs
+from training.data.synthetic.pairs import synthetic_pairs
 
 
 def _shape(texts: list[str]) -> list[list[float]]:

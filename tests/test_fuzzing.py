@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from critic import prompt
+from critic.model import prompt
 from dre import InputError, Table
 from dre.audit.auditing import audit_blocks
 from dre.audit.document import locator

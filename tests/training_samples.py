@@ -48,7 +48,7 @@ def save_tiny_qwen(folder):
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
     from transformers import PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
 
-    from critic.prompt import build_messages, write_reply
+    from critic.model.prompt import build_messages, write_reply
     from dre import Table
     from dre.judges import Case
 

@@ -28,9 +28,9 @@ def evaluate(
     from critic.measuring.truth import read_examples
     from critic.measuring.views import chart, show_comparison
     from dre.cli.running import run_in
+    from dre.io.writing import refuse_other_kind, refuse_same_file, replacing
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
-    from dre.writing import refuse_other_kind, refuse_same_file, replacing
 
     if chart_path:
         refuse_same_file(chart_path, [labels])
@@ -74,8 +74,8 @@ def serve(
     import signal
     import sys
 
-    from critic.checkpoint import settings_for
-    from critic.vllm_server import Launch, running
+    from critic.model.checkpoint import settings_for
+    from critic.server.vllm import Launch, running
 
     chosen: dict[str, object] = {"mode": mode, "threshold": threshold}
     settings = settings_for(

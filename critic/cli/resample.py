@@ -37,14 +37,14 @@ def resample(
     as_json: options.AsJson = False,
 ) -> None:
     """Generate, and sample each faulty segment again."""
-    from critic.resample_stage import Resample, summarize_resampling
-    from critic.resampling import Bounds
+    from critic.resampling.segments import Bounds
+    from critic.resampling.stage import Resample, summarize_resampling
     from dre.cli.running import Outcome, run_over_file
-    from dre.evaluation.annotate import Annotate
-    from dre.evaluation.generate import Generate
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Sampling, Session
-    from dre.record_files import read_records
+    from dre.pipeline.annotate import Annotate
+    from dre.pipeline.generate import Generate
+    from dre.records.files import read_records
     from dre.report.score_tables import percent
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))

@@ -42,10 +42,10 @@ def serve(
     cache: Annotated[Path | None, Option(help="Cache the judge's calls in this file.")] = None,
 ) -> None:
     """Serve checks, and a filtering proxy, over HTTP."""
-    from critic.resampling import Bounds
+    from critic.resampling.segments import Bounds
     from critic.server.listening import listen
     from critic.server.settings import ServerSettings
-    from dre.limits import MEGABYTE
+    from dre.io.limits import MEGABYTE
     from dre.llm import CallOptions
     from dre.llm.briefing import load_briefing
 

@@ -30,13 +30,13 @@ def vote(
     as_json: options.AsJson = False,
 ) -> None:
     """Vote among the responses with the fewest DREs."""
-    from critic.vote_stage import VoteStage
-    from critic.vote_summary import METHODS, summarize_votes
+    from critic.voting.stage import VoteStage
+    from critic.voting.summary import METHODS, summarize_votes
     from dre.cli.running import Outcome, run_over_file
-    from dre.evaluation.annotate import Annotate
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
-    from dre.record_files import read_records
+    from dre.pipeline.annotate import Annotate
+    from dre.records.files import read_records
     from dre.report.score_tables import percent
 
     if lazy and weighted:

@@ -7,11 +7,11 @@ from typing import Any
 
 from critic.measuring.statistics import Outcome, figures
 from critic.measuring.truth import Example, Truth
-from dre.evaluation.annotate import judge_in_order
+from dre.concurrency import gather
 from dre.judges import Judge, Verdict
 from dre.llm import Session
-from dre.stages.progress import progress_bar
-from dre.stages.tasks import gather
+from dre.pipeline.annotate import judge_in_order
+from dre.pipeline.progress import progress_bar
 
 BASELINE = 'always "DRE"'
 _COSTS = ("calls", "cached_calls", "prompt_tokens", "completion_tokens")

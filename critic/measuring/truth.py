@@ -8,9 +8,9 @@ from pathlib import Path
 from dre.errors import InputError
 from dre.evaluation.labels import Label, label_of
 from dre.judges import Case
-from dre.record_files import read_lines
 from dre.records import Response
-from dre.segments import split
+from dre.records.files import read_lines
+from dre.records.segments import split
 
 
 @dataclass(frozen=True)

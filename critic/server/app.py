@@ -14,16 +14,16 @@ from critic.server.proxy import Proxy, find_record
 from critic.server.replies import json_reply
 from critic.server.settings import ServerSettings
 from critic.server.upstream import Body, UpstreamError
-from critic.vote_stage import VoteStage
+from critic.voting.stage import VoteStage
+from dre.concurrency import off_loop
 from dre.errors import InputError, describe_invalid
-from dre.evaluation.annotate import Annotate
-from dre.files import decode, parse_json
+from dre.io.files import decode, parse_json
 from dre.judges import Case, Judge, Verdict
 from dre.judges.loading import load_judge
 from dre.llm import Session
+from dre.pipeline.annotate import Annotate
 from dre.records import Record
-from dre.segments import SplitRule
-from dre.stages.tasks import off_loop
+from dre.records.segments import SplitRule
 
 _Parsed = TypeVar("_Parsed")
 _BYTES_A_CELL = 10

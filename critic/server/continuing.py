@@ -6,15 +6,15 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
 
-from critic.drafting import continuations
-from critic.resampling import Trace, resample
+from critic.resampling.drafting import continuations
+from critic.resampling.segments import Trace, resample
 from critic.server.exchange import Exchange
 from critic.server.replies import chunk, closing_chunks, delta_for, envelope, usage
 from critic.server.upstream import Body
+from dre.concurrency import cancel
 from dre.judges import Case
 from dre.llm import CallFailed, ModelUnusable, Sampling
 from dre.llm.openai_api import OpenAIModel
-from dre.stages.tasks import cancel
 
 # A raw completion can honour these. With any other field, whole responses are resampled.
 _UNDERSTOOD = {

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 
 import httpx2
 
-from critic.drafting import attempts_of, next_request, response_of
-from critic.resampling import Trace
+from critic.resampling.drafting import attempts_of, next_request, response_of
+from critic.resampling.segments import Trace
+from critic.resampling.whole import resample_whole
 from critic.server.briefed_upstream import BriefedUpstream
 from critic.server.replies import usage
 from critic.server.settings import ServerSettings
 from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
-from critic.vote_stage import VoteStage, ballots_of
-from critic.whole_resampling import resample_whole
+from critic.voting.stage import VoteStage, ballots_of
 from dre.answers import grade
-from dre.evaluation.annotate import Annotate
-from dre.evaluation.generate import to_response
 from dre.judges import Case
 from dre.llm import CallFailed, Completion, Message, Request, Sampling
 from dre.llm.calls import with_reasoning
 from dre.llm.openai_replies import message_text, read_chat_completion
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import to_response
 from dre.records import Record, Response
 
 CHAT = "/chat/completions"

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from critic.server.settings import ServerSettings
-from dre.stages.tasks import cancel
+from dre.concurrency import cancel
 
 _ROUTES = ("/v1/check", "/v1/vote", "/v1/chat/completions", "/v1/models")
 _CLIENT_LEFT = 499

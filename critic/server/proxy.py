@@ -14,12 +14,12 @@ from critic.server.replies import as_chunks, event_stream, json_reply
 from critic.server.settings import ServerSettings
 from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
 from dre.importing.chats import case_fields
 from dre.llm import CallFailed, ModelUnusable
 from dre.llm.chat_templates import load_tokenizer
 from dre.llm.openai_api import OpenAIModel
 from dre.llm.strings import parse_model_string
+from dre.pipeline.annotate import Annotate
 from dre.records import Record
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from critic.resampling import Bounds
-from dre.limits import MEGABYTE
+from critic.resampling.segments import Bounds
+from dre.io.limits import MEGABYTE
 from dre.llm import CallOptions
 from dre.llm.briefing import Briefing
 

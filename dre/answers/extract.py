@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dre.files import WrittenNumber
+from dre.io.files import WrittenNumber
 from dre.tables.table import cell_text
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")

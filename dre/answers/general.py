@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from dre.answers.claims import claim_verdict, is_bare_verdict
 from dre.answers.wtq import normalize
-from dre.values.dates import parse_date
-from dre.values.numbers import Quantity, parse_quantity
+from dre.text.dates import parse_date
+from dre.text.numbers import Quantity, parse_quantity
 
 _MOST_PLACES = 5  # FinQA rounds its executed answers to five
 

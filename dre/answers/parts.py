@@ -5,7 +5,7 @@ from functools import cached_property
 
 from dre.answers.extract import tidy
 from dre.tables import Table
-from dre.values.dates import parse_date
+from dre.text.dates import parse_date
 
 _SEPARATOR = re.compile(r"(,? and |, (?!Jr\b|Sr\b|Inc\b)|,(?!\d{3}(?!\d))|; ?| ?\| ?|\n|[、，])")
 _LONGEST_JOIN = 8  # pieces that are tried together as one cell or date

@@ -4,8 +4,8 @@ import re
 
 from dre.answers.extract import CODE_BLOCK, tidy
 from dre.answers.parts import CellTexts
-from dre.values.dates import find_dates
-from dre.values.numbers import NUMBER_WORDS, parse_quantity
+from dre.text.dates import find_dates
+from dre.text.numbers import NUMBER_WORDS, parse_quantity
 
 _SENTENCE_BREAK = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Jr|No|vs|Mt))(?<!\bMrs)(?<!\bInc)\.[\"*]{0,3}\s+(?=[A-Z(])|。"

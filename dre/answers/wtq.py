@@ -5,8 +5,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from dre.values.dates import parse_date
-from dre.values.numbers import parse_quantity
+from dre.text.dates import parse_date
+from dre.text.numbers import parse_quantity
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’´`“”‐‑‒–—−", "''''\"\"------")
 _TRAILING_NOTE = re.compile(r"(?:(?<!^)\[[^\]]*\]|\[\d+\]|[•♦†‡*#+]|(?<!^) \([^)]*\))$")

@@ -13,8 +13,8 @@ from dre.audit.references import broken_references, outline_of
 from dre.audit.results import Audit, Kind, Problem
 from dre.audit.sentences import sentences_of
 from dre.audit.sources import Source, named_among
+from dre.concurrency import gather
 from dre.judges import Judge
-from dre.stages.tasks import gather
 
 
 async def audit_reports(paths: list[Path], files: list[Source], judge: Judge) -> Audit:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dre.judges.cells.tokens import is_year
-from dre.values.numbers import SCALES
+from dre.text.numbers import SCALES
 
 _FIGURE = re.compile(
     r"(?<![\w.,-])(?P<sign>[-−]?)[$€£¥]?"

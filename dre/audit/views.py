@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dre.audit.results import Audit, Claim, Problem
+from dre.io.writing import replacing
 from dre.report.terminal import plain
-from dre.writing import replacing
 
 _MOST_ROWS = 5
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields
-from dre.record_files import read_lines
+from dre.records.files import read_lines
 
 
 def _read(file: Path, _split: str | None) -> Iterator[Fields]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields, beside
 from dre.benchmarks.sources import unpacked
-from dre.files import read_json
-from dre.record_files import read_lines
+from dre.io.files import read_json
+from dre.records.files import read_lines
 from dre.tables.grid import fill_merged, join_levels
 
 

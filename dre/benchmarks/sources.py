@@ -10,10 +10,10 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
-from dre import limits
 from dre.errors import InputError
-from dre.files import cache_folder
-from dre.writing import replacing
+from dre.io import limits
+from dre.io.files import cache_folder
+from dre.io.writing import replacing
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields, beside
-from dre.files import read_json, read_text
+from dre.io.files import read_json, read_text
 
 log = logging.getLogger(__name__)
 

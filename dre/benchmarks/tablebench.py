@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields
-from dre.record_files import read_lines
+from dre.records.files import read_lines
 
 _WITH_EXACT_ANSWERS = ("FactChecking", "NumericalReasoning")
 

@@ -5,7 +5,7 @@ from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields
-from dre.record_files import read_lines
+from dre.records.files import read_lines
 from dre.tables import Table
 from dre.tables.grid import Spanning, join_levels, spread
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dre.benchmarks.benchmark import Benchmark, Fields, beside
 from dre.errors import InputError
-from dre.files import read_text
+from dre.io.files import read_text
 
 _ESCAPES = {"n": "\n", "p": "|", "\\": "\\"}
 

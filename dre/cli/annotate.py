@@ -22,9 +22,9 @@ def annotate(
 ) -> None:
     """Label every segment of every response."""
     from dre.cli.running import Outcome, run_over_file, show_dry_run
-    from dre.evaluation.annotate import Annotate
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
+    from dre.pipeline.annotate import Annotate
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
     rule = options.split_rule(segments, reflection_token, segment_length)

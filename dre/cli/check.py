@@ -33,10 +33,10 @@ def check(
     from dre.api import one_record
     from dre.cli.running import run_in
     from dre.errors import InputError
-    from dre.evaluation.annotate import Annotate
-    from dre.files import decode, read_text
+    from dre.io.files import decode, read_text
     from dre.judges.loading import load_judge
     from dre.llm import CallOptions, Session
+    from dre.pipeline.annotate import Annotate
     from dre.report.terminal import show_response
     from dre.tables import read_table
 

@@ -15,15 +15,15 @@ def demo(
     import asyncio
     from importlib.resources import files
 
-    from dre.evaluation.annotate import Annotate
     from dre.evaluation.metrics import Scores
+    from dre.io.writing import replacing
     from dre.judges.cells import CellsJudge
-    from dre.record_files import read_records
+    from dre.pipeline import run_stage
+    from dre.pipeline.annotate import Annotate
+    from dre.records.files import read_records
+    from dre.records.segments import SplitRule
     from dre.report.page import write_report
     from dre.report.terminal import show_response, show_scores
-    from dre.segments import SplitRule
-    from dre.stages import run_stage
-    from dre.writing import replacing
 
     source, annotated = folder / "demo.jsonl", folder / "demo.annotated.jsonl"
     page = folder / "report.html"

@@ -28,16 +28,16 @@ def evaluate(
     from tempfile import TemporaryDirectory
 
     from dre.cli.running import Outcome, run_in, show_dry_run
-    from dre.configs import read_config
     from dre.evaluation.config import EvalConfig
     from dre.evaluation.differences import differences
     from dre.evaluation.grid import Grid
     from dre.evaluation.metrics import Scores, graded_records
+    from dre.io.configs import read_config
+    from dre.io.writing import replacing
     from dre.llm import CallOptions, Session
     from dre.report.page import write_report
     from dre.report.score_tables import to_csv, to_latex, to_markdown
     from dre.report.terminal import show_scores
-    from dre.writing import replacing
 
     config, base = read_config(config_path, EvalConfig), config_path.parent
     config.judge, config.limit = judge or config.judge, limit or config.limit

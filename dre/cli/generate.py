@@ -27,9 +27,9 @@ def generate(
 ) -> None:
     """Sample responses to each question."""
     from dre.cli.running import Outcome, run_over_file, show_dry_run
-    from dre.evaluation.generate import Generate
     from dre.llm import CallOptions, Sampling, Session
     from dre.llm.briefing import load_briefing
+    from dre.pipeline.generate import Generate
 
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
     sampling = Sampling(

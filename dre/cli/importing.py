@@ -19,7 +19,8 @@ def import_logs(
 ) -> None:
     """Turn chat logs or batch output into records."""
     from dre.importing.logs import Importer
-    from dre.writing import refuse_same_file, write_records
+    from dre.io.writing import refuse_same_file
+    from dre.records.files import write_records
 
     refuse_same_file(output, [source, requests or source])
     importer = Importer(requests)

@@ -22,8 +22,8 @@ def load(
 ) -> None:
     """Write a benchmark's questions as records."""
     from dre.benchmarks import load_benchmark
-    from dre.record_files import random_sample
-    from dre.writing import refuse_same_file, write_records
+    from dre.io.writing import refuse_same_file
+    from dre.records.files import random_sample, write_records
 
     refuse_same_file(output, [source] if source else [])
     records = load_benchmark(benchmark, source, split)

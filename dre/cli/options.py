@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from dre.segments import SplitRule
+    from dre.records.segments import SplitRule
 
 FOUND_DRE = 1
 FAILED_CALLS = 3
@@ -59,7 +59,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and tokens; m
 
 
 def split_rule(split: str, tokens: list[str] | None, length: int) -> "SplitRule":
-    from dre.segments import REFLECTION_TOKENS, SplitRule
+    from dre.records.segments import REFLECTION_TOKENS, SplitRule
 
     return SplitRule(tuple(tokens or REFLECTION_TOKENS), None if split == "paper" else length)
 

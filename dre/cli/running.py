@@ -10,9 +10,9 @@ import typer
 
 from dre.cli.options import FAILED_CALLS, print_json
 from dre.llm import Session
-from dre.record_files import read_lines, read_records
+from dre.pipeline import Stage, run_stage, workers
+from dre.records.files import read_lines, read_records
 from dre.report.terminal import plain
-from dre.stages import Stage, run_stage, workers
 
 _Result = TypeVar("_Result")
 _NAMED_FAILURES = 5

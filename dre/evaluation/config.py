@@ -7,9 +7,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from dre.benchmarks import BENCHMARKS
 from dre.evaluation.methods import load_method
-from dre.evaluation.prompts import PromptStyle
 from dre.llm import Sampling
 from dre.llm.strings import parse_model_string
+from dre.pipeline.prompts import PromptStyle
 from dre.tables import TableFormat
 
 

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from dre.benchmarks import BENCHMARKS, load_benchmark
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
 from dre.evaluation.config import BenchmarkEntry, EvalConfig
-from dre.evaluation.generate import Generate
 from dre.evaluation.methods import Method, load_method
+from dre.io.writing import refuse_same_file
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.llm.briefing import load_briefing
-from dre.record_files import random_sample, read_records
+from dre.pipeline import Stage, run_stage
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import Generate
+from dre.pipeline.output import Existing
 from dre.records import Record
-from dre.segments import SplitRule
-from dre.stages import Stage, run_stage
-from dre.stages.output import Existing
-from dre.writing import refuse_same_file, write_records
+from dre.records.files import random_sample, read_records, write_records
+from dre.records.segments import SplitRule
 
 
 @dataclass(frozen=True)

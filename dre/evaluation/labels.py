@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from dre.errors import InputError, describe_invalid
-from dre.record_files import Line, read_lines
 from dre.records import Cell, Kind, Record, Response
+from dre.records.files import Line, read_lines
 
 
 class Span(BaseModel):

@@ -6,10 +6,10 @@ from importlib.metadata import entry_points
 from typing import Any, cast
 
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
-from dre.evaluation.generate import Generate
+from dre.pipeline import Stage
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import Generate
 from dre.records import Record
-from dre.stages import Stage
 
 
 @dataclass(frozen=True)

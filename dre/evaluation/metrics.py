@@ -12,8 +12,8 @@ from dre.evaluation.bleu import Bleu
 from dre.evaluation.correction import CorrectedRate
 from dre.evaluation.intervals import Proportion
 from dre.evaluation.labels import Labels
-from dre.record_files import read_records
 from dre.records import Kind, Record, Response
+from dre.records.files import read_records
 
 KINDS: tuple[str, ...] = get_args(Kind)
 METRICS = {

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from dre.errors import InputError
-from dre.evaluation.generate import to_response
 from dre.importing.chats import case_fields
 from dre.llm import CallFailed
 from dre.llm.openai_replies import read_chat_completion
-from dre.record_files import Line, read_lines
+from dre.pipeline.generate import to_response
 from dre.records import Record, Response
+from dre.records.files import Line, read_lines
 
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 _CONSUMED = {

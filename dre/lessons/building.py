@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any, get_args
 
+from dre.concurrency import gather
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
 from dre.evaluation.differences import paired
-from dre.evaluation.generate import Generate
 from dre.lessons import proposing
 from dre.lessons.briefing import PackBriefing
 from dre.lessons.journal import Journal, Proposal, Result, read_result
@@ -20,8 +19,9 @@ from dre.lessons.splits import Splits
 from dre.llm import CallFailed, Model
 from dre.llm.briefing import MOST_ROUNDS
 from dre.llm.calls import PromptTooLong
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import Generate
 from dre.records import Record, Response
-from dre.stages.tasks import gather
 from dre.tables import TableFormat
 
 _FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)

@@ -9,11 +9,11 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from dre.errors import InputError
+from dre.io.versioned import Stored
+from dre.io.writing import replacing
 from dre.lessons.pack import read_pack, save_edit
 from dre.lessons.proposing import Edit
-from dre.record_files import read_lines
-from dre.stored import Stored
-from dre.writing import replacing
+from dre.records.files import read_lines
 
 _LOG, _RESULT = "build/proposals.jsonl", "build/result.json"
 

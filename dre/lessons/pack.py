@@ -10,8 +10,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from dre.errors import InputError, describe_invalid
-from dre.files import read_text
-from dre.writing import replacing
+from dre.io.files import read_text
+from dre.io.writing import replacing
 
 VERSION = 1
 Category = Literal["reading", "representation"]

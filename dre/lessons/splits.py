@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dre.errors import InputError
-from dre.record_files import read_lines
 from dre.records import Record
+from dre.records.files import read_lines
 from dre.tables.table import table_key
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from dre.errors import install_line
-from dre.files import cache_folder
+from dre.io.files import cache_folder
 from dre.llm.batching import BatchedModel, Engine
 from dre.llm.cache import Cache
 from dre.llm.calls import ChatModel, ModelUnusable

@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dre.evaluation.differences import differences
 from dre.evaluation.metrics import GROUPED_BY, Scores
+from dre.io.writing import replacing
 from dre.records import Record, Response
 from dre.report import score_tables as tables
-from dre.writing import replacing
 
 _SCRIPTS = ("cards.js", "labelling.js", "report.js")
 

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from itertools import islice
 
-from dre import limits
 from dre.errors import InputError
+from dre.io import limits
 from dre.tables.grid import Grid, split_title, table_from_grid
 from dre.tables.table import Table
 

@@ -3,8 +3,8 @@
 import io
 from typing import Any
 
-from dre import limits
 from dre.errors import InputError
+from dre.io import limits
 from dre.tables.grid import join_levels
 from dre.tables.table import Table, cell_text, check_size
 

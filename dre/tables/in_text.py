@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from dre.errors import InputError
-from dre.files import WrittenNumber
+from dre.io.files import WrittenNumber
 from dre.tables.delimited import parse_delimited
 from dre.tables.html import parse_html
 from dre.tables.markdown import parse_markdown

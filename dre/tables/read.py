@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from dre.errors import InputError
-from dre.files import decode, read_bytes
+from dre.io.files import decode, read_bytes
 from dre.tables.delimited import parse_delimited
 from dre.tables.frames import parse_parquet, table_from_frame
 from dre.tables.markdown import is_rule, parse_markdown

@@ -8,8 +8,8 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from dre import limits
 from dre.errors import InputError
+from dre.io import limits
 from dre.tables.grid import fill_merged, split_title, table_from_grid
 from dre.tables.table import Table, cell_text, check_size
 

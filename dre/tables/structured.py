@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dre.errors import InputError
-from dre.files import parse_json
+from dre.io.files import parse_json
 from dre.tables.grid import split_title, table_from_grid
 from dre.tables.table import Table, cell_text, check_size
 

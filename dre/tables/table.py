@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.functional_validators import BeforeValidator
 
-from dre import limits
 from dre.errors import InputError
+from dre.io import limits
 
 
 def cell_text(value: object) -> str:

@@ -22,7 +22,7 @@ from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.reading import Reading
 from dre.judges.cells.suspicions import Suspicion
-from dre.segments import split
+from dre.records.segments import split
 from scripts.quality.corpus import Item, read_items
 from scripts.quality.pages import ROOT
 

@@ -19,14 +19,14 @@ from typing import NamedTuple
 
 import dre
 from critic.measuring.statistics import Outcome, figures
-from critic.vote_stage import ballots_of
-from critic.voting import answered, filtered_majority, majority
-from dre.evaluation.annotate import Annotate
+from critic.voting.selection import answered, filtered_majority, majority
+from critic.voting.stage import ballots_of
 from dre.evaluation.intervals import Proportion
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Session
+from dre.pipeline.annotate import Annotate
+from dre.records.segments import SplitRule
 from dre.report.score_tables import percent
-from dre.segments import SplitRule
 from scripts.quality import baselines
 from scripts.quality.corpus import Item, overlap, read_items
 from scripts.quality.pages import ROOT, fill, table

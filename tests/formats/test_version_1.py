@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 
 import dre as package
-from critic.checkpoint import settings_for
+from critic.model.checkpoint import settings_for
 from dre.llm import CallOptions, Message, Request, Session
 from tests.support import dre, dre_json, read_jsonl
 from training.data.card import read_card
 from training.data.parquet import read_held_out
-from training.exporting.export import Measurements
-from training.recipe import load_recipe
-from training.stage_folder import StageFolder
+from training.export.export import Measurements
+from training.recipes.recipe import load_recipe
+from training.stages.folder import StageFolder
 
 
 @pytest.fixture

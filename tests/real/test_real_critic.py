@@ -4,12 +4,12 @@ import openai
 import pytest
 
 import dre as package
-from critic.resample_stage import Resample
-from dre.evaluation.annotate import Annotate
-from dre.evaluation.generate import Generate
+from critic.resampling.stage import Resample
 from dre.judges import Verdict
 from dre.llm import CallOptions, Sampling, Session
-from dre.segments import SplitRule
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.generate import Generate
+from dre.records.segments import SplitRule
 from tests.support import dre_server
 
 TABLE = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", "9"]]}

@@ -13,9 +13,9 @@ import dre as library
 from tests.support import CREWS, ROOT, dre
 from tests.training_samples import write_recipe
 from training.data.building import build_data, lengths_for
-from training.launching import trl_command
-from training.recipe import load_recipe
-from training.stage_folder import StageFolder
+from training.recipes.recipe import load_recipe
+from training.stages.folder import StageFolder
+from training.stages.launching import trl_command
 
 SHORT = {"max_steps": 4, "save_every": 2}
 
@@ -44,7 +44,7 @@ def distance(first, second):
 
 
 def run_sft(recipe):
-    from training.trainers.sft import train
+    from training.backends.trl.sft import train
 
     folder = StageFolder(recipe, "sft")
     with folder.claimed(restart=False):
@@ -91,8 +91,8 @@ def test_other_settings_never_continue_a_run(plain_run):
 
 
 def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plain_run, capsys):
-    from training.trainers.setup import load_tokenizer
-    from training.trainers.sft import tokenized
+    from training.backends.trl.setup import load_tokenizer
+    from training.backends.trl.sft import tokenized
 
     tokenizer = load_tokenizer(plain_run.model)
     examples = tokenized(plain_run, tokenizer)
@@ -109,9 +109,9 @@ def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plai
 
 
 def test_shared_prompts_train_as_plain_batches_do(tmp_path, tiny_qwen, leagues):
-    from training.trainers import shared_prompts
-    from training.trainers.setup import load_tokenizer
-    from training.trainers.sft import tokenized
+    from training.backends.trl import shared_prompts
+    from training.backends.trl.setup import load_tokenizer
+    from training.backends.trl.sft import tokenized
 
     # One batch holds all the examples, so that their order cannot matter.
     runs = [
@@ -138,7 +138,7 @@ def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
     from peft import AutoPeftModelForCausalLM
     from transformers import AutoModelForCausalLM
 
-    from training.exporting.export import export, find_source
+    from training.export.export import export, find_source
 
     lora = {"lora": {"rank": 2, "alpha": 8}}
     recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=SHORT | lora, grpo=lora))
@@ -160,7 +160,7 @@ def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
 def test_an_export_refuses_lost_weights_and_a_folder_of_the_users(plain_run, tmp_path):
     from safetensors.torch import save_file
 
-    from training.exporting.export import export, find_source
+    from training.export.export import export, find_source
 
     broken = shutil.copytree(plain_run.output / "sft/final", tmp_path / "broken")
     kept = {name: each.clone() for name, each in weights(broken).items() if "1.mlp" not in name}
@@ -177,13 +177,13 @@ def test_the_gpu_settings_are_read_by_accelerate_and_trl(tiny_qwen, monkeypatch)
     from accelerate.utils import prepare_multi_gpu_env
     from trl import GRPOConfig, SFTConfig
 
-    from training.trainers import grpo, sft
+    from training.backends.trl import grpo, sft
 
     recipe = load_recipe("critic-4b", ["processes=4"])
     launch = launch_command_parser().parse_args(
         trl_command(recipe, StageFolder(recipe, "sft")).arguments[3:]
     )
-    assert (launch.module, launch.training_script) == (True, "training.trainers.sft")
+    assert (launch.module, launch.training_script) == (True, "training.backends.trl.sft")
     launch.main_process_port = 0  # or it would probe its usual port
     for name, value in prepare_multi_gpu_env(launch).items():
         if name.startswith("FSDP_"):

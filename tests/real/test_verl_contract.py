@@ -13,12 +13,12 @@ import pytest
 from dre.records import Record
 from tests.support import CREWS, missing
 from tests.training_samples import write_recipe
+from training.backends.verl.command import overrides
+from training.backends.verl.metrics import log_new_steps
 from training.data.building import build_data, lengths_for
-from training.recipe import load_recipe
+from training.recipes.recipe import load_recipe
 from training.rewards import generator_rows
-from training.stage_folder import grpo_start
-from training.verl_backend.command import overrides
-from training.verl_backend.metrics import log_new_steps
+from training.stages.folder import grpo_start
 
 CLEAN = "Fine.\n<judgment>clean</judgment>"
 ODD_FOLDER = "my runs/a,b=[c] é's"
@@ -112,7 +112,7 @@ def test_an_export_of_verls_shards_keeps_the_lora_weights(python, tmp_path, tiny
     import torch
     from transformers import AutoModelForCausalLM
 
-    from training.exporting.weights import write_whole_model
+    from training.export.weights import write_whole_model
 
     launcher = [python, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     launcher += [

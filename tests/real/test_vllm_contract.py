@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from critic.checkpoint import CriticSettings
-from critic.judge import Critic
-from critic.vllm_server import Launch
+from critic.model.checkpoint import CriticSettings
+from critic.model.judge import Critic
+from critic.server.vllm import Launch
 from dre import Table
 from dre.judges import Case
 from dre.judges.annotator.prompt import build_request

@@ -63,8 +63,8 @@ def collect(
     """Generate and annotate until there are enough faulty segments. Prints the files."""
     from dre.cli.running import Outcome, run_in
     from dre.llm import CallOptions, Session
-    from training.collecting import collect, named_annotator
     from training.data.building import lengths_for
+    from training.data.collecting import collect, named_annotator
 
     flags = {"output": output, "collect.annotator": annotator}
     recipe = recipes.recipe_with(recipe_name, changes, flags)

@@ -30,9 +30,9 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Merge a checkpoint into a critic, and measure it."""
-    from training.exporting.export import export, find_source
-    from training.exporting.model_card import figure_table
-    from training.preflight.checks import Check, check_libraries, refuse
+    from training.export.export import export, find_source
+    from training.export.model_card import figure_table
+    from training.stages.preflight.checks import Check, check_libraries, refuse
 
     recipe = recipes.recipe_with(recipe_name, changes, {"output": output})
     source = find_source(recipe, choice)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from training.recipe import Recipe
+    from training.recipes.recipe import Recipe
 
 RecipeName = Annotated[
     str,
@@ -33,7 +33,7 @@ def recipe_with(
     name: str | None, changes: list[str] | None, flags: Mapping[str, object]
 ) -> "Recipe":
     """A flag is a shorthand for `--set`. No name means the defaults."""
-    from training.recipe import load_recipe
+    from training.recipes.recipe import load_recipe
 
     given = [f"{key}={value}" for key, value in flags.items() if value is not None]
     return load_recipe(name or "critic-4b", [*(changes or []), *given])

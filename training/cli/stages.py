@@ -6,8 +6,8 @@ from dre.cli import options
 from training.cli import options as recipes
 
 if TYPE_CHECKING:
-    from training.preflight.checks import Check
-    from training.recipe import Recipe
+    from training.recipes.recipe import Recipe
+    from training.stages.preflight.checks import Check
 
 
 def sft(
@@ -45,7 +45,7 @@ def grpo(
 def _train(
     recipe: "Recipe", name: Literal["sft", "grpo"], restart: bool, dry_run: bool, as_json: bool
 ) -> None:
-    from training.stages import plan_stage, run_stage
+    from training.runner.stages import plan_stage, run_stage
 
     plan = plan_stage(recipe, name)
     if dry_run:
@@ -64,7 +64,7 @@ def _train(
 
 
 def show_plan(recipe: "Recipe", command: str, checks: list["Check"], as_json: bool) -> None:
-    from training.preflight.checks import refuse
+    from training.stages.preflight.checks import refuse
 
     shown = [c._replace(outcome="not checked") if c.outcome == "lacking" else c for c in checks]
     if as_json:

@@ -5,18 +5,18 @@ import logging
 from pathlib import Path
 
 from dre.errors import InputError
-from dre.files import read_json
+from dre.io.files import read_json
+from dre.io.writing import refuse_same_file, replacing
 from dre.llm import ModelUnusable
 from dre.llm.chat_templates import load_tokenizer
-from dre.record_files import random_sample, read_records
+from dre.records.files import random_sample, read_records, write_records
 from dre.tables.table import table_key
-from dre.writing import refuse_same_file, replacing, write_records
 from training.data import card as cards
 from training.data.examples import split_of
 from training.data.lengths import Lengths
 from training.data.parquet import to_parquet
 from training.data.selection import refuse_empty, select
-from training.recipe import Recipe
+from training.recipes.recipe import Recipe
 
 log = logging.getLogger(__name__)
 

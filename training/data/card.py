@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from critic import prompt
+from critic.model import prompt
 from dre.errors import InputError
-from dre.stored import Stored
+from dre.io.versioned import Stored
 from training.data.examples import Example
 from training.data.lengths import Lengths
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from critic import prompt
 from critic.measuring import truth
+from critic.model import prompt
 from dre.judges import Case
 from dre.judges.prompting import case_block, segment_block
 

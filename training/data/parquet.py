@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from critic.prompt import Mode
+from critic.model.prompt import Mode
 from dre.errors import InputError
 from dre.judges import Case
 from dre.tables import Table

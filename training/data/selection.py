@@ -13,8 +13,8 @@ from dre.errors import InputError
 from dre.tables.table import table_key
 from training.data.examples import Example, Pair, Split, real_examples, split_of
 from training.data.lengths import Lengths
-from training.recipe import Recipe
-from training.synthetic.pairs import synthetic_pairs
+from training.data.synthetic.pairs import synthetic_pairs
+from training.recipes.recipe import Recipe
 
 _Responses = list[tuple[truth.Example, str]]  # each with its table's key
 _SYNTHETIC_PAIRS_A_QUESTION = 4

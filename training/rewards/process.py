@@ -13,13 +13,13 @@ from functools import cache
 from typing import Any
 
 from dre.errors import InputError
-from dre.evaluation.annotate import Annotate
-from dre.evaluation.prompts import build_prompt
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Session
 from dre.llm.calls import with_reasoning
+from dre.pipeline.annotate import Annotate
+from dre.pipeline.prompts import build_prompt
 from dre.records import Record, Response
-from dre.segments import SplitRule
+from dre.records.segments import SplitRule
 from dre.tables import TableFormat
 from training.rewards.evidence import shows_evidence
 

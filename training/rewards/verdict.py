@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from critic import prompt
+from critic.model import prompt
 
 _TAG = re.compile(r"(?i)<\s*/?\s*judgment")
 

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from dre import limits
 from dre.audit.document import Block, locator
 from dre.audit.readers.docx import read_docx
 from dre.audit.readers.html import read_html
 from dre.audit.readers.markdown import read_markdown
 from dre.audit.readers.notebook import read_notebook
 from dre.errors import InputError
-from dre.files import decode, read_bytes
+from dre.io import limits
+from dre.io.files import decode, read_bytes
 
 _REFUSED = {b"%PDF": "a PDF", b"\xd0\xcf\x11\xe0": "an old .doc file", b"{\\rtf": "RTF"}
 

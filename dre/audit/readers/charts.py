@@ -11,7 +11,7 @@ import numpy as np
 
 from dre.audit.document import Chart, Locate, Place, Point
 from dre.audit.points import points_of
-from dre.files import WrittenNumber
+from dre.io.files import WrittenNumber
 from dre.tables.structured import table_from_data
 from dre.tables.table import cell_text
 

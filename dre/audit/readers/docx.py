@@ -8,9 +8,9 @@ from functools import partial
 
 from lxml import etree
 
-from dre import limits
 from dre.audit.document import Block, Chart, Place, Prose, ReportTable, superscript
 from dre.errors import InputError
+from dre.io import limits
 from dre.tables.grid import table_from_grid
 
 _SPACES = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}

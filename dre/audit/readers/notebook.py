@@ -10,7 +10,7 @@ from dre.audit.readers.charts import chart_of
 from dre.audit.readers.html import read_html
 from dre.audit.readers.markdown import read_markdown
 from dre.errors import InputError
-from dre.files import parse_json
+from dre.io.files import parse_json
 
 _ENDS_IN_DIGIT = re.compile(r"(?m)  [-\d.,]+$")
 

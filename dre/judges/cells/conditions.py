@@ -12,8 +12,8 @@ from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.synonyms import DEMONYM_ENDINGS, OUTCOMES, countries_of
 from dre.judges.cells.tokens import is_year
-from dre.values.dates import MONTHS
-from dre.values.numbers import SCALES
+from dre.text.dates import MONTHS
+from dre.text.numbers import SCALES
 
 _Compare = Callable[[float, float], bool]
 _COMPARISONS: list[tuple[re.Pattern[str], _Compare]] = [

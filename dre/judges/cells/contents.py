@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dre.judges.cells.tokens import Keys, is_number, number_key, phrase_keys
-from dre.values.dates import MONTHS, Date, find_dates
+from dre.text.dates import MONTHS, Date, find_dates
 
 _PART_BREAK = re.compile(r"[()\[\]\n;/]|\\n|, | [-–] ")
 ASIDE = re.compile(r"\([^)]*\)|\[[^\]]*\]")

@@ -7,7 +7,7 @@ from dre.judges.cells.index import Rows, TableIndex
 from dre.judges.cells.mentions import Mention
 from dre.judges.cells.sentences import Sentence, split_sentences
 from dre.judges.cells.tokens import tokenize
-from dre.values.dates import Date, find_dates
+from dre.text.dates import Date, find_dates
 
 
 class Given:

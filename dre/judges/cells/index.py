@@ -14,7 +14,7 @@ from dre.judges.cells.short_forms import ShortForms
 from dre.judges.cells.synonyms import OUTCOMES, aliases
 from dre.judges.cells.tokens import Keys, is_number, is_year, phrase_keys
 from dre.tables import Table
-from dre.values.dates import MONTHS, Date
+from dre.text.dates import MONTHS, Date
 
 Rows = frozenset[int]
 Places = dict[int, Rows]  # by column

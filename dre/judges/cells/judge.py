@@ -2,13 +2,13 @@ import logging
 from collections import OrderedDict
 from typing import TypeVar
 
+from dre.concurrency import off_loop
 from dre.judges.cells.given import Given
 from dre.judges.cells.index import TableIndex
 from dre.judges.cells.reading import Reading
 from dre.judges.cells.scoring import segment_probability
 from dre.judges.cells.turning import is_on_its_side, turned, turned_back
 from dre.judges.protocol import Case, Verdict
-from dre.stages.tasks import off_loop
 from dre.tables import Table
 
 log = logging.getLogger(__name__)

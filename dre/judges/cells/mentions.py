@@ -8,7 +8,7 @@ from dre.judges.cells import cues
 from dre.judges.cells.index import Located, Phrase, TableIndex
 from dre.judges.cells.synonyms import DEMONYM_ENDINGS, countries_of
 from dre.judges.cells.tokens import Keys, Token, is_number, is_year
-from dre.values.dates import MONTHS, Date, WrittenDate, find_dates
+from dre.text.dates import MONTHS, Date, WrittenDate, find_dates
 
 _NOWHERE = Located({}, {})
 _DIGIT = re.compile(r"\d")

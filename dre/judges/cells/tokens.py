@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from dre.values.dates import MONTH_NUMBERS, MONTHS
-from dre.values.numbers import NUMBER_WORDS, ORDINAL_WORDS
+from dre.text.dates import MONTH_NUMBERS, MONTHS
+from dre.text.numbers import NUMBER_WORDS, ORDINAL_WORDS
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:,(?:\\!)?|\{,\}|\\,|[\u00a0\u202f])\d{3})+(?!\d)"

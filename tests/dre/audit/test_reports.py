@@ -5,7 +5,8 @@ from pathlib import Path
 import docx
 import pytest
 
-from dre import InputError, limits
+from dre import InputError
+from dre.io import limits
 from tests.fake_server import FakeServer, verdict
 from tests.support import dre, dre_json
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from dre import InputError
-from dre.configs import read_config
 from dre.evaluation.config import EvalConfig
+from dre.io.configs import read_config
 from tests.fake_server import prompt_of, verdict
 from tests.support import CREWS, ROOT, dre, dre_json, record, write_jsonl
 

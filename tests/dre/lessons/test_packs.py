@@ -5,10 +5,10 @@ import openai
 import pytest
 
 from dre import InputError, Record
-from dre.evaluation.generate import Generate
 from dre.lessons.pack import read_pack
 from dre.llm import CallOptions, Session
 from dre.llm.briefing import load_briefing
+from dre.pipeline.generate import Generate
 from tests.fake_server import completion
 from tests.support import CREWS, dre, dre_json, dre_server, read_jsonl, write_jsonl
 

@@ -7,7 +7,8 @@ import pandas
 import polars
 import pytest
 
-from dre import InputError, limits, read_table
+from dre import InputError, read_table
+from dre.io import limits
 from dre.tables import as_table
 
 HEADER = ["City", "Share", "Note"]

@@ -15,7 +15,7 @@ from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.statements import Statement
 from dre.judges.cells.suspicions import signs
 from dre.judges.cells.tokens import word_key
-from dre.values.dates import MONTHS
+from dre.text.dates import MONTHS
 
 _FULL_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z]+)\b")
 _IN_YEAR = re.compile(

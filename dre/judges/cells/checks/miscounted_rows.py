@@ -12,7 +12,7 @@ from dre.judges.cells.past import Past
 from dre.judges.cells.sentences import Sentence
 from dre.judges.cells.suspicions import Suspicion, signs
 from dre.judges.cells.tokens import words
-from dre.values.numbers import NUMBER_WORDS
+from dre.text.numbers import NUMBER_WORDS
 
 # Small counts only: they are read off the table. Larger ones are arithmetic, which is no DRE.
 _COUNTS = {w: n for w, n in NUMBER_WORDS.items() if 0 < n < 5} | {

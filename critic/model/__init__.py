@@ -1,0 +1,1 @@
+"""The critic as a judge: its prompt, checkpoint and cascade."""

@@ -1,0 +1,1 @@
+"""Rejection sampling, by segment or by whole response."""

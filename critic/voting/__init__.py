@@ -1,0 +1,1 @@
+"""Critic-filtered majority voting."""

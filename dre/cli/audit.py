@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, echo
+
+from dre.cli import options
+from dre.errors import InputError
+
+_DATA = "csv tsv xlsx xlsm xls ods parquet json jsonl ndjson".split()
+
+
+def audit(
+    reports: Annotated[
+        list[Path], Argument(metavar="REPORT...", help="Markdown, HTML, DOCX or a notebook.")
+    ],
+    tables: Annotated[
+        list[Path] | None,
+        Option("--table", metavar="FILE", help="A source, with all its sheets. Repeatable."),
+    ] = None,
+    page: Annotated[
+        Path | None, Option("-o", "--output", metavar="OUT.html", help="Write the HTML view.")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit 1 on a missing reference or uncited source too.")
+    ] = False,
+    judge: options.JudgeString = "cells",
+    concurrency: options.Concurrency = 16,
+    timeout: options.Timeout = 600,
+    retries: options.Retries = 3,
+    cache: options.CachePath = None,
+    no_cache: options.NoCache = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check a written report against its tables.
+
+    Exits 1 if it finds a contradiction.
+    """
+    from dre.audit.auditing import audit_reports
+    from dre.audit.sources import read_sources
+    from dre.audit.views import print_audit, write_page
+    from dre.cli.running import run_in
+    from dre.io.writing import refuse_other_kind, refuse_same_file
+    from dre.judges.loading import load_judge
+    from dre.llm import CallOptions, Session
+
+    # In `--table a.csv b.csv`, the second arrives as a report.
+    files = [*(tables or []), *filter(_is_data, reports)]
+    if not (reports := [each for each in reports if not _is_data(each)]):
+        raise InputError("name a report: Markdown, HTML, DOCX or a notebook")
+    if page:
+        refuse_same_file(page, [*reports, *files])
+        refuse_other_kind(page, ".html", ".htm")
+    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
+    result = run_in(
+        session, audit_reports(reports, read_sources(files), load_judge(judge, session))
+    )
+    if as_json:
+        options.print_json(result.to_dict())
+    else:
+        print_audit(result)
+    if page:
+        write_page(result, page)
+    if any(p.is_contradiction or (strict and p.kind != "not checked") for p in result.problems):
+        raise Exit(options.FOUND_DRE)
+    if failed := [claim for claim in result.claims if claim.error]:
+        echo(f"{len(failed)} claims got no verdict: {failed[0].error}", err=True)
+        raise Exit(options.FAILED_CALLS)
+
+
+def _is_data(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix[1:] in _DATA

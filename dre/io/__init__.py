@@ -1,0 +1,1 @@
+"""Files, safe writing, configs, versioned files and limits."""

@@ -1,0 +1,87 @@
+"""Sample responses to each question."""
+
+from dataclasses import dataclass, field
+
+from dre.concurrency import gather
+from dre.errors import InputError
+from dre.llm import CallFailed, Completion, Model, Request, Sampling
+from dre.llm.briefing import Briefing, briefed, briefed_chat
+from dre.pipeline import prompts
+from dre.records import Record, Response
+from dre.tables import TableFormat
+
+
+@dataclass(frozen=True)
+class Generate:
+    """The stage behind `dre generate`. The new responses take the place of any in the record."""
+
+    model: Model
+    samples: int = 1
+    table_format: TableFormat = "json"
+    prompt: prompts.PromptStyle = "plain"
+    sampling: Sampling = field(default_factory=Sampling)
+    label: str | None = None  # the model's name in the records
+    briefing: Briefing | None = None
+
+    is_cpu_bound = False
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {
+            "model": [self.model.identity, self.label, self.sampling.given()],
+            "samples": self.samples,
+            "prompt": [self.table_format, self.prompt, prompts.VERSION],
+            **(
+                {"briefing": [self.briefing.version, self.model.string.options.tools]}
+                if self.briefing
+                else {}
+            ),
+        }
+
+    @property
+    def prompt_style(self) -> str:
+        return f"{self.prompt}+{self.briefing.name}" if self.briefing else self.prompt
+
+    def request(self, record: Record, sample: int) -> Request:
+        """One that needs no second turn."""
+        request, briefing = self._plain_request(record, sample), self.briefing
+        return (
+            briefed(request, briefing, record.question or "", has_tools=False)
+            if briefing
+            else request
+        )
+
+    def _plain_request(self, record: Record, sample: int) -> Request:
+        if not record.question:
+            raise InputError("field 'question': it is missing, so there is nothing to ask")
+        messages = prompts.build_prompt(record, self.table_format, self.prompt)
+        return Request(messages, self.sampling, sample=sample)
+
+    def stamp(self, record: Record) -> None:
+        """Say in the record how its responses were made, and drop what was said of the old ones."""
+        record.model = self.label or self.model.string.name
+        record.table_format, record.prompt_style = self.table_format, self.prompt_style
+        for stale in ("judge", "prompt_version", "vote", "method"):
+            setattr(record, stale, None)
+            record.model_fields_set.discard(stale)
+
+    async def sample(self, record: Record, sample: int) -> Response:
+        try:
+            request, question = self._plain_request(record, sample), record.question or ""
+            if self.briefing:
+                return to_response(await briefed_chat(self.model, request, self.briefing, question))
+            return to_response(await self.model.chat(request))
+        except CallFailed as failure:
+            return Response(text="", failure=str(failure))
+
+    async def __call__(self, record: Record) -> None:
+        record.responses = await gather(self.sample(record, n) for n in range(self.samples))
+        self.stamp(record)
+
+
+def to_response(completion: Completion) -> Response:
+    tokens = {"prompt": completion.prompt_tokens, "completion": completion.completion_tokens}
+    response = Response.model_validate({"text": completion.text, "tokens": tokens})
+    if completion.finish == "length":
+        response.cut_off = True
+    return response

@@ -1,0 +1,101 @@
+"""What SFT and GRPO through TRL have in common."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from peft import LoraConfig
+from transformers import AutoTokenizer
+
+from dre.errors import InputError
+from training.recipes.recipe import Grpo, Recipe, Sft, load_recipe
+from training.stages.folder import StageFolder
+
+
+def run_program(train: Callable[[Recipe], None]) -> None:
+    try:
+        train(load_recipe(sys.argv[1]))
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def shared_arguments(recipe: Recipe, stage: Sft | Grpo, folder: StageFolder) -> dict[str, Any]:
+    is_gpu = recipe.device == "gpu"
+    return {
+        "output_dir": str(folder.path),
+        "run_name": f"{recipe.output.name}-{folder.path.name}",
+        "report_to": list(recipe.report_to) or "none",
+        "seed": recipe.seed,
+        "learning_rate": stage.learning_rate,
+        "num_train_epochs": stage.epochs,
+        "max_steps": stage.max_steps or -1,
+        "per_device_train_batch_size": stage.micro_batch,
+        "logging_steps": 1,
+        "save_steps": stage.save_every,
+        "save_total_limit": 2,
+        "use_cpu": not is_gpu,
+        "bf16": is_gpu,
+        "activation_checkpointing": is_gpu,
+        "dataloader_pin_memory": is_gpu,
+        # Steps of 1e-5 vanish in bfloat16, so weights that are trained stay in float32.
+        "model_init_kwargs": {"dtype": "bfloat16" if is_gpu and stage.lora else "float32"},
+    }
+
+
+def lora_config(stage: Sft | Grpo) -> Any:
+    if stage.lora is None:
+        return None
+    return LoraConfig(
+        task_type="CAUSAL_LM",
+        r=stage.lora.rank,
+        lora_alpha=stage.lora.alpha,
+        target_modules="all-linear",
+    )
+
+
+def load_tokenizer(model: str) -> Any:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(model)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{model}: cannot load this model ({cause})") from None
+    if not tokenizer.chat_template:
+        raise InputError(f"{model}: it has no chat template; use an instruction-tuned model")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    return tokenizer
+
+
+def say(message: str) -> None:
+    if os.environ.get("RANK", "0") == "0":
+        print(message, file=sys.stderr, flush=True)
+
+
+def train_and_save(trainer: Any, recipe: Recipe, folder: StageFolder) -> None:
+    arguments = trainer.args
+    # A launcher that starts fewer processes than asked would silently shrink the batch.
+    devices = arguments.world_size * max(arguments.n_gpu, 1)
+    if devices != recipe.processes:
+        raise InputError(f"the run is set up for {recipe.processes} devices, and has {devices}")
+    checkpoint = _last_whole_checkpoint(folder.path)
+    if checkpoint:
+        say(f"Resuming from {checkpoint}")
+    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    trainer.save_model(str(folder.weights))
+    trainer.save_state()
+    trainer.accelerator.wait_for_everyone()
+    trainer.accelerator.end_training()
+
+
+def _last_whole_checkpoint(folder: Path) -> Path | None:
+    """The trainer's state is written last, so a checkpoint that a kill tore has none."""
+    states = [
+        each for each in folder.glob("checkpoint-*/trainer_state.json") if each.stat().st_size
+    ]
+    return max(
+        (state.parent for state in states),
+        key=lambda path: int(path.name.rpartition("-")[2]),
+        default=None,
+    )

@@ -1,0 +1,1 @@
+"""A run's folders, launching, and the checks before a start."""
