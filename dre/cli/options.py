@@ -1,12 +1,19 @@
 """Arguments that several commands share."""
 
+import functools
+import inspect
 import json
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from dre.llm import CallOptions
+
 if TYPE_CHECKING:
+    from dre.llm import Sampling
     from dre.records.segments import SplitRule
 
 FOUND_DRE = 1
@@ -44,18 +51,105 @@ ModelString = Annotated[str, Option("--model", metavar="M", help="Such as openai
 Temperature = Annotated[float | None, Option(min=0, help="[default: 0.6; none if hosted]")]
 TopP = Annotated[float | None, Option(min=1e-9, max=1, help="[default: 0.95; none if hosted]")]
 TopK = Annotated[int | None, Option(min=0, help="[default: 20; none if hosted]")]
-MaxTokens = Annotated[int | None, Option(min=1, help="The most tokens in a response.")]
+MaxTokens = Annotated[int | None, Option(min=1, help="Maximum tokens in a response.")]
 Seed = Annotated[int | None, Option(help="Each sample's seed is derived from it.")]
 
 Concurrency = Annotated[int, Option(min=1, help="Calls in flight to each model.")]
 Timeout = Annotated[float, Option(min=0.01, help="Seconds to wait for one call.")]
-Retries = Annotated[int, Option(min=0, help="Further tries of a call that fails in passing.")]
+Retries = Annotated[int, Option(min=0, help="Retries after a transient failure.")]
 CachePath = Annotated[
     Path | None,
     Option(metavar="FILE", help="The cache of calls. [default: ~/.cache/dre/calls.sqlite]"),
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and tokens; make no call.")]
+
+Command = Callable[..., None]
+_CALL_FLAGS = {
+    "concurrency": Concurrency,
+    "timeout": Timeout,
+    "retries": Retries,
+    "cache": CachePath,
+    "no_cache": NoCache,
+    "dry_run": DryRun,
+}
+
+
+def call_flags(
+    *, dry_run: bool = False, without: Collection[str] = (), defaults: CallOptions | None = None
+) -> Callable[[Command], Command]:
+    """Turn a command's `calls: CallOptions` into --concurrency, --timeout, --retries and so on.
+
+    Args:
+        dry_run: Offer --dry-run too.
+        without: Fields that get no flag, and keep their default.
+        defaults: For a command whose defaults differ from the usual ones.
+    """
+    base = defaults or CallOptions()
+    flags = {
+        name: (kind, getattr(base, name))
+        for name, kind in _CALL_FLAGS.items()
+        if name not in without and (dry_run or name != "dry_run")
+    }
+    return lambda command: _with_flags(command, "calls", flags, functools.partial(replace, base))
+
+
+def sampling_flags(command: Command) -> Command:
+    """Turn a command's `sampling: Sampling` into --temperature, --top-p and so on."""
+
+    def build(**values: Any) -> "Sampling":
+        from dre.llm import Sampling
+
+        return Sampling(**values)
+
+    flags: dict[str, tuple[object, object]] = {
+        "temperature": (Temperature, None),
+        "top_p": (TopP, None),
+        "top_k": (TopK, None),
+        "max_tokens": (MaxTokens, None),
+        "seed": (Seed, None),
+    }
+    return _with_flags(command, "sampling", flags, build)
+
+
+def segment_flags(command: Command) -> Command:
+    """Turn a command's `rule: SplitRule` into --segments, --reflection-token, --segment-length."""
+
+    def build(segments: str, reflection_token: list[str] | None, segment_length: int) -> object:
+        return split_rule(segments, reflection_token, segment_length)
+
+    flags: dict[str, tuple[object, object]] = {
+        "segments": (Segments, "paragraphs"),
+        "reflection_token": (ReflectionTokens, None),
+        "segment_length": (SegmentLength, 1000),
+    }
+    return _with_flags(command, "rule", flags, build)
+
+
+def _with_flags(
+    command: Command,
+    parameter: str,
+    flags: dict[str, tuple[object, object]],  # each flag's annotation and default
+    build: Callable[..., object],
+) -> Command:
+    """Show Typer the flags in the parameter's place, and pass the command what they build."""
+
+    @functools.wraps(command)
+    def run(**arguments: object) -> None:
+        value = build(**{name: arguments.pop(name) for name in flags})
+        command(**arguments, **{parameter: value})
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = inspect.signature(command).parameters
+    shown = [each.replace(kind=keyword) for each in own.values()]
+    place = list(own).index(parameter)
+    shown[place : place + 1] = [
+        inspect.Parameter(name, keyword, default=default, annotation=kind)
+        for name, (kind, default) in flags.items()
+    ]
+    run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in shown}
+    return run
 
 
 def split_rule(split: str, tokens: list[str] | None, length: int) -> "SplitRule":

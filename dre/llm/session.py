@@ -1,8 +1,7 @@
 """The models of one run, and the cache that they share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, Self
 
 from dre.errors import install_line
@@ -11,25 +10,10 @@ from dre.llm.batching import BatchedModel, Engine
 from dre.llm.cache import Cache
 from dre.llm.calls import ChatModel, ModelUnusable
 from dre.llm.model import Model
+from dre.llm.options import VLLM_BATCH, CallOptions
 from dre.llm.strings import ModelString, parse_model_string
 
 _EXTRAS = {"hf": ("transformers", "local"), "vllm": ("vllm", "vllm")}
-_VLLM_BATCH = 256
-
-
-@dataclass(frozen=True)
-class CallOptions:
-    concurrency: int = 16
-    timeout: float = 600
-    retries: int = 3
-    cache: Path | None = None  # None is the default place
-    no_cache: bool = False
-    dry_run: bool = False
-
-    @property
-    def records_ahead(self) -> int:
-        """Enough that one slow call at the head of the output does not idle the rest."""
-        return max(16 * self.concurrency, 2 * _VLLM_BATCH)
 
 
 class Session:
@@ -53,7 +37,7 @@ class Session:
             self._cache = Cache(options.cache or cache_folder() / "calls.sqlite")
         if parsed not in self._models:
             connect = None if options.dry_run else lambda: self._connect(parsed)
-            batch = {"hf": parsed.options.batch_size, "vllm": _VLLM_BATCH}.get(parsed.provider, 0)
+            batch = {"hf": parsed.options.batch_size, "vllm": VLLM_BATCH}.get(parsed.provider, 0)
             self._models[parsed] = Model(
                 parsed, connect, self._cache, max(options.concurrency, batch)
             )
@@ -75,7 +59,7 @@ class Session:
         package, extra = _EXTRAS[string.provider]
         if not find_spec(package) or not find_spec("torch"):
             raise ModelUnusable(f"{string.provider}: needs {package}. Run: {install_line(extra)}")
-        size = string.options.batch_size if string.provider == "hf" else _VLLM_BATCH
+        size = string.options.batch_size if string.provider == "hf" else VLLM_BATCH
         return BatchedModel(lambda: _load_engine(string), size)
 
 
