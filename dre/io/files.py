@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,21 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
         raise InputError(f"{path}: the gzip data is damaged or cut short ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def text_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Stream a text file's lines, each with its number from 1 and without its line ending."""
+    with open_bytes(path) as file:
+        encoding = wide_encoding(file.peek(200)[:200])  # type: ignore[attr-defined]
+        stream = TextIOWrapper(file, encoding or "latin-1", errors="replace")  # type: ignore[type-var]
+        for number, text in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES + 1), ""), 1):
+            try:
+                if len(text) > limits.LINE_BYTES:
+                    raise InputError(f"longer than the limit of {limits.LINE_BYTES >> 20} MB")
+                text = text if encoding else decode(text.encode("latin-1"))
+            except InputError as error:
+                raise InputError(f"{path}: line {number}: {error}") from None
+            yield number, text.rstrip("\n").strip("\0\x1a\ufeff")
 
 
 def read_bytes(path: Path) -> bytes:

@@ -31,8 +31,8 @@ class Found(NamedTuple):
     end: int
 
 
-def find_table(text: str) -> Found | None:
-    """The last table of any size: earlier ones are worked examples, and tiny ones show a format."""
+def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
+    """Every table in the text, in order. `is_result` says that the text is a tool's output."""
     found: list[Found] = []
     for finder in (_html, _json, _markdown, _delimited):  # the surest first
         surer = list(found)
@@ -42,6 +42,12 @@ def find_table(text: str) -> Found | None:
             if _is_table(each.table)
             and not any(other.start < each.end and each.start < other.end for other in surer)
         ]
+    return sorted(found, key=lambda each: each.start)
+
+
+def find_table(text: str) -> Found | None:
+    """The last table of any size: earlier ones are worked examples, and tiny ones show a format."""
+    found = find_tables(text)
     most_rows = max((len(each.table.rows) for each in found), default=0)
     substantial = [each for each in found if len(each.table.rows) >= min(most_rows, 2)]
     return max(substantial, key=lambda each: each.start, default=None)

@@ -36,6 +36,15 @@ def as_table(source: object) -> Table:
     return table_from_frame(source) or table_from_data(source)
 
 
+def as_tables(source: object) -> list[Table]:
+    """Every table of a source that `as_table` takes, or of `{"name": source, …}`."""
+    if isinstance(source, str) and "\n" in source:
+        return list(_parse_text(source, None).values()) or [parse_table(source)]
+    if isinstance(source, str | os.PathLike):
+        return list(read_tables(source).values())
+    return [as_table(source)]
+
+
 def read_table(
     path: str | os.PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
 ) -> Table:
@@ -43,15 +52,18 @@ def read_table(
 
     `sheet` picks one of several tables in the file, by name or by number from 1.
     """
-    tables = read_tables(Path(path), encoding)
+    tables = read_tables(path, encoding=encoding)
     try:
         return _choose(tables, sheet, str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_tables(path: Path, encoding: str | None = None) -> dict[str, Table]:
-    """Every table in a file, by its sheet's name or its number."""
+def read_tables(
+    path: str | os.PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
+) -> dict[str, Table]:
+    """Every table in a file, by its sheet's name or its number; or those that `sheet` picks."""
+    path = Path(path)
     data = read_bytes(path)
     try:
         if data.startswith(b"PAR1"):
@@ -65,7 +77,7 @@ def read_tables(path: Path, encoding: str | None = None) -> dict[str, Table]:
             tables = _parse_text(decode(data, encoding), _KINDS.get(suffix))
         if not tables:
             raise InputError("it holds no table")
-        return tables
+        return tables if sheet is None else {str(sheet): _choose(tables, sheet, str(path))}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
