@@ -40,7 +40,7 @@ def check(
     async def annotate() -> None:
         async with Session() as session:
             loaded = load_judge(judge, session) if isinstance(judge, str) else judge
-            await Annotate(loaded, SplitRule())(record)
+            await Annotate(loaded, SplitRule(), with_gold=True)(record)
 
     run_blocking(annotate())
     return record.responses[0]

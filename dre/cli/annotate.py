@@ -29,7 +29,12 @@ def annotate(
     session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
     rule = options.split_rule(segments, reflection_token, segment_length)
     run_over_file(
-        Annotate(load_judge(judge, session), rule), session, source, output, overwrite, jobs
+        Annotate(load_judge(judge, session), rule, with_gold=True),
+        session,
+        source,
+        output,
+        overwrite,
+        jobs,
     )
     if dry_run:
         show_dry_run(session, as_json)

@@ -42,7 +42,7 @@ def check(
 
     session = Session(CallOptions(1, timeout, retries, cache, no_cache))
     rule = options.split_rule(segments, reflection_token, segment_length)
-    stage = Annotate(load_judge(judge, session), rule)
+    stage = Annotate(load_judge(judge, session), rule, with_gold=True)
     cells = read_table(table, sheet=sheet, encoding=encoding)
     if not cells.rows:
         raise InputError(f"{table}: the table has a header but no rows")

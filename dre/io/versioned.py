@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from dre.errors import InputError, describe_invalid
 from dre.io.files import read_json
-from dre.io.writing import replacing
+from dre.io.writing import open_output
 
 
 class Stored(BaseModel):
@@ -35,5 +35,5 @@ class Stored(BaseModel):
         return cls.checked(read_json(path), path)
 
     def write(self, path: Path, *, exclude_none: bool = False) -> None:
-        with replacing(path) as file:
+        with open_output(path, overwrite=True) as file:
             file.write(self.model_dump_json(indent=2, exclude_none=exclude_none).encode() + b"\n")

@@ -1,22 +1,45 @@
+"""What a judge is given, and what it returns."""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
-from dre.records import Cell, Coverage, Finding, Record, Status
+from dre.records import Cell, Coverage, Finding, Record, Status, Turn
 from dre.tables import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """What a response was given. Only the annotator reads `gold`."""
+    """What a response was given. `table` is the last of `tables`."""
 
     table: Table
     question: str = ""
     context: str = ""
     gold: list[str] | None = None
+    history: tuple[Turn, ...] = ()
+    earlier_tables: tuple[Table, ...] = ()
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return (*self.earlier_tables, self.table)
 
     @classmethod
-    def of(cls, record: Record) -> Self:
-        return cls(record.table, record.question or "", record.context or "", record.gold)
+    def from_tables(
+        cls,
+        tables: Sequence[Table],
+        question: str = "",
+        context: str = "",
+        gold: list[str] | None = None,
+        history: Sequence[Turn] = (),
+    ) -> Self:
+        return cls(tables[-1], question, context, gold, tuple(history), tuple(tables[:-1]))
+
+    @classmethod
+    def of(cls, record: Record, *, with_gold: bool = False) -> Self:
+        """The record's case. Gold is left out unless asked for, so that it cannot choose."""
+        gold = record.gold if with_gold else None
+        question, context = record.question or "", record.context or ""
+        return cls.from_tables(record.tables, question, context, gold, record.history)
 
 
 class Support(NamedTuple):
@@ -25,6 +48,7 @@ class Support(NamedTuple):
     start: int
     end: int
     cell: Cell
+    table: int = 0
 
 
 @dataclass(frozen=True)

@@ -12,30 +12,47 @@ from dre.records.segments import SplitRule, split
 
 @dataclass(frozen=True)
 class Annotate:
-    """The stage behind `dre annotate`."""
+    """The stage behind `dre annotate`.
+
+    `with_gold` shows the judge the gold answer, as the paper's annotator is. That suits
+    measuring and labelling. Whatever chooses among responses leaves it off.
+    """
 
     judge: Judge
     rule: SplitRule
+    with_gold: bool = False
 
     @property
     def settings(self) -> dict[str, object]:
-        return {"judge": self.judge.name, "version": self.judge.version, **asdict(self.rule)}
+        settings = {"judge": self.judge.name, "version": self.judge.version, **asdict(self.rule)}
+        return settings | ({"gold": False} if self._reads_gold and not self.with_gold else {})
+
+    @property
+    def _reads_gold(self) -> bool:
+        """A judge that does not say is taken to read it."""
+        return bool(getattr(self.judge, "reads_gold", not isinstance(self.judge, CellsJudge)))
 
     @property
     def is_cpu_bound(self) -> bool:
         return isinstance(self.judge, CellsJudge)
 
     async def __call__(self, record: Record) -> None:
-        await off_loop(record.table.size, lambda: grade(record))
-        case = Case.of(record)
+        await off_loop(record.size, lambda: grade(record))
+        case = self.case(record)
         await gather(self.label(case, response) for response in record.responses)
         self.sign(record)
 
+    def case(self, record: Record) -> Case:
+        return Case.of(record, with_gold=self.with_gold)
+
     def sign(self, record: Record) -> None:
         record.judge, record.prompt_version = self.judge.name, self.judge.version
+        record.unset("judge_saw_gold")
+        if self.with_gold and self._reads_gold and record.gold:
+            record.judge_saw_gold = True
 
     async def label(self, case: Case, response: Response) -> None:
-        pieces = split(response.text, self.rule)
+        pieces = [] if response.is_empty else split(response.text, self.rule)
         set_segments(response, to_segments(pieces, await judge_in_order(self.judge, case, pieces)))
 
 
@@ -73,9 +90,13 @@ def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:
 
 
 def set_segments(response: Response, segments: list[Segment]) -> None:
-    """A response is as bad as its worst segment."""
+    """Give a response the status and score of its worst segment. An empty one is `unknown`."""
+    if response.status is None:
+        response.keep_user_field("score")
+    response.unset("coverage", "nothing_checked")
     worst_first: list[Status] = ["dre", "unknown"]
-    statuses = {"unknown"} if response.failure else {segment.status for segment in segments}
+    has_no_text = response.failure or response.is_empty
+    statuses = {"unknown"} if has_no_text else {segment.status for segment in segments}
     response.status = next((status for status in worst_first if status in statuses), "clean")
     response.score = max((s.score for s in segments if s.score is not None), default=None)
     response.segments = segments
@@ -83,5 +104,5 @@ def set_segments(response: Response, segments: list[Segment]) -> None:
     if counts and len(counts) == len(segments):
         values, checked = sum(c.values for c in counts), sum(c.checked for c in counts)
         response.coverage = Coverage(values=values, checked=checked)
-    elif response.coverage:  # an earlier judge's
-        response.coverage = None
+        if not checked and response.status == "clean":
+            response.nothing_checked = True

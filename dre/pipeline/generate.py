@@ -61,9 +61,7 @@ class Generate:
         """Say in the record how its responses were made, and drop what was said of the old ones."""
         record.model = self.label or self.model.string.name
         record.table_format, record.prompt_style = self.table_format, self.prompt_style
-        for stale in ("judge", "prompt_version", "vote", "method"):
-            setattr(record, stale, None)
-            record.model_fields_set.discard(stale)
+        record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method")
 
     async def sample(self, record: Record, sample: int) -> Response:
         try:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from dre.errors import InputError
 from dre.io.files import open_bytes
-from dre.io.writing import packing
+from dre.io.writing import open_output
 
 # What to do with results that are already there:
 #   resume     keep those that fit this run, and stop at any that does not
@@ -95,7 +95,7 @@ class ResumableOutput:
         with self._writing():
             if self.path.suffix == ".gz":
                 self._file.seek(0)
-                with packing(self.path) as packed:
+                with open_output(self.path, overwrite=True, compress=True) as packed:
                     shutil.copyfileobj(self._file, packed)
                 self._file.close()
                 self.partial.unlink()

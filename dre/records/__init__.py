@@ -1,15 +1,17 @@
 """The record format, its files, and the segments of a response."""
 
+from dre.records.migration import VERSION
 from dre.records.record import (
-    VERSION,
     Cell,
     Coverage,
     Finding,
+    FindingType,
     Kind,
     Record,
     Response,
     Segment,
     Status,
+    Turn,
     Vote,
 )
 
@@ -18,10 +20,12 @@ __all__ = [
     "Cell",
     "Coverage",
     "Finding",
+    "FindingType",
     "Kind",
     "Record",
     "Response",
     "Segment",
     "Status",
+    "Turn",
     "Vote",
 ]

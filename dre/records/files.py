@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from dre.errors import InputError, describe_invalid
 from dre.io import limits
 from dre.io.files import decode, open_bytes, parse_json, read_text, wide_encoding
-from dre.io.writing import packing
+from dre.io.writing import open_output
 from dre.records import Record
 
 
@@ -109,7 +109,7 @@ def random_sample(records: list[Record], limit: int | None) -> list[Record]:
 
 def write_records(records: Iterable[Record], path: Path, *, overwrite: bool) -> int:
     count = 0
-    with packing(path, overwrite=overwrite) as file:
+    with open_output(path, overwrite=overwrite, compress=path.suffix == ".gz") as file:
         for record in records:
             file.write(record.to_line())
             count += 1

@@ -2,26 +2,36 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    SerializerFunctionWrapHandler,
+    TypeAdapter,
+    ValidationError,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
+from dre.errors import describe_invalid
 from dre.io import limits
+from dre.records.migration import VERSION, free_name, migrate
 from dre.tables.read import parse_table
 from dre.tables.structured import table_from_data
 from dre.tables.table import Table, cell_text
 
-VERSION = 1
-
 Status = Literal["dre", "clean", "unknown"]
 Kind = Literal["incorrect_citation", "omitted_information"]
+FindingType = Literal[
+    "wrong_row", "wrong_column", "miscopied", "invented", "missing_row", "false_absence"
+]
 Cell = tuple[int, int]
 
 
@@ -31,7 +41,40 @@ def _as_parts(value: Any) -> Any:
     return [cell_text(part) for part in (value if isinstance(value, list) else [value])]
 
 
+def _as_gold(value: Any) -> Any:
+    """Blank or NaN gold, as pandas or a CSV file gives for a missing value, is no gold."""
+    parts = _as_parts(value)
+    return None if isinstance(parts, list) and not "".join(parts).strip() else parts
+
+
+def _as_table(value: Any) -> Any:
+    if isinstance(value, Table):
+        return value
+    if isinstance(value, dict) and ("header" in value or "rows" in value):
+        return value
+    if isinstance(value, str) and "\n" not in value and "<table" not in value:
+        raise ValueError(f"it must hold the table's cells, not {value[:40]!r}")
+    return parse_table(value) if isinstance(value, str) else table_from_data(value)
+
+
 _Parts = Annotated[list[str] | None, BeforeValidator(_as_parts)]
+_Gold = Annotated[list[str] | None, BeforeValidator(_as_gold)]
+_AnyTable = Annotated[Table, BeforeValidator(_as_table)]
+_TABLE: TypeAdapter[Table] = TypeAdapter(_AnyTable)
+
+
+def _as_tables(value: Any) -> list[Table]:
+    """Validate `tables`: a list, or an object whose keys are the titles."""
+    if not isinstance(value, list | tuple | dict) or not value:
+        raise ValueError("field 'tables': it must be a list of one or more tables")
+    tables = []
+    for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+        try:
+            table = _TABLE.validate_python(each)
+        except ValidationError as error:
+            raise ValueError(f"field 'tables[{key}]': {describe_invalid(error)}") from None
+        tables.append(table.model_copy(update={"title": key}) if isinstance(key, str) else table)
+    return tables
 
 
 class _Open(BaseModel):
@@ -43,6 +86,18 @@ class _Open(BaseModel):
         """The fields that were read or set, as plain data."""
         return self.model_dump(exclude_unset=True)
 
+    def unset(self, *names: str) -> None:
+        """Reset these fields to their defaults, so that they are no longer written."""
+        for name in names:
+            default = type(self).model_fields[name].get_default(call_default_factory=True)
+            setattr(self, name, default)
+            self.model_fields_set.discard(name)
+
+    def keep_user_field(self, name: str) -> None:
+        """Copy a user's own value to `user_NAME`, before a stage writes to `name`."""
+        if (value := getattr(self, name)) is not None:
+            setattr(self, free_name(name, self.model_extra or {}), value)
+
 
 class Finding(_Open):
     """The wrong words, as offsets into the response, and the cells that correct them."""
@@ -50,7 +105,9 @@ class Finding(_Open):
     kind: Kind
     start: int = Field(ge=0)
     end: int = Field(ge=0)
+    table: int = Field(0, ge=0)  # which of the record's tables holds the cells
     cells: list[Cell] = []
+    type: FindingType | None = None
     note: str = ""
     score: float | None = None
 
@@ -74,14 +131,18 @@ class Segment(_Open):
 
 
 class Response(_Open):
+    """One response of a model, with its answer and its verdicts once a stage has added them."""
+
     text: str
     answer: _Parts = None
     correct: bool | None = None
+    graded: bool = False  # `correct` was computed from gold, and is not a user's own mark
     cut_off: bool = False
     failure: str | None = None
     status: Status | None = None
     score: float | None = None
     coverage: Coverage | None = None
+    nothing_checked: bool = False  # it is `clean`, but none of its values could be checked
     segments: list[Segment] = []
 
     @model_validator(mode="before")
@@ -97,6 +158,10 @@ class Response(_Open):
         return text
 
     @property
+    def is_empty(self) -> bool:
+        return not self.text.strip()
+
+    @property
     def has_failed_call(self) -> bool:
         return bool(self.failure) or any(segment.error for segment in self.segments)
 
@@ -104,6 +169,11 @@ class Response(_Open):
     def findings(self) -> list[Finding]:
         """The findings of all segments, in order."""
         return [finding for segment in self.segments for finding in segment.findings]
+
+    def clear_verdicts(self) -> None:
+        """Remove what a judge said of this response."""
+        if self.status is not None:  # otherwise a `score` is the user's own
+            self.unset("status", "score", "coverage", "nothing_checked", "segments")
 
 
 class Vote(_Open):
@@ -113,46 +183,68 @@ class Vote(_Open):
     error: str | None = None
 
 
+class Turn(_Open):
+    """An earlier message of the conversation, without its tables."""
+
+    role: str
+    text: str
+
+    def __init__(self, /, role: str | None = None, text: str | None = None, **fields: Any) -> None:
+        super().__init__(role=role, text=text, **fields)
+
+
 class Record(_Open):
+    """One question, its tables and its responses. Give `table`, or `tables` for several."""
+
     version: int = VERSION
     id: str | int = ""
     dataset: str | None = None
     model: str | None = None
+    history: list[Turn] = []
     question: str | None = None
     context: str | None = None
-    table: Table
-    gold: _Parts = None
-    gold_canonical: _Parts = None
+    table: _AnyTable  # the last of `tables`
+    gold: _Gold = None
+    gold_canonical: _Gold = None
     table_format: str | None = None
     prompt_style: str | None = None
     method: str | None = None
     responses: list[Response] = []
     judge: str | None = None
     prompt_version: str | None = None
+    judge_saw_gold: bool = False  # if so, choosing a response by these verdicts is an oracle
     vote: Vote | None = None
     fingerprint: str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_newer(cls, fields: Any) -> Any:
-        version = fields.get("version") if isinstance(fields, dict) else None
-        if re.fullmatch(r"\d+(?:\.\d+)?", str(version)) and float(str(version)) > VERSION:
-            raise ValueError(
-                f"this record has version {version}, and this release reads "
-                f"version {VERSION}; upgrade dre"
-            )
-        return fields
+    _earlier_tables: tuple[Table, ...] = PrivateAttr(())
 
-    @field_validator("table", mode="before")
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Any) -> None: ...
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _accept_other_shapes(cls, value: Any) -> Any:
-        if isinstance(value, Table):
-            return value
-        if isinstance(value, dict) and ("header" in value or "rows" in value):
-            return value
-        if isinstance(value, str) and "\n" not in value and "<table" not in value:
-            raise ValueError(f"it must hold the table's cells, not {value[:40]!r}")
-        return parse_table(value) if isinstance(value, str) else table_from_data(value)
+    def _read(cls, fields: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(fields, dict):
+            return validate(fields)
+        fields, earlier = migrate(fields) | {"version": VERSION}, list[Table]()
+        # Beside `table`, a field named `tables` is the user's own, and passes through.
+        if fields.get("table") is None and fields.get("tables") is not None:
+            *earlier, fields["table"] = _as_tables(fields.pop("tables"))
+        record = validate(fields)
+        record._earlier_tables = tuple(earlier)
+        return record
+
+    @model_serializer(mode="wrap")
+    def _write(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields: dict[str, Any] = serialize(self)
+        if not self._earlier_tables or "table" not in fields:
+            return fields
+        tables = [table.model_dump(exclude_unset=True) for table in self.tables]
+        return {
+            "tables" if name == "table" else name: tables if name == "table" else value
+            for name, value in fields.items()
+        }
 
     @field_validator("id", mode="before")
     @classmethod
@@ -161,15 +253,48 @@ class Record(_Open):
             raise ValueError("it must be text or a number")
         return str(value) if isinstance(value, float) else value
 
-    @model_validator(mode="after")
-    def _stamp_version(self) -> Self:
-        self.version = VERSION
-        return self
+    @property
+    def tables(self) -> list[Table]:
+        """Every table that the responses were given, in order. Assign a list to change them."""
+        return [*self._earlier_tables, self.table]
+
+    @tables.setter
+    def tables(self, tables: Sequence[Table]) -> None:
+        self._earlier_tables, self.table = tuple(tables[:-1]), tables[-1]
+
+    @property
+    def size(self) -> int:
+        """The number of cells in all tables."""
+        return sum(table.size for table in self.tables)
 
     @property
     def benchmark(self) -> str:
         """The dataset's first word, so that `tablebench-FactChecking` is `tablebench`."""
         return re.split(r"[\W_]", (self.dataset or "").lower())[0]
+
+    def set_grade(self, response: Response, answer: list[str] | None, correct: bool | None) -> None:
+        """Store a response's answer and mark, without losing a user's own.
+
+        `correct` is None where there is no gold to compare with. A user's own mark then stays,
+        and one from gold that has since been removed goes.
+        """
+        if not (response.graded or self.judge or self.vote):
+            if response.answer != answer:
+                response.keep_user_field("answer")
+            if correct is not None and response.correct != correct:
+                response.keep_user_field("correct")
+        response.answer = answer
+        if correct is not None:
+            response.correct, response.graded = correct, True
+        elif response.graded or response.correct is None:
+            response.correct = None
+            response.unset("graded")
+
+    def clear_verdicts(self) -> None:
+        """Remove what a judge said of this record's responses."""
+        self.unset("judge", "prompt_version", "judge_saw_gold")
+        for response in self.responses:
+            response.clear_verdicts()
 
     def to_line(self) -> bytes:
         line = json.dumps(self.to_dict(), ensure_ascii=False) + "\n"

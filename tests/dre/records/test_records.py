@@ -36,7 +36,7 @@ def test_unknown_fields_pass_through_at_every_level(tmp_path):
         "responses": [{"text": "half an emoji \ud83d", "label": {"dre": True}}],
     }
     (parsed,) = read_records(write_jsonl(tmp_path / "r.jsonl", [line]))
-    assert json.loads(parsed.to_line()) == line | {"version": 1}
+    assert json.loads(parsed.to_line()) == line | {"version": 2}
 
 
 def test_numbers_in_cells_and_gold_keep_their_digits(tmp_path):
@@ -53,7 +53,7 @@ def test_numbers_in_cells_and_gold_keep_their_digits(tmp_path):
         ('{"table": "t.csv"}', "line 2: field 'table': it must hold the table's cells"),
         ("3", "line 2: expected a JSON object"),
         (json.dumps(record(None)), r"line 2: field 'responses\[0\].text'"),
-        (json.dumps(record(version=2)), "line 2: this record has version 2"),
+        (json.dumps(record(version=3)), "line 2: this record has version 3"),
     ],
 )
 def test_errors_give_file_line_and_field(tmp_path, line, message):

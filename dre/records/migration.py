@@ -1,0 +1,94 @@
+"""Bring a record of an earlier format version up to date, without losing a user's own fields."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+VERSION = 2
+
+FINDING_TYPES = (
+    "wrong_row",
+    "wrong_column",
+    "miscopied",
+    "invented",
+    "missing_row",
+    "false_absence",
+)
+
+_Fields = dict[str, Any]
+_NewNames = dict[str, Callable[[Any], bool]]
+
+
+def _is_history(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(
+        hasattr(turn, "role") or (isinstance(turn, dict) and turn.keys() == {"role", "text"})
+        for turn in value
+    )
+
+
+# The names that version 2 added, each with a test of whether a value has version 2's meaning.
+_IN_RECORD: _NewNames = {"history": _is_history, "judge_saw_gold": lambda v: isinstance(v, bool)}
+_IN_RESPONSE: _NewNames = dict.fromkeys(("graded", "nothing_checked"), lambda _: False)
+_IN_FINDING: _NewNames = {"table": lambda v: v == 0, "type": lambda v: v in FINDING_TYPES}
+
+
+def migrate(fields: _Fields) -> _Fields:
+    """Return `fields` as version 2. The argument is not changed.
+
+    Version 1 let unknown fields through, so a user may have used a name that version 2 defines.
+    That field becomes `user_NAME`. A record with no version may be either, so there a field
+    stays if its value has version 2's shape.
+    """
+    version = fields.get("version")
+    number = float(str(version)) if re.fullmatch(r"\d+(?:\.\d+)?", str(version)) else None
+    if number is not None and number > VERSION:
+        raise ValueError(
+            f"this record has version {version}, and this release reads "
+            f"version {VERSION}; upgrade dre"
+        )
+    if number == VERSION or fields.get("table") is None:  # version 1 required `table`
+        return fields
+    fields = _copied(fields, "responses", "segments", "findings")
+
+    def rename(part: _Fields, names: _NewNames) -> None:
+        for name in names.keys() & part.keys():
+            if number is not None or not names[name](part[name]):
+                part[free_name(name, part)] = part.pop(name)
+
+    rename(fields, _IN_RECORD)
+    for response in _parts(fields, "responses"):
+        rename(response, _IN_RESPONSE)
+        # Version 1 did not say which marks it made, but its stages replaced every one.
+        if fields.get("judge") and response.get("correct") is False and _is_blank(fields):
+            response["correct"] = None
+        for segment in _parts(response, "segments"):
+            for finding in _parts(segment, "findings"):
+                rename(finding, _IN_FINDING)
+    if fields.get("prompt_version") == "annotator-1" and fields.get("gold") is not None:
+        fields.setdefault("judge_saw_gold", True)
+    return fields
+
+
+def free_name(name: str, taken: _Fields) -> str:
+    """The name under which a user's own field is kept when `dre` needs `name`."""
+    name = f"user_{name}"
+    return free_name(name, taken) if name in taken else name
+
+
+def _is_blank(fields: _Fields) -> bool:
+    gold = fields.get("gold")
+    return isinstance(gold, list) and not "".join(map(str, gold)).strip()
+
+
+def _parts(fields: _Fields, name: str) -> Iterator[_Fields]:
+    parts = fields.get(name)
+    return (part for part in (parts if isinstance(parts, list) else []) if isinstance(part, dict))
+
+
+def _copied(value: Any, *path: str) -> Any:
+    """Copy the objects along `path` and share the rest, such as the table."""
+    if not isinstance(value, dict):
+        return value
+    if path and isinstance(parts := value.get(path[0]), list):
+        return value | {path[0]: [_copied(part, *path[1:]) for part in parts]}
+    return dict(value)
