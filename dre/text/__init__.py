@@ -1,1 +1,1 @@
-"""Numbers and dates in the spellings that tables and models use."""
+"""Tokens, numbers, dates, sentences and reasoning formats: one reader of each."""

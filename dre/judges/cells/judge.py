@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
+SURE = 0.95  # the score from which a finding needs no second opinion
 _CHARACTERS_A_CELL = 5  # of a response take about as long as one cell to index
 _KEPT_TABLES = 16
 _KEPT_READINGS = 256

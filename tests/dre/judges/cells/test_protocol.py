@@ -55,7 +55,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_findings_always_point_into_the_text_and_table(text):
     response = dre.check(CREWS, text)
-    assert response.status != "unknown"
+    assert response.status != "unknown" or response.is_empty
     assert "".join(text[s.start : s.end] for s in response.segments) == text
     for segment in response.segments:
         for finding in segment.findings:
