@@ -1,6 +1,7 @@
 """Views for the terminal. Users' text goes in as `Text`, so it is never read as markup."""
 
 import re
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
@@ -35,11 +36,12 @@ def plain(text: object, style: str = "") -> Text:
     return Text(_CONTROL.sub("\ufffd", str(text).replace("\r", "")), style)
 
 
-def show_response(table: Table, response: Response) -> None:
-    """The response with its wrong words marked, then each finding beside its cells."""
+def show_response(tables: Table | Sequence[Table], response: Response) -> None:
+    """Print the response with its wrong words marked, then each finding beside its cells."""
+    tables = [tables] if isinstance(tables, Table) else tables
     out, findings = console(), sorted(response.findings, key=lambda finding: finding.start)
     # A response that loops repeats one error; it gets one number.
-    distinct = {(finding.note, *finding.cells): finding for finding in reversed(findings)}
+    distinct = {(finding.note, finding.table, *finding.cells): finding for finding in reversed(findings)}
     numbers = {key: n for n, key in enumerate(sorted(distinct, key=lambda k: distinct[k].start), 1)}
     marked, position = Text(), 0
     for finding in findings:
@@ -47,7 +49,7 @@ def show_response(table: Table, response: Response) -> None:
         marked.append(plain(response.text[position:start]))
         if finding.end > start:
             marked.append(plain(f"«{response.text[start : finding.end]}»", _WRONG))
-        marked.append(f"[{numbers[finding.note, *finding.cells]}]", "red")
+        marked.append(f"[{numbers[finding.note, finding.table, *finding.cells]}]", "red")
         position = max(position, finding.end)
     marked.append(plain(response.text[position:].rstrip()))
     out.print(marked, soft_wrap=True)
@@ -58,7 +60,7 @@ def show_response(table: Table, response: Response) -> None:
         chance = f" ({finding.score:.0%} sure)" if finding.score else ""
         out.print(plain(heading, "red") + plain(finding.note + chance), soft_wrap=True)
         if finding.cells and number <= _MOST_EXCERPTS:
-            out.print(_excerpt(table, finding))
+            out.print(_excerpt(tables[finding.table], finding))
     for error in dict.fromkeys(segment.error for segment in response.segments if segment.error):
         out.print(plain(f"\nA segment could not be judged: {error}", "yellow"))
     if response.status == "clean":
