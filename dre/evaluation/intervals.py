@@ -1,7 +1,8 @@
-"""Proportions with 95% intervals that allow for responses sharing a table."""
+"""Proportions and differences, with 95% intervals that allow for responses sharing a table."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 Z = 1.959964
@@ -9,32 +10,67 @@ Z = 1.959964
 
 @dataclass(frozen=True)
 class Estimate:
-    """All three are None when the ratio is undefined."""
+    """A value with its interval. What cannot be estimated is None."""
 
     value: float | None = None
     low: float | None = None
     high: float | None = None
 
+    @property
+    def sign(self) -> int:
+        """1 if the whole interval is above zero, -1 if it is below, and otherwise 0."""
+        return ((self.low or 0) > 0) - ((self.high or 0) < 0)
+
 
 class Proportion:
+    """A share of responses, with a Wilson interval at the effective sample size."""
+
     def __init__(self) -> None:
         self._hits: dict[str, float] = defaultdict(float)
-        self._counts: dict[str, int] = defaultdict(int)
+        self._counts: Counter[str] = Counter()
+        self._partial: list[tuple[str, bool]] = []
 
     def add(self, cluster: str, hit: float) -> None:
         self._hits[cluster] += hit
         self._counts[cluster] += 1
 
-    def estimate(self) -> Estimate:
-        if not self._counts:
-            return Estimate()
-        value = sum(self._hits.values()) / sum(self._counts.values())
-        return Estimate(value, *wilson(value, self._effective_size(value)))
+    def add_partial(self, cluster: str, *, is_hit: bool = False) -> None:
+        """Add a response that was not observed in full: a known hit, or else undecided.
 
-    def _effective_size(self, value: float) -> float:
-        """The number of independent responses that would be as informative as ours."""
-        size, clusters = sum(self._counts.values()), len(self._counts)
-        # The worst case: all the responses on a table stand or fall together.
+        It stays out of the value either way, since keeping only the hits would inflate it. The
+        interval reaches from every undecided response being a miss to every one being a hit.
+        """
+        self._partial.append((cluster, is_hit))
+
+    def estimate(self) -> Estimate:
+        if not self._counts and not any(is_hit for _, is_hit in self._partial):
+            return Estimate()
+        if not self._partial:
+            return Estimate(self.value, *wilson(self.value, self.effective_size))
+        least, most = self.extremes()
+        value = min(max(self.value, least.value), most.value) if self._counts else None
+        return Estimate(value, least.estimate().low, most.estimate().high)
+
+    def extremes(self) -> "tuple[Proportion, Proportion]":
+        """This proportion with the undecided responses as misses, and as hits."""
+        least, most = Proportion(), Proportion()
+        for extreme in (least, most):
+            extreme._hits.update(self._hits)
+            extreme._counts.update(self._counts)
+            for cluster, is_hit in self._partial:
+                extreme.add(cluster, is_hit or extreme is most)
+        return least, most
+
+    @property
+    def value(self) -> float:
+        """The share among responses that were observed in full."""
+        return sum(self._hits.values()) / self._counts.total()
+
+    @property
+    def effective_size(self) -> float:
+        """The number of independent responses that would be as informative as these."""
+        value, size, clusters = self.value, self._counts.total(), len(self._counts)
+        # The worst case: all the responses on a table agree.
         least = size**2 / sum(count**2 for count in self._counts.values())
         if clusters == 1 or value in (0, 1):
             return least
@@ -43,6 +79,33 @@ class Proportion:
         # A variance from few clusters is itself uncertain, so t takes the place of z.
         variance *= (t_quantile(clusters - 1) / Z) ** 2
         return min(max(value * (1 - value) / variance, least), size) if variance else size
+
+
+def mean_difference(by_cluster: Mapping[str, Sequence[float]]) -> Estimate:
+    """The mean of paired differences between -1 and 1, with a cluster-robust t interval."""
+    size, clusters = sum(map(len, by_cluster.values())), len(by_cluster)
+    if not size:
+        return Estimate()
+    value = sum(map(sum, by_cluster.values())) / size
+    if clusters == 1:
+        return Estimate(value, -1.0, 1.0)
+    squares = sum((sum(gaps) - value * len(gaps)) ** 2 for gaps in by_cluster.values())
+    # One more disagreement than was seen, so that agreeing on a few questions proves little.
+    error = math.sqrt(clusters / (clusters - 1) * squares + 1) / size
+    half = t_quantile(clusters - 1) * error
+    return Estimate(value, max(value - half, -1.0), min(value + half, 1.0))
+
+
+def independent_difference(first: Estimate, second: Estimate) -> Estimate:
+    """`second` minus `first`, by Newcombe's square-and-add of their two intervals."""
+    match first, second:
+        case (
+            Estimate(float(a), float(a_low), float(a_high)),
+            Estimate(float(b), float(b_low), float(b_high)),
+        ):
+            below, above = math.hypot(b - b_low, a_high - a), math.hypot(b_high - b, a - a_low)
+            return Estimate(b - a, max(b - a - below, -1.0), min(b - a + above, 1.0))
+    return Estimate()
 
 
 def t_quantile(degrees_of_freedom: float) -> float:

@@ -14,9 +14,18 @@ from dre.records import Record
 
 @dataclass(frozen=True)
 class Method:
-    # Given an annotated record, the stage sets its `method` and leaves the chosen response alone.
+    """A way to get a better answer, as a grid runs it.
+
+    Args:
+        stage: Builds the stage. Given an annotated record, the stage sets its `method` and keeps
+            only the chosen response.
+        summarize: Gives the method's own figures for `scores.json`.
+        needs_model: Whether the stage samples responses. If so, it cannot run on stored ones.
+    """
+
     stage: Callable[[Generate, Annotate], Stage]
     summarize: Callable[[Iterable[Record]], dict[str, Any]] | None = None
+    needs_model: bool = True
 
 
 def load_method(name: str) -> Method:
