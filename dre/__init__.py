@@ -4,47 +4,68 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dre.api import check
+    from dre.api import acheck, annotate, annotate_batch, check, load_judge
     from dre.errors import InputError
-    from dre.judges import Case, Judge, Verdict
-    from dre.records import Coverage, Finding, Record, Response, Segment, Vote
-    from dre.records.files import read_records
-    from dre.tables import Table, read_table
+    from dre.judges import Case, Judge, Support, Verdict
+    from dre.llm import CallFailed, Completion, Message, Model, Request, Sampling, Session
+    from dre.llm.briefing import Briefing
+    from dre.records import Coverage, Finding, Record, Response, Segment, Turn, Vote
+    from dre.records.files import read_records, write_records
+    from dre.tables import Table, read_table, read_tables
 
 __version__ = "0.1.0"
 __all__ = [
+    "Briefing",
+    "CallFailed",
     "Case",
+    "Completion",
     "Coverage",
     "Finding",
     "InputError",
     "Judge",
+    "Message",
+    "Model",
     "Record",
+    "Request",
     "Response",
+    "Sampling",
     "Segment",
+    "Session",
+    "Support",
     "Table",
+    "Turn",
     "Verdict",
     "Vote",
+    "acheck",
+    "annotate",
+    "annotate_batch",
     "check",
+    "load_judge",
     "read_records",
     "read_table",
+    "read_tables",
+    "write_records",
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Case", "Judge", "Verdict"), "dre.judges"),
-    "check": "dre.api",
-    "read_records": "dre.records.files",
-    "InputError": "dre.errors",
-    "Table": "dre.tables",
-    "read_table": "dre.tables",
+    "dre.api": "acheck annotate annotate_batch check load_judge",
+    "dre.errors": "InputError",
+    "dre.judges": "Case Judge Support Verdict",
+    "dre.llm": "CallFailed Completion Message Model Request Sampling Session",
+    "dre.llm.briefing": "Briefing",
+    "dre.records": "Coverage Finding Record Response Segment Turn Vote",
+    "dre.records.files": "read_records write_records",
+    "dre.tables": "Table read_table read_tables",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         # Imported on first use, so that `dre --help` stays quick.
-        if name not in __all__:
-            raise AttributeError(f"module 'dre' has no attribute {name!r}")
-        return getattr(import_module(_HOMES.get(name, "dre.records")), name)
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'dre' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,22 +1,45 @@
-"""The Python entry point."""
+"""The Python entry points for judging. See `docs/python.md`."""
 
-import asyncio
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from dre.concurrency import BackgroundLoop, run_blocking
 from dre.errors import InputError, describe_invalid
+from dre.io.files import parse_json
 from dre.judges import Judge
-from dre.judges.loading import load_judge
-from dre.llm import Session
+from dre.judges.cells import CellsJudge
+from dre.judges.shared import SharedJudge
+from dre.llm import CallOptions
 from dre.pipeline.annotate import Annotate
-from dre.records import Record, Response
+from dre.records import Record, Response, Turn
+from dre.records.columnar import row_json
+from dre.records.files import read_records
 from dre.records.segments import SplitRule
-from dre.tables import as_table
+from dre.tables import Table, as_tables
 
-_Result = TypeVar("_Result")
+_this_thread = threading.local()
+
+
+def load_judge(judge: str, **options: Any) -> Judge:
+    """Load a judge once, to pass to `check`, `acheck` or `annotate` many times.
+
+    Args:
+        judge: A string, as for `--judge`.
+        **options: `concurrency`, `timeout`, `retries`, `cache` (a path) and `no_cache`.
+    """
+    if options.get("cache"):
+        options["cache"] = Path(options["cache"])
+    calls = CallOptions(**options)
+    return CellsJudge() if judge == "cells" else SharedJudge(judge, calls)
 
 
 def check(
@@ -27,40 +50,152 @@ def check(
     context: str = "",
     gold: str | list[str] | None = None,
     judge: str | Judge = "cells",
+    history: Sequence[Turn | Mapping[str, str]] = (),
 ) -> Response:
-    """Find the DREs in one response.
+    """Find the DREs in one response, and return it with `status`, `findings` and `answer`.
 
-    `table` is a pandas or polars frame, a path, a list of records, or a list of rows that
-    begins with the header. The result has `status`, `findings`, `segments` and `answer`.
+    Args:
+        table: A pandas or polars frame, a path, a list of records, or a list of rows that begins
+            with the header. For several, `{"name": table, …}`.
+        response: The model's text, reasoning included.
+        question: What the model was asked.
+        context: Text that came with the table.
+        gold: The right answer, or its parts.
+        judge: A string, as for `--judge`, or a `Judge`.
+        history: The conversation before the question.
     """
-    record = one_record(as_table(table), response, question, context, gold)
-    if not record.table.rows:
-        raise InputError("the table has a header but no rows")
-
-    async def annotate() -> None:
-        async with Session() as session:
-            loaded = load_judge(judge, session) if isinstance(judge, str) else judge
-            await Annotate(loaded, SplitRule(), with_gold=True)(record)
-
-    run_blocking(annotate())
+    record = one_record(as_tables(table), response, question, context, gold, history)
+    run_blocking(Annotate(_reused(judge), SplitRule(), with_gold=True)(record))
     return record.responses[0]
 
 
-def one_record(table: object, response: str, question: str, context: str, gold: object) -> Record:
-    fields = {"question": question, "context": context, "gold": gold}
+async def acheck(
+    table: object,
+    response: str,
+    question: str = "",
+    *,
+    context: str = "",
+    gold: str | list[str] | None = None,
+    judge: str | Judge = "cells",
+    history: Sequence[Turn | Mapping[str, str]] = (),
+) -> Response:
+    """`check`, as a coroutine."""
+    record = one_record(as_tables(table), response, question, context, gold, history)
+    await Annotate(_reused(judge), SplitRule(), with_gold=True)(record)
+    return record.responses[0]
+
+
+def annotate(
+    records: Iterable[Record | Mapping[str, Any]] | str | os.PathLike[str],
+    judge: str | Judge = "cells",
+    *,
+    with_gold: bool = True,
+) -> Iterator[Record]:
+    """Yield an annotated copy of each record, in order, reading only a little ahead.
+
+    Args:
+        records: Records, dictionaries in their format, or the path of a file.
+        judge: A string, as for `--judge`, or a `Judge`.
+        with_gold: Show gold to a judge that reads it. Turn it off if the verdicts are to vote.
+    """
+    if isinstance(records, str | os.PathLike):
+        records = read_records(Path(records))
+    stage = Annotate(CellsJudge() if judge == "cells" else _reused(judge), SplitRule(), with_gold)
+    return _annotated(stage, (_copy(each, number) for number, each in enumerate(records, 1)))
+
+
+def annotate_batch(batch: Any, judge: str | Judge = "cells", *, column: str = "text") -> Any:
+    """Annotate one batch of `datasets.map(batched=True)`, or one partition of Dask's.
+
+    A row is one record as a line of JSON in `column`, or else a record's fields as columns. The
+    result has the batch's type. Its columns are `record`, the annotated line of JSON, and
+    `status`, the worst of its responses'. Both are text, so that all batches have one schema.
+    A list of lines or dictionaries, as in a Dask bag, gives a list of annotated lines.
+    """
+    is_frame = hasattr(batch, "to_dict") and hasattr(batch, "index")
+    if is_frame or isinstance(batch, Mapping):
+        names = [column] if column in batch else list(batch)
+        cells = zip(*(batch[name] for name in names), strict=True)
+        rows = [row[0] if column in batch else dict(zip(names, row, strict=True)) for row in cells]
+    else:
+        rows = list(batch)
+    records = list(annotate((_row_fields(row, n) for n, row in enumerate(rows, 1)), judge))
+    lines = [record.to_line().decode().rstrip("\n") for record in records]
+    columns = {"record": lines, "status": [_worst_status(record) for record in records]}
+    if is_frame:
+        return type(batch)(columns, index=batch.index, dtype="string")
+    return columns if isinstance(batch, Mapping) else lines
+
+
+def one_record(
+    tables: list[Table],
+    response: str,
+    question: str,
+    context: str,
+    gold: object,
+    history: Sequence[object] = (),
+) -> Record:
+    fields = {"question": question, "context": context, "gold": gold, "history": history}
     try:
-        return Record.model_validate({"table": table, "responses": [{"text": response}], **fields})
+        return Record.model_validate({"tables": tables, "responses": [{"text": response}]} | fields)
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
 
 
-def run_blocking(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """Wait for a coroutine, even inside a notebook, whose event loop is already running."""
+def _reused(judge: str | Judge) -> Judge:
+    if not isinstance(judge, str):
+        return judge
+    if judge != "cells":
+        return _recent_judge(judge, Path.cwd(), frozenset(os.environ.items()))
+    if not hasattr(_this_thread, "cells"):
+        _this_thread.cells = CellsJudge()
+    cells: Judge = _this_thread.cells
+    return cells
+
+
+@lru_cache(maxsize=4)
+def _recent_judge(judge: str, *_surroundings: object) -> Judge:
+    """The folder and the environment are in the key, since they decide what a string means."""
+    return load_judge(judge)
+
+
+def _copy(record: Record | Mapping[str, Any], number: int) -> Record:
+    if isinstance(record, Record):
+        responses = [response.model_copy(deep=True) for response in record.responses]
+        return record.model_copy(update={"responses": responses} if responses else None)
+    if not isinstance(record, Mapping):
+        raise InputError(f"record {number}: expected a Record or a dict, not {type(record)}")
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)
+        fields = {"id": str(number), **record}
+        return _copy(Record.model_validate(fields), number)
+    except ValidationError as error:
+        raise InputError(f"record {number}: {describe_invalid(error)}") from None
+
+
+def _annotated(stage: Annotate, records: Iterator[Record]) -> Iterator[Record]:
+    calls = stage.judge.options if isinstance(stage.judge, SharedJudge) else CallOptions()
+    ahead = 1 if stage.is_cpu_bound else calls.records_ahead
+    running: deque[tuple[Record, Future[None]]] = deque()
+
+    def finished(left: int) -> Iterator[Record]:
+        while len(running) > left:
+            record, work = running.popleft()
+            work.result()
+            yield record
+
+    with closing(BackgroundLoop()) as loop:
+        for record in records:
+            running.append((record, loop.submit(stage(record))))
+            yield from finished(ahead - 1)
+        yield from finished(0)
+
+
+def _row_fields(row: str | Mapping[str, Any], number: int) -> Any:
+    """A batch does not know its place in the file, so a missing id stays blank."""
+    fields = parse_json(row if isinstance(row, str) else row_json(row), number)
+    return {"id": ""} | fields if isinstance(fields, dict) else fields
+
+
+def _worst_status(record: Record) -> str:
+    statuses = {response.status for response in record.responses}
+    return "dre" if "dre" in statuses else "clean" if statuses == {"clean"} else "unknown"

@@ -17,11 +17,11 @@ def serving(command, health_url, log_path, **options):
     with log_path.open("wb") as log:
         process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
     try:
-        for _ in range(1800):
+        for _ in range(6000):
             assert process.poll() is None, log_path.read_text()
             with suppress(OSError), urllib.request.urlopen(health_url, timeout=5):
                 break
-            time.sleep(0.1)
+            time.sleep(0.03)
         yield process
     finally:
         process.terminate()

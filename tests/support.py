@@ -1,12 +1,18 @@
+import asyncio
+import io
 import json
+import logging
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from dre import cli
 from tests.processes import free_port, serving
 
 ROOT = Path(__file__).parent.parent
@@ -39,12 +45,43 @@ def missing(component):
     pytest.skip(f"needs {component}")
 
 
-def dre(*arguments, expect=0, **options):
-    command = [*DRE, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+def dre(*arguments, expect=0, fresh=False, **options):
+    """Run a command and return its `CompletedProcess`.
+
+    It runs in this process, which saves a second or more of imports. It gets a process of its own
+    if `fresh` is set, or an option of `subprocess.run` other than `cwd`, `env` and `input`.
+    """
+    arguments = list(map(str, arguments))
+    if fresh or options.keys() - {"cwd", "env", "input"} or not _can_run_here():
+        command = [*DRE, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+    else:
+        done = _run_here(arguments, **options)
     assert done.returncode == expect, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def _can_run_here():
+    """A command needs an event loop of its own, and swaps streams that all threads share."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and asyncio._get_running_loop() is None
+
+
+def _run_here(arguments, cwd=".", env=None, input=""):
+    stdin, stdout, stderr = (
+        io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", "backslashreplace", write_through=True)
+        for text in (input, "", "")
+    )
+    with (
+        chdir(cwd),
+        patch.dict(os.environ, env or {}, clear=env is not None),
+        patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr, argv=["dre", *arguments]),
+        patch.object(logging.root, "handlers", [logging.StreamHandler(stderr)]),
+    ):
+        code = cli.run(arguments)
+    printed = (stream.buffer.getvalue().decode() for stream in (stdout, stderr))
+    return subprocess.CompletedProcess(arguments, code, *printed)
 
 
 def dre_json(*arguments, **options):

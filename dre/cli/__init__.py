@@ -1,18 +1,23 @@
 """The `dre` command. Each module imports its work inside its function, to keep `--help` quick."""
 
 import logging
+import os
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points
 from typing import Annotated
 
 import typer
 
 import dre
-from dre.cli import annotate, check, demo, evaluate, generate, importing, load, report, score
-from dre.errors import InputError
+from dre.errors import InputError, WorkerDied, printable
 
+_BAD_INPUT = 2
+_RETRY = 3
+_CRASHED = 70  # EX_SOFTWARE. Python's own code for a crash is 1, which here means "DRE found".
 _INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
 def _show_version(is_asked: bool) -> None:
@@ -30,6 +35,8 @@ def _root(
 
 
 def build_app() -> typer.Typer:
+    from dre.cli import annotate, check, demo, evaluate, generate, importing, load, report, score
+
     app = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -64,16 +71,63 @@ def build_app() -> typer.Typer:
     return app
 
 
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. Only a finding or a failed gate gives 1."""
+    try:
+        try:
+            build_app()(arguments, prog_name="dre")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        return _exit_code(stop)
+    except BaseException as error:  # a library's panic is no `Exception`
+        return _report(error)
+    return 0
+
+
+def _exit_code(stop: SystemExit) -> int:
+    # Typer and Rich turn a closed pipe or an early end of input into an exit with 1.
+    if stop.code == 1 and not isinstance(stop.__context__, typer.Exit):
+        return _report(stop.__context__ or stop)
+    if stop.code == _INTERRUPTED:
+        return _report(KeyboardInterrupt())
+    return _report(stop) if not isinstance(stop.code, int | None) else stop.code or 0
+
+
+def _report(error: BaseException) -> int:
+    match error:
+        case BrokenPipeError():
+            return _PIPE_CLOSED
+        case KeyboardInterrupt():
+            code, text = (
+                _INTERRUPTED,
+                "Interrupted. Finished work is kept; the same command resumes.",
+            )
+        case InputError() | OSError():
+            code, text = _BAD_INPUT, f"error: {error}"
+        case MemoryError():
+            code, text = _BAD_INPUT, "error: out of memory. Try a smaller input, or fewer --jobs"
+        case WorkerDied():
+            code, text = _RETRY, f"error: {error}"
+        case _:
+            trace = "".join(traceback.format_exception(error))
+            code, text = _CRASHED, f"{trace}error: dre crashed. This is a bug; please report it."
+    print(printable(text), file=sys.stderr)
+    return code
+
+
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter())
+    logging.basicConfig(handlers=[handler])
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # a console that cannot show a cell is no failure
-    try:
-        build_app()(prog_name="dre")
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except SystemExit as stop:
-        if stop.code == _INTERRUPTED:
-            print("Interrupted. Finished work is kept; the same command resumes.", file=sys.stderr)
-        raise
+    code = run()
+    if code == _PIPE_CLOSED:  # or Python would try again to flush it, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(code)

@@ -1,8 +1,17 @@
+from typing import TYPE_CHECKING
+
 import typer
 
 from dre.cli import options
+from dre.cli.annotate import RunName
+from dre.llm import CallOptions
+
+if TYPE_CHECKING:
+    from dre.llm import Sampling
 
 
+@options.call_flags(dry_run=True)
+@options.sampling_flags
 def generate(
     source: options.Input,
     output: options.Output,
@@ -11,40 +20,26 @@ def generate(
     table_format: options.TableFormat = "json",
     prompt: options.Prompt = "plain",
     lessons: options.Lessons = None,
-    temperature: options.Temperature = None,
-    top_p: options.TopP = None,
-    top_k: options.TopK = None,
-    max_tokens: options.MaxTokens = None,
-    seed: options.Seed = None,
-    concurrency: options.Concurrency = 16,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
-    dry_run: options.DryRun = False,
+    run: RunName = None,
+    *,
+    sampling: "Sampling",
+    calls: CallOptions,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Sample responses to each question."""
     from dre.cli.running import Outcome, run_over_file, show_dry_run
-    from dre.llm import CallOptions, Sampling, Session
+    from dre.llm import Session
     from dre.llm.briefing import load_briefing
+    from dre.pipeline import named
     from dre.pipeline.generate import Generate
 
-    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache, dry_run))
-    sampling = Sampling(
-        temperature=temperature, top_p=top_p, top_k=top_k, max_tokens=max_tokens, seed=seed
-    )
+    session, briefing = Session(calls), load_briefing(lessons)
     stage = Generate(
-        session.model(model),
-        samples,
-        table_format,
-        prompt,
-        sampling,
-        briefing=load_briefing(lessons),
+        session.model(model), samples, table_format, prompt, sampling, briefing=briefing
     )
-    run_over_file(stage, session, source, output, overwrite)
-    if dry_run:
+    run_over_file(named(stage, run), session, source, output, overwrite)
+    if calls.dry_run:
         show_dry_run(session, as_json)
         return
 

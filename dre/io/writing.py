@@ -51,9 +51,9 @@ def refuse_existing(path: Path, overwrite: Overwrite) -> None:
     target = resolved(path)
     if not target.exists() or overwrite is True or (overwrite and overwrite(target)):
         return
-    cause = "dre did not write it, or it has been edited" if overwrite else "its content differs"
     raise InputError(
-        f"{path}: this file exists, and {cause}. Name another, or replace it with --overwrite"
+        f"{path}: this file exists, and holds work that would be lost. "
+        "Name another, or replace it with --overwrite"
     )
 
 

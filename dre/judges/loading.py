@@ -4,7 +4,7 @@ from importlib.metadata import entry_points
 from typing import cast
 
 from dre.errors import InputError
-from dre.judges.annotator import Annotator
+from dre.judges.annotator import Annotator, WholeAnnotator
 from dre.judges.cells import CellsJudge
 from dre.judges.protocol import Judge
 from dre.llm import Session
@@ -17,8 +17,10 @@ def load_judge(string: str, session: Session) -> Judge:
     prefix, _, rest = string.partition(":")
     if prefix in PROVIDERS:
         return Annotator(string, session.model(string))
+    if prefix == "whole":
+        return WholeAnnotator(string, session.model(rest))
     plugins = entry_points(group="dre.judges")
     if prefix in plugins.names:
         return cast(Judge, plugins[prefix].load()(rest, session))
-    known = "".join(f"{name}:…, " for name in sorted(plugins.names))
+    known = "".join(f"{name}:…, " for name in sorted({"whole", *plugins.names}))
     raise InputError(f"there is no judge {prefix!r}; write cells, {known}or a model: {FORMS}")

@@ -66,6 +66,15 @@ class Verdict:
 
 
 class Judge(Protocol):
+    """Judges one segment at a time.
+
+    A judge may also have:
+        reads_gold: False if it ignores `case.gold`.
+        origin: What decides its verdicts besides its name and version, such as a hash of local
+            weights. A run resumes only on verdicts of the same origin.
+        judge_response(case, segments): The verdicts on a finished response, all at once.
+    """
+
     @property
     def name(self) -> str:
         """The string that names this judge, which records carry."""
@@ -76,3 +85,14 @@ class Judge(Protocol):
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         """Judge `segment`, which follows `before`. Later text is never shown."""
+
+
+async def judge_in_order(judge: Judge, case: Case, segments: Sequence[str]) -> list[Verdict]:
+    """A verdict for each segment of a finished response."""
+    if judge_response := getattr(judge, "judge_response", None):
+        return list(await judge_response(case, segments))
+    before, verdicts = "", []
+    for number, segment in enumerate(segments, 1):
+        verdicts.append(await judge.judge(case, before, segment, number == len(segments)))
+        before += segment
+    return verdicts

@@ -6,6 +6,7 @@ from dre.answers import grade
 from dre.concurrency import gather, off_loop
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
+from dre.judges.protocol import judge_in_order
 from dre.records import Coverage, Record, Response, Segment, Status
 from dre.records.segments import SplitRule, split
 
@@ -25,7 +26,11 @@ class Annotate:
     @property
     def settings(self) -> dict[str, object]:
         settings = {"judge": self.judge.name, "version": self.judge.version, **asdict(self.rule)}
-        return settings | ({"gold": False} if self._reads_gold and not self.with_gold else {})
+        if self._reads_gold and not self.with_gold:
+            settings["gold"] = False
+        if origin := getattr(self.judge, "origin", None):
+            settings["origin"] = origin
+        return settings
 
     @property
     def _reads_gold(self) -> bool:
@@ -54,15 +59,6 @@ class Annotate:
     async def label(self, case: Case, response: Response) -> None:
         pieces = [] if response.is_empty else split(response.text, self.rule)
         set_segments(response, to_segments(pieces, await judge_in_order(self.judge, case, pieces)))
-
-
-async def judge_in_order(judge: Judge, case: Case, pieces: list[str]) -> list[Verdict]:
-    """A verdict for each segment of a finished response."""
-    before, verdicts = "", []
-    for number, piece in enumerate(pieces, 1):
-        verdicts.append(await judge.judge(case, before, piece, number == len(pieces)))
-        before += piece
-    return verdicts
 
 
 def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:

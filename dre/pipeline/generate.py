@@ -7,7 +7,7 @@ from dre.errors import InputError
 from dre.llm import CallFailed, Completion, Model, Request, Sampling
 from dre.llm.briefing import Briefing, briefed, briefed_chat
 from dre.pipeline import prompts
-from dre.records import Record, Response
+from dre.records import Record, Response, Tokens
 from dre.tables import TableFormat
 
 
@@ -61,7 +61,7 @@ class Generate:
         """Say in the record how its responses were made, and drop what was said of the old ones."""
         record.model = self.label or self.model.string.name
         record.table_format, record.prompt_style = self.table_format, self.prompt_style
-        record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method")
+        record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method", "run")
 
     async def sample(self, record: Record, sample: int) -> Response:
         try:
@@ -78,8 +78,8 @@ class Generate:
 
 
 def to_response(completion: Completion) -> Response:
-    tokens = {"prompt": completion.prompt_tokens, "completion": completion.completion_tokens}
-    response = Response.model_validate({"text": completion.text, "tokens": tokens})
+    tokens = Tokens(prompt=completion.prompt_tokens, completion=completion.completion_tokens)
+    response = Response(text=completion.text, tokens=tokens)
     if completion.finish == "length":
         response.cut_off = True
     return response

@@ -16,46 +16,73 @@ from filelock import FileLock, Timeout
 
 from dre.errors import InputError
 from dre.io.files import open_bytes
-from dre.io.writing import open_output
+from dre.io.writing import copy_access, open_output, resolved
 
 # What to do with results that are already there:
 #   resume     keep those that fit this run, and stop at any that does not
-#   refresh    keep those that fit, and replace the others
-#   overwrite  replace a finished output whole
+#   refresh    keep those that fit and replace the others, but never shorten a finished output
+#   overwrite  start again, and replace a finished output once the new one is whole
 Existing = Literal["resume", "refresh", "overwrite"]
+
+_OPENING = b'{"version"'  # of every line that a stage writes
 
 
 class ResumableOutput:
     """For each input in turn, ask `is_written`, then `reusable`; `append` what was not written."""
 
     def __init__(self, path: Path, existing: Existing) -> None:
-        self.path = path
-        self.partial = path.with_name(path.name + ".partial")
+        self.path, self._target = path, resolved(path)
+        self.partial = self._target.with_name(self._target.name + ".partial")
         self._existing = existing
         self._is_appending = False
 
     def __enter__(self) -> "ResumableOutput":
-        if self.path.exists() and not self.path.is_file():
+        if any(each.exists() and not each.is_file() for each in (self.path, self._target)):
             raise InputError(f"{self.path}: the output must be a regular file")
-        lock_path = self.path.with_name(self.path.name + ".lock")
+        lock_path = self._target.with_name(self._target.name + ".lock")
         with ExitStack() as stack, self._writing():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._target.parent.mkdir(parents=True, exist_ok=True)
+            if lock_path.exists() and lock_path.stat().st_size:
+                raise InputError(f"{lock_path}: a run needs this name; name another output")
             try:
                 stack.enter_context(FileLock(lock_path, timeout=0))
             except Timeout:
                 raise InputError(f"{self.path}: another run is writing this file") from None
             stack.callback(self._remove_litter, lock_path)
             self._file = stack.enter_context(self.partial.open("a+b"))
+            if self._existing == "overwrite":
+                self._file.truncate(0)
+            self._file.seek(0)
+            if not _OPENING.startswith(self._file.read(len(_OPENING)).rstrip(b"\0")):
+                raise self._mismatch(self.partial)
             self._file.seek(0)
             self._finished: Iterator[bytes] = iter(())
-            if self.path.exists() and self._existing != "overwrite":
-                self._finished = iter(stack.enter_context(open_bytes(self.path)))
+            if self._target.exists():
+                copy_access(self._target, self.partial)
+                with suppress(PermissionError):  # a resumed run must be able to reopen it
+                    self.partial.chmod(self.partial.stat().st_mode | 0o200)
+                if self._existing != "overwrite":
+                    self._finished = iter(stack.enter_context(open_bytes(self._target)))
             self._resources = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._writing():
             self._resources.close()
+
+    def refuse_loss(self, total: int) -> None:
+        """Before a refresh of `total` records, stop if the output is longer or is not ours."""
+        if self._existing != "refresh" or not self._target.exists():
+            return
+        with open_bytes(self._target) as file:
+            is_ours = [b'"fingerprint": "' in line for line in file if line.strip()]
+        if not all(is_ours):
+            raise self._mismatch(self.path)
+        if len(is_ours) > total:
+            raise InputError(
+                f"{self.path}: this file holds {len(is_ours):,} finished records, and this run has "
+                f"{total:,}. Name another output, or replace it with --overwrite"
+            )
 
     def is_written(self, fingerprint: str) -> bool:
         """Whether an interrupted run has already written this record."""
@@ -78,7 +105,7 @@ class ResumableOutput:
         fields = _fields(line)
         if fields.get("fingerprint") == fingerprint:
             return None if _has_failed_call(fields) else line.rstrip() + b"\n"
-        is_torn = line.startswith(b'{"version"') and not fields and not line.endswith(b"\n")
+        is_torn = line.startswith(_OPENING) and not fields and not line.endswith(b"\n")
         if line and not is_torn and self._existing == "resume":
             raise self._mismatch(self.path)
         return None
@@ -102,7 +129,9 @@ class ResumableOutput:
             else:
                 os.fsync(self._file.fileno())
                 self._file.close()
-                self.partial.replace(self.path)
+                if self._target.exists():
+                    copy_access(self._target, self.partial)
+                self.partial.replace(self._target)
 
     def _remove_litter(self, lock_path: Path) -> None:
         with suppress(OSError):

@@ -2,6 +2,7 @@
 
 from dre.records.migration import VERSION
 from dre.records.record import (
+    Attempt,
     Cell,
     Coverage,
     Finding,
@@ -11,12 +12,14 @@ from dre.records.record import (
     Response,
     Segment,
     Status,
+    Tokens,
     Turn,
     Vote,
 )
 
 __all__ = [
     "VERSION",
+    "Attempt",
     "Cell",
     "Coverage",
     "Finding",
@@ -26,6 +29,7 @@ __all__ = [
     "Response",
     "Segment",
     "Status",
+    "Tokens",
     "Turn",
     "Vote",
 ]

@@ -1,6 +1,6 @@
 """Stream the records of a file, each with its place for error messages."""
 
-import io
+import hashlib
 import json
 import random
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from dre.errors import InputError, describe_invalid
-from dre.io import limits
-from dre.io.files import decode, open_bytes, parse_json, read_text, wide_encoding
+from dre.io.files import open_bytes, parse_json, read_text, text_lines
 from dre.io.writing import open_output
 from dre.records import Record
+from dre.records.columnar import parquet_lines
 
 
 class Line(NamedTuple):
@@ -47,14 +47,18 @@ class Line(NamedTuple):
 
 
 def read_records(path: str | Path) -> Iterator[Record]:
-    """Stream the records of a JSON Lines file, plain or gzipped."""
+    """Stream the records of a JSON Lines file, plain or gzipped, or of a Parquet file."""
     return (line.record() for line in read_lines(Path(path)))
 
 
 def read_lines(path: Path) -> Iterator[Line]:
-    """Stream a file's lines of JSON. One JSON document counts as a line an item."""
+    """Stream a file's lines of JSON. Each row of Parquet or item of an array counts as a line."""
+    if starts_with(path, b"PAR1"):
+        yield from (Line(path, n, text) for n, text in enumerate(parquet_lines(path), 1))
+        return
     is_first = True
-    for line in _text_lines(path):
+    for number, text in text_lines(path):
+        line = Line(path, number, text.strip())
         if not line.text:
             continue
         if is_first and (line.text[0] == "[" or line.text == "{"):
@@ -64,20 +68,11 @@ def read_lines(path: Path) -> Iterator[Line]:
         yield line
 
 
-def _text_lines(path: Path) -> Iterator[Line]:
+def starts_with(path: Path, magic: bytes) -> bool:
+    if not path.is_file():  # a pipe can be read only once
+        return False
     with open_bytes(path) as file:
-        encoding = wide_encoding(file.peek(200)[:200])  # type: ignore[attr-defined]
-        # Latin-1 hands the bytes through, to be decoded a line at a time.
-        stream = io.TextIOWrapper(file, encoding or "latin-1", errors="replace")  # type: ignore[type-var]
-        for number, text in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES + 1), ""), 1):
-            line = Line(path, number, "")
-            if len(text) > limits.LINE_BYTES:
-                raise line.error(f"longer than the limit of {limits.LINE_BYTES >> 20} MB")
-            try:
-                text = text if encoding else decode(text.encode("latin-1"))
-            except InputError as error:
-                raise line.error(error) from None
-            yield line._replace(text=text.strip().strip("\0\x1a\ufeff"))
+        return file.read(len(magic)) == magic
 
 
 def _document_items(path: Path) -> Iterator[Line]:
@@ -107,10 +102,24 @@ def random_sample(records: list[Record], limit: int | None) -> list[Record]:
     return [records[index] for index in sorted(order[:limit])]
 
 
-def write_records(records: Iterable[Record], path: Path, *, overwrite: bool) -> int:
-    count = 0
-    with open_output(path, overwrite=overwrite, compress=path.suffix == ".gz") as file:
+def write_records(records: Iterable[Record], path: str | Path, *, overwrite: bool = False) -> int:
+    """Write records as JSON Lines, gzipped if the name ends in .gz, and return their number.
+
+    A file that holds anything else is replaced only if `overwrite` is set.
+    """
+    path, count, digest = Path(path), 0, hashlib.sha256()
+
+    def holds_the_same(existing: Path) -> bool:
+        old = hashlib.sha256()
+        with open_bytes(existing) as file:
+            for line in file:  # an earlier release wrote the same records as version 1
+                old.update(line.replace(b'{"version": 1,', b'{"version": 2,', 1))
+        return old.digest() == digest.digest()
+
+    may_replace = overwrite or holds_the_same
+    with open_output(path, overwrite=may_replace, compress=path.suffix == ".gz") as file:
         for record in records:
-            file.write(record.to_line())
+            file.write(line := record.to_line())
+            digest.update(line)
             count += 1
     return count

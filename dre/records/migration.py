@@ -28,6 +28,7 @@ def _is_history(value: Any) -> bool:
 
 # The names that version 2 added, each with a test of whether a value has version 2's meaning.
 _IN_RECORD: _NewNames = {"history": _is_history, "judge_saw_gold": lambda v: isinstance(v, bool)}
+_IN_VOTE: _NewNames = {"oracle": lambda v: isinstance(v, bool)}
 _IN_RESPONSE: _NewNames = dict.fromkeys(("graded", "nothing_checked"), lambda _: False)
 _IN_FINDING: _NewNames = {"table": lambda v: v == 0, "type": lambda v: v in FINDING_TYPES}
 
@@ -56,10 +57,16 @@ def migrate(fields: _Fields) -> _Fields:
                 part[free_name(name, part)] = part.pop(name)
 
     rename(fields, _IN_RECORD)
+    if isinstance(fields.get("vote"), dict):
+        fields["vote"] = dict(fields["vote"])
+        rename(fields["vote"], _IN_VOTE)
+    if type(fields.get("run")) not in (str, int, type(None)):  # a name means the same in both
+        fields[free_name("run", fields)] = fields.pop("run")
     for response in _parts(fields, "responses"):
         rename(response, _IN_RESPONSE)
-        # Version 1 did not say which marks it made, but its stages replaced every one.
-        if fields.get("judge") and response.get("correct") is False and _is_blank(fields):
+        # Version 1 marked every answer wrong against a blank gold.
+        is_graded = fields.get("judge") or fields.get("vote")
+        if is_graded and response.get("correct") is False and _has_blank_gold(fields):
             response["correct"] = None
         for segment in _parts(response, "segments"):
             for finding in _parts(segment, "findings"):
@@ -75,7 +82,7 @@ def free_name(name: str, taken: _Fields) -> str:
     return free_name(name, taken) if name in taken else name
 
 
-def _is_blank(fields: _Fields) -> bool:
+def _has_blank_gold(fields: _Fields) -> bool:
     gold = fields.get("gold")
     return isinstance(gold, list) and not "".join(map(str, gold)).strip()
 

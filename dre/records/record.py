@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -22,6 +22,7 @@ from pydantic import (
 
 from dre.errors import describe_invalid
 from dre.io import limits
+from dre.records import display
 from dre.records.migration import VERSION, free_name, migrate
 from dre.tables.read import parse_table
 from dre.tables.structured import table_from_data
@@ -52,7 +53,7 @@ def _as_table(value: Any) -> Any:
         return value
     if isinstance(value, dict) and ("header" in value or "rows" in value):
         return value
-    if isinstance(value, str) and "\n" not in value and "<table" not in value:
+    if isinstance(value, str) and not re.search(r"\n|<table|^\s*[{\[]", value):
         raise ValueError(f"it must hold the table's cells, not {value[:40]!r}")
     return parse_table(value) if isinstance(value, str) else table_from_data(value)
 
@@ -130,6 +131,41 @@ class Segment(_Open):
     error: str | None = None
 
 
+class Tokens(_Open):
+    prompt: int
+    completion: int
+
+
+class Attempt(_Open):
+    """One try at a segment, or at a whole response, in resampling."""
+
+    start: int
+    text: str
+    status: Status
+    notes: list[str] = []
+    kept: bool = False
+
+
+def _has_keys(value: Any, *keys: str) -> bool:
+    return isinstance(value, _Open) or (isinstance(value, dict) and value.keys() >= set(keys))
+
+
+# Users' logs have these names too. Such a field is ours only if its value has our shape.
+_COMMON_NAMES: dict[str, Callable[[Any], bool]] = {
+    "tokens": lambda value: (
+        isinstance(value, Tokens)
+        or (isinstance(value, dict) and all(type(value.get(key)) is int for key in _TOKEN_KEYS))
+    ),
+    "plain": lambda value: _has_keys(value, "text"),
+    "attempts": lambda value: (
+        isinstance(value, list)
+        and all(_has_keys(each, "start", "text", "status") for each in value)
+    ),
+    "extra_tokens": lambda value: type(value) is int,
+}
+_TOKEN_KEYS = tuple(Tokens.model_fields)
+
+
 class Response(_Open):
     """One response of a model, with its answer and its verdicts once a stage has added them."""
 
@@ -139,16 +175,27 @@ class Response(_Open):
     graded: bool = False  # `correct` was computed from gold, and is not a user's own mark
     cut_off: bool = False
     failure: str | None = None
+    tokens: Tokens | None = None
     status: Status | None = None
     score: float | None = None
     coverage: Coverage | None = None
     nothing_checked: bool = False  # it is `clean`, but none of its values could be checked
     segments: list[Segment] = []
+    # Written by resampling: the response without it, every try, and the tokens that it cost.
+    plain: "Response | None" = None
+    attempts: list[Attempt] = []
+    extra_tokens: int | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _accept_bare_text(cls, value: Any) -> Any:
-        return {"text": value} if isinstance(value, str) else value
+    def _accept_other_shapes(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"text": value} if isinstance(value, str) else value
+        for name, is_ours in _COMMON_NAMES.items():
+            if value.get(name) is not None and not is_ours(value[name]):
+                value = dict(value)
+                value[free_name(name, value)] = value.pop(name)
+        return value
 
     @field_validator("text")
     @classmethod
@@ -170,6 +217,13 @@ class Response(_Open):
         """The findings of all segments, in order."""
         return [finding for segment in self.segments for finding in segment.findings]
 
+    def to_frame(self) -> Any:
+        """The findings as a pandas data frame."""
+        return display.findings_frame(self)
+
+    def _repr_html_(self) -> str:
+        return display.response_html(self)
+
     def clear_verdicts(self) -> None:
         """Remove what a judge said of this response."""
         if self.status is not None:  # otherwise a `score` is the user's own
@@ -179,6 +233,7 @@ class Response(_Open):
 class Vote(_Open):
     answer: _Parts = None
     correct: bool | None = None
+    oracle: bool = False  # the judge saw gold
     judge_calls: int | None = None  # of a lazy vote, which leaves no verdicts on the responses
     error: str | None = None
 
@@ -200,6 +255,7 @@ class Record(_Open):
     id: str | int = ""
     dataset: str | None = None
     model: str | None = None
+    run: str | int | None = None  # keeps two runs of one model apart
     history: list[Turn] = []
     question: str | None = None
     context: str | None = None

@@ -26,7 +26,8 @@ def stored(tmp_path):
 
 def test_records_keep_every_field(stored):
     (record,) = package.read_records(stored / "records.jsonl")
-    assert [json.loads(record.to_line())] == read_jsonl(stored / "records.jsonl")
+    (line,) = read_jsonl(stored / "records.jsonl")
+    assert json.loads(record.to_line()) == line | {"version": 2}
     assert (record.vote.answer, record.responses[0].findings[0].cells) == (["Héron"], [(0, 1)])
 
 
@@ -88,7 +89,7 @@ def test_a_pack_of_lessons(stored):
 def test_a_newer_version_is_refused_by_name(stored, name, command):
     text = (stored / name).read_text()
     (stored / name).write_text(
-        text.replace('"version": 1', '"version": 2').replace("version: 1", "version: 2")
+        text.replace('"version": 1', '"version": 9').replace("version: 1", "version: 9")
     )
     message = dre(*command.split(), cwd=stored, expect=2).stderr
     assert name in message

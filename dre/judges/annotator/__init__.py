@@ -1,5 +1,5 @@
-"""The LLM annotator: a strong model that is shown the gold answer."""
+"""The LLM annotator: a strong model, asked about each segment or about a whole response."""
 
-from dre.judges.annotator.judge import Annotator
+from dre.judges.annotator.judge import Annotator, WholeAnnotator
 
-__all__ = ["Annotator"]
+__all__ = ["Annotator", "WholeAnnotator"]

@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from dre.judges.prompting import unescape
 from dre.llm import CallFailed
 from dre.records import Finding, Kind
 from dre.tables import Table
+from dre.text.reasoning import after_first_reasoning
 
-_OPENING = re.compile(r'\{\s*"(?:analysis|findings)"')
-_MOST_CANDIDATES = 50
+_Shape = TypeVar("_Shape", bound=BaseModel)
+
+_MAX_CANDIDATES = 50
 _DECORATION = r"\s*`$\"'‘’“”"
 _DASHES = "-–—−"
 
@@ -20,6 +23,7 @@ _DASHES = "-–—−"
 class _Cell(NamedTuple):
     row: int
     column: int
+    table: int | None = None
 
 
 class _Reported(BaseModel):
@@ -35,64 +39,79 @@ class _Reply(BaseModel):
     findings: list[_Reported]
 
 
-def read_reply(reply: str, table: Table, before: str, segment: str) -> tuple[list[Finding], str]:
+def read_reply(
+    reply: str, tables: Sequence[Table], before: str, segment: str
+) -> tuple[list[Finding], str]:
     """The findings and the analysis. Raises `CallFailed` if the reply gives no clear verdict."""
     text = before + segment
-    verdicts = list(_own_verdicts(reply, text))
-    if not verdicts or len({bool(verdict.findings) for verdict in verdicts}) > 1:
+    verdicts = own_replies(reply, text, _Reply)
+    if len({bool(verdict.findings) for verdict in verdicts}) != 1:
         raise CallFailed("the annotator's verdict could not be understood")
     findings, has_false_quote = [], False
-    for reported in verdicts[-1].findings:
-        span = find_quote(reported.quote, text, len(before), len(text))
+    for each in verdicts[-1].findings:
+        span = locate(each.quote, each.wrong_words or "", each.kind, text, len(before))
         if span is None:
-            span = find_quote(reported.quote, text, 0, len(text))
-            has_false_quote |= span is None
-            # Only a list can begin in an earlier segment and be this one's fault.
-            if span is None or (reported.kind == "incorrect_citation" and span[1] <= len(before)):
-                continue
-        if reported.kind == "incorrect_citation":
-            span = _narrowed(span, reported.wrong_words or "", text)
-        cells = [
-            (cell.row - 1, cell.column - 1)
-            for cell in reported.cells or []
-            if 1 <= cell.row <= len(table.rows) and 1 <= cell.column <= len(table.header)
-        ]
-        note = " ".join((reported.reason or "").split())
-        findings.append(
-            Finding(kind=reported.kind, start=span[0], end=span[1], cells=cells, note=note)
+            has_false_quote |= not find_quote(each.quote, text, 0, len(text))
+            continue
+        cells = list(_existing(each.cells or [], tables))
+        number = cells[0][0] if cells else 0
+        finding = Finding(
+            kind=each.kind,
+            start=span[0],
+            end=span[1],
+            cells=[(row, column) for table, row, column in cells if table == number],
+            note=" ".join((each.reason or "").split()),
         )
+        if number:
+            finding.table = number
+        findings.append(finding)
     if has_false_quote and not findings:
         raise CallFailed("the annotator quoted words that the response does not hold")
     return findings, verdicts[-1].analysis
 
 
-def _narrowed(span: tuple[int, int], words: str, text: str) -> tuple[int, int]:
-    """The wrong words within the quote, unless they come twice in it."""
-    inner = find_quote(words, text, *span)
-    return inner if inner and not find_quote(words, text, inner[1], span[1]) else span
+def _existing(cells: list[_Cell], tables: Sequence[Table]) -> Iterator[tuple[int, int, int]]:
+    """The table, row and column, counted from 0, of each cell that there is."""
+    for row, column, number in cells:
+        number = 1 if len(tables) == 1 else number or 0
+        table = tables[number - 1] if 1 <= number <= len(tables) else None
+        if table and 1 <= row <= len(table.rows) and 1 <= column <= len(table.header):
+            yield number - 1, row - 1, column - 1
 
 
-def _own_verdicts(reply: str, response: str) -> Iterator[_Reply]:
-    """The verdicts in the reply, without any that it merely repeats from the response."""
-    planted = list(_verdicts(response))
-    # A verdict may quote a think tag, so only the first closing tag can end the reasoning.
-    if reply.lstrip().startswith("<think>"):
-        reply = reply.partition("</think>")[2]
-    yield from (verdict for verdict in _verdicts(reply) if verdict not in planted)
+def locate(
+    quote: str, wrong_words: str, kind: Kind, text: str, start: int
+) -> tuple[int, int] | None:
+    """The span of a finding in the segment `text[start:]`, or None if it is not this segment's."""
+    span = find_quote(quote, text, start, len(text)) or find_quote(quote, text, 0, len(text))
+    # Only a list can begin in an earlier segment and be this one's fault.
+    if span is None or kind == "omitted_information":
+        return span
+    if span[1] <= start:
+        return None
+    inner = find_quote(wrong_words, text, *span)
+    return inner if inner and not find_quote(wrong_words, text, inner[1], span[1]) else span
 
 
-def _verdicts(text: str) -> Iterator[_Reply]:
+def own_replies(reply: str, response: str, shape: type[_Shape]) -> list[_Shape]:
+    """The JSON objects of this shape in the reply, less any that it repeats from the response."""
+    planted = list(_objects(response, shape))
+    return [each for each in _objects(after_first_reasoning(reply), shape) if each not in planted]
+
+
+def _objects(text: str, shape: type[_Shape]) -> Iterator[_Shape]:
     decoder = json.JSONDecoder(strict=False)
-    for opening in list(_OPENING.finditer(text))[-_MOST_CANDIDATES:]:
+    openings = re.finditer(rf'\{{\s*"(?:{"|".join(shape.model_fields)})"', text)
+    for opening in list(openings)[-_MAX_CANDIDATES:]:
         try:
-            yield _Reply.model_validate(decoder.raw_decode(text, opening.start())[0])
+            yield shape.model_validate(decoder.raw_decode(text, opening.start())[0])
         except (ValueError, ValidationError, RecursionError):
             continue
 
 
 def find_quote(quote: str, text: str, start: int, end: int) -> tuple[int, int] | None:
     """Where the words stand, whatever their case, spacing, emphasis and kind of quote mark."""
-    pieces = re.findall(rf"\w+|[^\w{_DECORATION}]", quote.replace("&lt;", "<"))
+    pieces = re.findall(rf"\w+|[^\w{_DECORATION}]", unescape(quote))
     if not pieces:
         return None
     body = f"[{_DECORATION}]*".join(

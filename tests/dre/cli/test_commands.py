@@ -59,7 +59,7 @@ def test_annotate_then_score(tmp_path):
     counts = dre_json("annotate", write_jsonl(tmp_path / "in.jsonl", lines), "-o", output)
     assert (counts["responses"], counts["dre"]) == (3, 1)
     first = read_jsonl(output)[0]
-    assert (first["version"], first["id"], first["mine"], first["judge"]) == (1, "1", 1, "cells")
+    assert (first["version"], first["id"], first["mine"], first["judge"]) == (2, "1", 1, "cells")
 
     a, b = dre_json("score", output)["groups"]
     assert (a["model"], a["dre_rate"]["value"], a["dre_in_incorrect"]["value"]) == ("a", 0.5, 1)
