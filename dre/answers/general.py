@@ -1,74 +1,100 @@
-"""The metric for datasets that have none for free text, and the spelling-free form of a part."""
+"""When two answers are the same: for datasets with no official metric, and for voting."""
 
 import re
-from decimal import Decimal
+import unicodedata
+from collections.abc import Callable
+from functools import cache, cached_property
 
+from dre.answers.amounts import Amount, are_equal, read_amount, rounds_to
+from dre.answers.cell_texts import NOTED, CellTexts
 from dre.answers.claims import claim_verdict, is_bare_verdict
-from dre.answers.wtq import normalize
+from dre.answers.parts import split_parts
+from dre.answers.question import Question
+from dre.answers.units import Scales
+from dre.records import Record
 from dre.text.dates import parse_date
-from dre.text.numbers import Quantity, parse_quantity
 
-_MOST_PLACES = 5  # FinQA rounds its executed answers to five
+_SameAmount = Callable[[Amount, Amount, Callable[[], Scales]], bool]
 
-
-def canonical(part: str) -> str:
-    """One spelling for all that mean the same: "1,000" and "1000.0"; "Yes" and "TRUE"."""
-    if is_bare_verdict(part):
-        return claim_verdict(part) or part
-    if date := parse_date(part):
-        return "-".join(str(field or "xx") for field in date)
-    quantity = parse_quantity(part)
-    # "3 goals" is a number with a unit, but "3 Doors Down" and "3M" are names.
-    if quantity and (not quantity.unit or quantity.scale or re.search(r"\d%? [a-z]+$", part)):
-        return f"{quantity.value.scaleb(quantity.scale).normalize() + 0:f}"
-    text = normalize(part) + part[len(part.rstrip("+#")) :]  # "A+" is not "A"
-    words = re.findall(r"[^\W_]+[+#]*", text)
-    return " ".join(words[1:] if words[:1] == ["the"] and words[1:] else words) or text
+_PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("´`’'", "") | {"&": " and "})
+_ACCENT = re.compile("[\u0300-\u0337\u0339-\u036f]")  # all but the stroke of "≠"
+# Punctuation that changes the meaning: "1.5", "3-1", "-2", "A-", "A*", "C#", "5%".
+_MEANINGFUL = re.compile(r"(?<=\d)[.:/-](?=\d)|(?<![^\s(])-(?=\d)|(?<=\w)-(?![^\s)])|[#%]|\b\w\*$")
 
 
-def general_match(answer: list[str], gold: list[str], _canonical: list[str] | None) -> bool:
-    """The same parts in any order, with numbers compared up to rounding and percent signs."""
-    if len(answer) != len(gold):
-        return _same_part(", ".join(answer), ", ".join(gold))
-    return all(any(_same_part(given, part) for given in answer) for part in gold) and all(
-        any(_same_part(given, part) for part in gold) for given in answer
-    )
+class Matcher:
+    """Compares answers to one record's question."""
 
+    def __init__(self, record: Record) -> None:
+        self.question = Question(record.question)
+        self.cells = CellTexts(record.tables)
+        self._record = record
 
-def _same_part(given: str, gold: str) -> bool:
-    if canonical(given) == canonical(gold):
+    @cached_property
+    def _scales(self) -> Scales:
+        return Scales(self._record)
+
+    def matches_gold(self, answer: list[str], gold: list[str]) -> bool:
+        """The general rule: the same parts, with numbers compared up to rounding."""
+        if len(gold) == 1 and len(answer) > 1:  # gold may list its parts in one string
+            gold = split_parts(gold[0], self.cells)
+        return self._same(answer, gold, rounds_to, ordered=self.question.wants_order)
+
+    def are_same(self, first: list[str], second: list[str], *, ordered: bool = False) -> bool:
+        """Whether two answers differ only in spelling."""
+        return self._same(first, second, are_equal, ordered=ordered or self.question.wants_order)
+
+    def _same(
+        self, first: list[str], second: list[str], same_amount: _SameAmount, *, ordered: bool
+    ) -> bool:
+        if len(first) != len(second):
+            return normal_text(", ".join(first)) == normal_text(", ".join(second))
+        if ordered:
+            pairs = zip(first, second, strict=True)
+            return all(self._same_part(a, b, same_amount) for a, b in pairs)
+        unmatched = list(second)
+        # Parts that are spelled alike pair off first, so that a looser match takes neither.
+        for part in sorted(first, key=lambda part: part not in second):
+            candidates = [part] if part in unmatched else unmatched
+            match = next((b for b in candidates if self._same_part(part, b, same_amount)), None)
+            if match is None:
+                return False
+            unmatched.remove(match)
         return True
-    first, second = (parse_quantity(_as_decimal(text)) for text in (given, gold))
-    if not first or not second or (first.unit and second.unit and first.unit != second.unit):
-        return False
-    return _same_number(first, second)
 
-
-def _as_decimal(text: str) -> str:
-    fraction = re.fullmatch(r"(-?\d{1,9})/([1-9]\d{0,2})", text)
-    return f"{int(fraction[1]) / int(fraction[2]):.6f}" if fraction else text
-
-
-def _same_number(given: Quantity, gold: Quantity) -> bool:
-    shifts = [0]
-    if given.is_percent and not gold.is_percent:
-        shifts.append(-2)
-    if gold.is_percent and not given.is_percent:
-        shifts.append(2)
-    for shift in shifts:
-        value = given.value.scaleb(shift)
-        places = min(gold.places, _MOST_PLACES)
-        # An answer may be rounder than the gold one, if it keeps three digits.
-        if len(given.value.as_tuple().digits) >= 3 and given.places > 0:
-            places = min(places, given.places - shift)
-        # A short whole number is a count, and is not the rounding of anything.
-        if (
-            gold.places == 0
-            and abs(gold.value) < 10
-            and not gold.is_percent
-            and not given.is_percent
-        ):
-            places = _MOST_PLACES
-        if abs(value - gold.value) <= Decimal("0.5").scaleb(-places):
+    def _same_part(self, first: str, second: str, same_amount: _SameAmount) -> bool:
+        if first == second:
             return True
-    return False
+        if is_bare_verdict(first) and is_bare_verdict(second):
+            return claim_verdict(first) == claim_verdict(second)
+        if (day := parse_date(first)) and (other_day := parse_date(second)):
+            return day == other_day
+        if (amount := read_amount(first)) and (other := read_amount(second)):
+            return same_amount(amount, other, lambda: self._scales)
+        if normal_text(first) == normal_text(second) and bool(amount) == bool(read_amount(second)):
+            return True
+        return self._same_but_for_a_note(first, second, same_amount)
+
+    def _same_but_for_a_note(self, first: str, second: str, same_amount: _SameAmount) -> bool:
+        """ "Italy (ITA)" is "Italy", unless the note is what tells two cells apart."""
+        notes = NOTED.fullmatch(first), NOTED.fullmatch(second)
+        noted = notes[0] or notes[1]
+        if not noted or all(notes) or self.cells.is_ambiguous(noted["head"]):
+            return False
+        pair = (noted["head"], second) if notes[0] else (first, noted["head"])
+        return self._same_part(*pair, same_amount)
+
+
+@cache
+def _is_kept(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMNS"
+
+
+def normal_text(text: str) -> str:
+    """Without case, accents, spacing, a leading "the" and punctuation that means nothing."""
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN))).casefold()
+    text = re.sub(r"(?<=\d) ?([:/-]) ?(?=\d)", r"\1", text.strip().removeprefix("the "))
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text).replace("<=", "≤").replace(">=", "≥")
+    meaningful = {match.end() - 1 for match in _MEANINGFUL.finditer(text)}
+    kept = "".join(c if _is_kept(c) or at in meaningful else " " for at, c in enumerate(text))
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(kept.split())) or text

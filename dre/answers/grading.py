@@ -1,77 +1,111 @@
-"""Give a response its answer and, where there is a gold one, its mark."""
+"""Give a response its answer and, where there is gold, its mark."""
 
-from collections.abc import Callable, Hashable
-
-from dre.answers.claims import claim_match, concludes, verdict_words
-from dre.answers.extract import after_reasoning, is_cut_off, marked_answer, tidy
-from dre.answers.general import canonical, general_match
-from dre.answers.parts import CellTexts, split_parts
-from dre.answers.sentence import core_answer, last_sentence
-from dre.answers.tablebench import tablebench_match
+from dre.answers import tablebench
+from dre.answers.claims import claim_match, claim_verdict
+from dre.answers.general import Matcher, normal_text
+from dre.answers.markup import tidy
+from dre.answers.reading import read_answer, read_description, read_verdict
 from dre.answers.wtq import hitab_match, wtq_match
-from dre.records import Record
+from dre.records import Record, Response
+from dre.text.reasoning import Reply, split_reasoning, template_opened
 
-Metric = Callable[[list[str], list[str], list[str] | None], bool]
-
-_METRICS: dict[str, Metric] = {
-    "wtq": wtq_match,
-    "wikitq": wtq_match,
-    "wikitablequestions": wtq_match,
-    "tablebench": tablebench_match,
-    "hitab": hitab_match,
-    "tabfact": claim_match,
-    "scitab": claim_match,
-}
-_ORDERED = (tablebench_match, hitab_match)
+_WTQ = ("wtq", "wikitq", "wikitablequestions")
+_CLAIMS = ("tabfact", "scitab")
+_ORDERED = ("tablebench", "hitab")
 
 
 def grade(record: Record) -> None:
     """Set `answer`, `correct` and `cut_off` on each of the record's responses."""
-    cells = CellTexts(record.table)
+    matcher = Matcher(record)
+    # The responses share a chat template, so one that shows it opening the reasoning tells of all.
+    opened = any(template_opened(response.text) for response in record.responses)
+    is_markable = not is_description(record) and tablebench.metric_of(record) != "needs_code"
     for response in record.responses:
-        if is_cut_off(response.text):
+        reply = split_reasoning(response.text, opened=opened and not response.is_empty)
+        if reply.cut_off:
             response.cut_off = True
-        readings = [] if response.cut_off else _readings(response.text, record, cells)
-        response.answer, response.correct = next(iter(readings), None), None
-        # A failed call says nothing about the model, and a description is scored by BLEU.
-        if record.gold and not response.failure and record.benchmark != "totto":
-            metric = _METRICS.get(record.benchmark, general_match)
-            written = [tidy(", ".join(record.gold))]
-            response.correct = written in readings or any(
-                metric(each, record.gold, record.gold_canonical) for each in readings
+        readings = [] if response.cut_off else _readings(reply, record, matcher)
+        correct = None
+        if record.gold and is_markable and not response.failure:  # a failed call says nothing
+            correct = any(_matches(each, record.gold, record, matcher) for each in readings)
+        record.set_grade(response, next(iter(readings), None), correct)
+
+
+def answer_keys(record: Record) -> list[int | None]:
+    """A key for each response of a graded record. Answers that say the same share one.
+
+    "5" may stand for "5 km" or "5 kg", which differ, so an answer joins the first group whose
+    every answer is the same as it. Adding responses therefore changes no earlier key. A response
+    with no answer has None.
+    """
+    matcher, ordered = Matcher(record), record.benchmark in _ORDERED
+
+    def are_same(first: list[str], second: list[str]) -> bool:
+        if record.benchmark in _CLAIMS:
+            return claim_match(first, second)
+        return matcher.are_same(first, second, ordered=ordered)
+
+    groups: list[list[list[str]]] = []
+    keys: dict[tuple[str, ...], int] = {}
+    for answer in filter(None, (response.answer for response in record.responses)):
+        if tuple(answer) not in keys:
+            fits = (
+                at for at, group in enumerate(groups) if all(are_same(answer, b) for b in group)
             )
+            key = keys[tuple(answer)] = next(fits, len(groups))
+            groups += [[]] * (key == len(groups))
+            groups[key].append(answer)
+    return [keys.get(tuple(response.answer or ())) for response in record.responses]
 
 
-def ensure_graded(record: Record) -> None:
-    """Grade the record, unless an earlier stage has."""
-    if any(not response.model_fields_set & {"answer", "correct"} for response in record.responses):
-        grade(record)
+def is_description(record: Record) -> bool:
+    """Whether the answer is open-ended text, scored by BLEU or ROUGE-L and never marked."""
+    return record.benchmark == "totto" or tablebench.metric_of(record) == "rouge_l"
 
 
-def answer_key(answer: list[str], benchmark: str = "") -> Hashable:
-    """Equal for answers that say the same, however they are spelled."""
-    metric = _METRICS.get(benchmark)
-    if metric is claim_match:
-        answer = [{"1": "true", "0": "false"}.get(part, part) for part in answer]
-    parts = [canonical(part) for part in answer]
-    return tuple(parts) if metric in _ORDERED else frozenset(parts)
+def tablebench_score(record: Record, response: Response) -> float | None:
+    """A graded response's share of TableBench's overall score, from 0 to 1, or None."""
+    metric = tablebench.metric_of(record)
+    if metric in (None, "needs_code") or not record.gold or response.failure:
+        return None
+    if metric == "rouge_l":
+        return tablebench.credit(response.answer or [], record.gold, metric)
+    return float(bool(response.correct))
 
 
-def _readings(text: str, record: Record, cells: CellTexts) -> list[list[str]]:
-    """The answer; then the marked text whole, since trimming and splitting it are our own steps."""
-    closing = after_reasoning(text)
-    marked = marked_answer(closing if closing.strip() else text)
-    if _METRICS.get(record.benchmark) is claim_match:
-        said = " ".join(marked) if isinstance(marked, list) else marked
-        if not said and concludes(sentence := last_sentence(closing)):
-            said = sentence
-        verdict = verdict_words(tidy(said or ""))
-        return [[verdict]] if verdict else []
-    if isinstance(marked, list):
-        return [marked] if all(marked) else []
-    if record.benchmark == "totto":
-        return [[said]] if (said := marked or closing.strip()) else []
-    said = marked or last_sentence(closing)
-    core = core_answer(said, record.question or "", cells, is_marked=bool(marked))
-    parts = split_parts(core, cells)
-    return [parts, *([[marked]] if marked else [])] if parts else []
+def claim_labels(record: Record, response: Response) -> tuple[str, str | None] | None:
+    """The gold and the predicted label of a graded SciTab response, for macro-F1, or None."""
+    if record.benchmark != "scitab" or response.failure:
+        return None
+    gold, given = (claim_verdict(" ".join(each or [])) for each in (record.gold, response.answer))
+    return (gold, given) if gold else None
+
+
+def _readings(reply: Reply, record: Record, matcher: Matcher) -> list[list[str]]:
+    if record.benchmark in _CLAIMS:
+        return read_verdict(reply, matcher.question)
+    if is_description(record):
+        return read_description(reply)
+    keeps_units = record.benchmark not in (*_WTQ, *_ORDERED)
+    return read_answer(reply, matcher.question, matcher.cells, keeps_units=keeps_units)
+
+
+def _matches(answer: list[str], gold: list[str], record: Record, matcher: Matcher) -> bool:
+    if answer == [tidy(", ".join(gold))]:
+        return True
+    if record.benchmark in _CLAIMS:
+        return claim_match(answer, gold)
+    if record.benchmark in _WTQ:
+        return wtq_match(answer, gold, record.gold_canonical)
+    if record.benchmark == "hitab":
+        return hitab_match(answer, gold)
+    if metric := tablebench.metric_of(record):
+        return tablebench.credit(answer, gold, metric) == 1
+    return matcher.matches_gold(answer, gold)
+
+
+def answer_key(answer: list[str], _benchmark: str = "") -> frozenset[str]:
+    return frozenset(map(normal_text, answer))
+
+
+ensure_graded = grade

@@ -1,45 +1,34 @@
-"""Split an answer into its parts, without looking at the gold answer."""
+"""Split an answer into its parts, and drop a clause that follows them. Gold is never consulted."""
 
 import re
-from functools import cached_property
 
-from dre.answers.extract import tidy
-from dre.tables import Table
+from dre.answers.amounts import read_amount
+from dre.answers.cell_texts import NOTED, CellTexts
+from dre.answers.claims import is_bare_verdict
+from dre.answers.markup import tidy
+from dre.answers.question import Question
 from dre.text.dates import parse_date
 
+VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|had|won|scored|earned|finished|play(?:s|ed)"
+    r"|comes?|came|leads?|led|tops|beats?|sold|took|makes|made|holds|held|got|ranks|shows)\b:?"
+)
+
 _SEPARATOR = re.compile(r"(,? and |, (?!Jr\b|Sr\b|Inc\b)|,(?!\d{3}(?!\d))|; ?| ?\| ?|\n|[、，])")
-_LONGEST_JOIN = 8  # pieces that are tried together as one cell or date
-_LONGEST_NAME = 12  # words
-
-
-class CellTexts:
-    """The texts of a table's cells and headers, whatever their case and spacing."""
-
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    @cached_property
-    def _texts(self) -> set[str]:
-        rows = [self._table.header, *self._table.rows]
-        return {_fold(cell) for cell in {cell for row in rows for cell in row}} - {""}
-
-    def __contains__(self, text: str) -> bool:
-        return _fold(text) in self._texts
-
-    def named_in(self, sentence: str) -> list[str]:
-        """The cells, other than headers and bare numbers, that a sentence spells out."""
-        words, names, start = sentence.split(), [], 0
-        headers = set(map(_fold, self._table.header))
-        while start < len(words):
-            for end in range(min(len(words), start + _LONGEST_NAME), start, -1):
-                name = " ".join(words[start:end]).strip(",;:")
-                is_wordy = len(name) > 2 and not name.isdigit()
-                if is_wordy and name in self and _fold(name) not in headers:
-                    names.append(name)
-                    start = end - 1
-                    break
-            start += 1
-        return names
+_MAX_JOINED = 8  # pieces that are tried together as one cell or date
+_REASON = r"(?:because|since|as|which|who|whose|where|given|according|based)\b"
+_ASIDE = re.compile(
+    rf"{_REASON}|(?:with|at|so|not|all told|in|on|by|for|from|of|out|per|up|down|ahead|just|well"
+    r"|the (?:\w+est|most|least|only)|an? \w+ (?:of|from|over)|i\.e|e\.g|see|it|that|this|they"
+    r"|followed|compared|respectively|overall|altogether|while|though|although|[a-z]{3,}ing \w+"
+    r"|[a-z]{3,}ed (?:at|in|by|on))\b"
+)
+_BREAK = re.compile(rf"(?:,| [-–]| ?—|;|:|(?= {_REASON})|(?= in total\b)) |—|[，；]")
+_LABELLED = re.compile(r"(?P<about>[^:]{1,100}): (?P<value>.+)")
+_QUALIFIED = re.compile(
+    r"(?P<value>.+?) (?P<about>(?:for|in|of|at|from|on|during|across|more|fewer)\b(?! \d{1,3}\b).*)"
+)
+_HEDGE = re.compile(r"(?i)(?:or|but|no|wait|actually|maybe|perhaps)\b")
 
 
 def split_parts(answer: str, cells: CellTexts) -> list[str]:
@@ -52,11 +41,56 @@ def split_parts(answer: str, cells: CellTexts) -> list[str]:
     parts: list[str] = []
     start = 0
     while start < len(pieces):
-        ends = range(min(len(pieces), start + 2 * _LONGEST_JOIN - 1), start + 1, -2)
+        ends = range(min(len(pieces), start + 2 * _MAX_JOINED - 1), start + 1, -2)
         end = next((end for end in ends if _is_one(pieces[start:end], cells)), start + 1)
         parts.append(tidy("".join(pieces[start:end])))
         start = end + 1
     return [part for part in parts if part]
+
+
+def is_value(text: str, cells: CellTexts) -> bool:
+    """Whether the text is a cell, a number, a date, or yes or no, with or without a note."""
+    if text in cells or read_amount(text) or parse_date(text) or is_bare_verdict(text):
+        return True
+    noted = NOTED.fullmatch(text)
+    return noted is not None and is_value(noted["head"], cells)
+
+
+def bare_value(part: str, question: Question, cells: CellTexts) -> str:
+    """The value in "2019: 6,209" or "$14 million for pensions", if the rest adds nothing."""
+    if is_value(part, cells):
+        return part
+    if (labelled := _LABELLED.fullmatch(part)) and is_value(labelled["value"], cells):
+        if question.wants_entity and read_amount(labelled["value"]):
+            return labelled["about"] if labelled["about"] in cells else part
+        return labelled["value"] if question.overlap(labelled["about"]) else part
+    if (qualified := _QUALIFIED.fullmatch(part)) and read_amount(qualified["value"]):
+        named = cells.named_in(qualified["about"])
+        if all(each.text in question or not each.columns for each in named):
+            return qualified["value"]
+    return part
+
+
+def without_clause(answer: str, cells: CellTexts) -> str:
+    """Cut "251, all told" or "Cedar, which shipped 489" after the values that it begins with."""
+    if answer in cells:
+        return answer
+    for gap in list(_BREAK.finditer(answer))[: 4 * _MAX_JOINED]:
+        head, tail = tidy(answer[: gap.start()]), answer[gap.end() :]
+        parts = split_parts(head, cells)
+        if _is_clause(tail, cells) and parts and all(is_value(part, cells) for part in parts):
+            return head
+    return answer
+
+
+def _is_clause(tail: str, cells: CellTexts) -> bool:
+    following = tidy(_SEPARATOR.split(tail, maxsplit=1)[0])
+    if _HEDGE.match(tail) or following in cells or tidy(tail) in cells:
+        return False
+    if tail.startswith("and "):
+        return VERB.search(following) is not None
+    is_prose = len(following.split()) > 2 and VERB.search(following)
+    return bool(_ASIDE.match(tail) or is_prose or re.match("因为|即|也就是|共", tail))
 
 
 def _is_one(pieces: list[str], cells: CellTexts) -> bool:
@@ -67,7 +101,3 @@ def _is_one(pieces: list[str], cells: CellTexts) -> bool:
     if pieces[1:-1] == [" and "] and changes_case and pieces[-1] not in cells:
         return True
     return is_bracketed or text in cells or parse_date(text) is not None
-
-
-def _fold(text: str) -> str:
-    return "".join(text.casefold().split()).strip('".')

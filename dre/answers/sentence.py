@@ -1,76 +1,186 @@
-"""Pick the answer out of a sentence, for responses that mark none or mark a whole sentence."""
+"""Pick the answer out of prose, for responses that mark none or mark a whole sentence."""
 
 import re
+from itertools import pairwise
 
-from dre.answers.extract import CODE_BLOCK, tidy
-from dre.answers.parts import CellTexts
+from dre.answers.amounts import FILLER, read_amount
+from dre.answers.cell_texts import CellTexts, Named
+from dre.answers.markup import CODE_BLOCK, tidy
+from dre.answers.parts import VERB, bare_value, is_value, split_parts, without_clause
+from dre.answers.question import Question
+from dre.answers.units import is_known_unit
 from dre.text.dates import find_dates
-from dre.text.numbers import NUMBER_WORDS, parse_quantity
+from dre.text.numbers import NUMBER, NUMBER_WORDS, SCALES
+from dre.text.sentences import sentence_starts
 
-_SENTENCE_BREAK = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Jr|No|vs|Mt))(?<!\bMrs)(?<!\bInc)\.[\"*]{0,3}\s+(?=[A-Z(])|。"
-)
-_VERB = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|won|scored|earned|finished|play(?:s|ed))\b:?"
-)
+_FULL_STOP = re.compile(r"[.。]\W*\Z")
 _EMPHASIS = re.compile(r"\*\*([^*\n]+)\*\*|\"([^\"\n]+)\"|“([^”\n]+)”")
 _NUMBER = re.compile(
-    rf"(?<![\w.])-?[$€£]?\d(?:[\d,.:]*\d)?(?:%| (?:million|billion)\b|(?!\w))"
-    rf"|\b(?:{'|'.join(NUMBER_WORDS)})\b"
+    rf"(?<![A-Za-z\d.])(?P<number>(?:\d+ )?\d+/\d+\b|\d+(?::\d\d)+(?:\.\d+)?|{NUMBER}(?![A-Za-z\d])"
+    rf"|\b(?:{'|'.join(NUMBER_WORDS)})\b(?!-))(?= (?P<unit>[a-z]+)\b|)"
 )
-_ASKS_FOR_NUMBER = re.compile(r"how (?:many|much|long)|number of|total|percent|average|difference")
-_PLEASANTRY = re.compile(r"(?i)\W*(?:let me know|i hope|hope this|is there anything|note\b)")
-_REASON = re.compile(r",? (?:because|since|as (?:it|they|he|she))\b|, (?:with|which|who|at)\b")
+_PLEASANTRY = re.compile(
+    r"(?i)\W*(?:let me know|i hope|hope this|is there anything|note\b|would you like|if you)"
+)
+_CONCLUDING = re.compile(r"(?i)\W*(?:therefore|thus|so|hence|in (?:conclusion|summary|short))\b")
 _DECLINING = re.compile(
     r"(?i)(?:sorry|i(?:'m| am)? (?:cannot|can't|unable|do not know|don't know))\b"
 )
-_SHORT_WORDS = 4
+_FRAME = re.compile(
+    r"(?i)^(?:(?:it|that)(?:['’]s| would be)|definitely|clearly|probably|only|so),? |!$"
+)
+_NEGATED = re.compile(r"(?i)\b(?:not|never|neither)\b|n't\b")
+_MAX_PHRASE_WORDS = 4
+_MAX_LINE_CHARACTERS = 2000
 
 
-def last_sentence(text: str) -> str:
-    lines = [line for line in CODE_BLOCK.sub("", text).split("\n") if re.search(r"\w", line)]
-    closing = next((line for line in reversed(lines) if not _PLEASANTRY.match(line)), "")
-    return next(filter(str.strip, reversed(_SENTENCE_BREAK.split(closing[-2000:]))), "")
+def sentences_of(line: str) -> list[str]:
+    """The line's sentences. Titles hold "!" and "?", so only a full stop ends one here."""
+    starts = [at for at in sentence_starts(line) if _FULL_STOP.search(line, max(0, at - 9), at)]
+    starts = [at for at in starts if not line[at : at + 1].islower()]
+    pieces = (line[start:end].strip() for start, end in pairwise([0, *starts, len(line)]))
+    return [piece for piece in pieces if piece]
 
 
-def core_answer(text: str, question: str, cells: CellTexts, *, is_marked: bool) -> str:
+def prose_lines(text: str) -> list[str]:
+    """The lines that say something, without code and closing pleasantries."""
+    lines = CODE_BLOCK.sub("", text).split("\n")
+    return [line for line in lines if re.search(r"\w", line) and not _PLEASANTRY.match(line)]
+
+
+def answering_sentence(text: str, question: Question) -> str:
+    """Of the last line's sentences, the conclusion, or else the one most like the question."""
+    line = "".join(prose_lines(text)[-1:])[-_MAX_LINE_CHARACTERS:]
+    line = re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) +(?=\S)", "", line)
+    sentences = [each for each in sentences_of(line) if not _PLEASANTRY.match(each)]
+    return max(
+        reversed(sentences),
+        key=lambda each: (bool(_CONCLUDING.match(each)), question.overlap(each)),
+        default="",
+    )
+
+
+def core_answer(text: str, question: Question, cells: CellTexts, *, is_marked: bool) -> str:
     """The words that answer the question: `text` itself, unless it is a sentence."""
     if is_marked and text not in cells:
-        text = _SENTENCE_BREAK.split(text)[0]
+        text = next(iter(sentences_of(text)), "") if "\n" not in text else text
     plain = tidy(text)
-    if _DECLINING.match(plain):
-        return ""
-    if is_marked and plain not in cells:
-        head, result = tidy(_REASON.split(plain)[0]), tidy(plain.rpartition("=")[2])
-        is_whole = head in cells or parse_quantity(head) or head.lower() in ("yes", "no")
-        plain = head if is_whole else result if parse_quantity(result) else plain
-    asked = question.casefold()
-    if plain in cells:
+    if plain in cells or question.wants_explanation:
         return plain
-    if quantity := parse_quantity(plain):
-        # "5 players", to "how many players", repeats the question's word.
-        is_echo = quantity.unit and not quantity.scale and f"many {quantity.unit}" in asked
-        return plain[: -len(quantity.unit)].strip() if is_echo else plain
+    if _DECLINING.match(plain) or plain.endswith(":"):
+        return ""
+    if (name := _FRAME.sub("", plain)) in cells:
+        return name
     if reply := re.match(r"(?i)(yes|no)[,.] ", plain):
         return reply[1]
-    is_phrase = is_marked or len(plain.split()) <= _SHORT_WORDS
-    if is_phrase and not _VERB.search(plain):
+    plain = without_clause(plain, cells)
+    if "=" in plain and read_amount(result := tidy(re.split("[=≈]", plain)[-1])):
+        plain = result
+    if read_amount(plain):
+        return _without_echo(plain, question)
+    if _is_phrase(plain, question, cells, is_marked=is_marked):
         return plain
+    core = _stressed(text, question, cells) or _from_sentence(plain, question, cells)
+    return _without_echo(core, question) if read_amount(core) and core not in cells else core
 
-    stressed = [tidy(match[match.lastindex or 0]) for match in _EMPHASIS.finditer(text)]
-    if new := [span for span in stressed if span.casefold() not in asked and span[-1:] != ":"]:
-        return ", ".join(new) if all(span in cells for span in new) else new[-1]
-    *lead, complement = (tidy(piece) for piece in _VERB.split(plain))
-    if lead and (complement in cells or parse_quantity(complement)):
+
+def _without_echo(amount: str, question: Question) -> str:
+    """ "5 players", to "how many players", repeats the question's word."""
+    amount = FILLER.sub("", amount)
+    number, _, unit = amount.partition(" ")
+    is_counted = (
+        "how many" in question and re.fullmatch("[a-z ]+", unit) and not is_known_unit(unit)
+    )
+    is_echo = is_counted or f"many {unit}" in question
+    return (
+        number
+        if is_echo and number[-1].isdigit() and unit.partition(" ")[0] not in SCALES
+        else amount
+    )
+
+
+def _is_phrase(plain: str, question: Question, cells: CellTexts, *, is_marked: bool) -> bool:
+    """Whether the text is an answer as it stands, and no sentence."""
+    parts = [bare_value(part, question, cells) for part in split_parts(plain, cells)]
+    if all(is_value(part, cells) for part in parts):
+        return True
+    if VERB.search(plain) or (not is_marked and len(plain.split()) > _MAX_PHRASE_WORDS):
+        return False
+    if plain.isascii() or " " in plain:
+        # "Cedar shipped the most" has a verb that we do not list, after its subject.
+        subject = next((each.text for each in cells.named_in(plain) if each.columns), "")
+        rest = plain.partition(subject)[2] if subject else ""
+        is_predicate = re.match(r" [a-z]+(?:ed|s)\b.* (?:the|most|least|more|less|\d)", rest)
+        return not is_predicate and not (re.match(" [a-z]+ ", rest) and question.overlap(rest))
+    return is_marked or not cells.named_in(plain)
+
+
+def _stressed(text: str, question: Question, cells: CellTexts) -> str:
+    spans = [tidy(match[match.lastindex or 0]) for match in _EMPHASIS.finditer(text)]
+    new = [
+        span
+        for span in spans
+        if span.casefold() not in question.text
+        and span[-1:] != ":"
+        and not re.search(rf"{re.escape(span)}\W{{1,2}}(?::| ?column\b)", text)
+    ]
+    if question.wants_entity:
+        new = [span for span in new if not read_amount(span)] or new
+    elif question.wants_number:
+        new = [span for span in new if _NUMBER.search(span)][-1:]
+    return ", ".join(new if all(span in cells for span in new) else new[-1:])
+
+
+def _from_sentence(plain: str, question: Question, cells: CellTexts) -> str:
+    *lead, complement = (tidy(piece) for piece in VERB.split(plain))
+    complement = without_clause(complement, cells)
+    numbers = [each for each in _NUMBER.finditer(plain) if each["number"] not in question]
+    is_number = read_amount(complement) is not None
+    name = _asked_name(plain, complement, question, cells)
+    if lead and (complement in cells or is_number) and not (is_number and name):
         return complement
-    numbers = [n for n in _NUMBER.findall(plain) if not re.search(rf"\b{re.escape(n)}\b", asked)]
-    if numbers and _ASKS_FOR_NUMBER.search(asked):
-        return str(next((number for number in numbers if number in complement), numbers[0]))
-    if (dates := find_dates(plain)) and re.search(r"when|date", asked):
+    if numbers and question.wants_number:
+        return _with_unit(next((n for n in numbers if n["number"] in complement), numbers[0]))
+    if (dates := find_dates(plain)) and question.wants_date:
         return plain[dates[-1].start : dates[-1].end]
-    if named := cells.named_in(plain):
-        unasked = [name for name in named if name.casefold() not in asked]
-        if " or " in asked or not unasked:  # "Which is deeper, A or B?" "A is deeper than B."
-            return named[-1] if complement in named else named[0]
-        return ", ".join([name for name in unasked if name in complement] or unasked[:1])
-    return str(numbers[-1]) if numbers else complement or plain
+    if name or (name := _any_name(plain, complement, question, cells)):
+        # "Cedar did not ship the most" names a cell, and does not answer with it.
+        is_denied = _NEGATED.search(plain.split(",")[0]) and not _NEGATED.search(question.text)
+        return plain if is_denied else name
+    return _with_unit(numbers[-1]) if numbers else complement or plain
+
+
+def _with_unit(match: re.Match[str]) -> str:
+    unit = match["unit"] or ""
+    return f"{match['number']} {unit}" if is_known_unit(unit) else match["number"]
+
+
+def _asked_name(plain: str, complement: str, question: Question, cells: CellTexts) -> str:
+    """The cell that the sentence names, if the question asks for a name or for its column."""
+    named = cells.named_in(plain)
+    asked = question.asked_for({column for each in named for column in each.columns})
+    in_column = [each for each in named if not each.columns.isdisjoint(asked)]
+    if name := _choose(in_column, plain, complement, question):
+        return "" if question.wants_number else name
+    return _any_name(plain, complement, question, cells) if question.wants_entity else ""
+
+
+def _any_name(plain: str, complement: str, question: Question, cells: CellTexts) -> str:
+    named = [each for each in cells.named_in(plain) if each.columns and not read_amount(each.text)]
+    return _choose(named, plain, complement, question)
+
+
+def _choose(named: list[Named], plain: str, complement: str, question: Question) -> str:
+    names = list(dict.fromkeys(each.text for each in named))
+    if " or " in question.text:  # "Which is deeper, A or B?" "A is deeper than B."
+        names = [name for name in names if name in question] or names
+        return complement if complement in names else "".join(names[:1])
+    names = [name for name in names if name not in question]
+    if not names:
+        return ""
+    # The first name, after the verb if one stands there, with those that it is listed with.
+    first = names[0] if plain.startswith(names[0]) else None
+    first = first or next((name for name in names if name in complement), names[0])
+    name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    listed = re.search(rf"{re.escape(first)}(?:(?:, (?:{name}))*,? and (?:{name}))?", plain)
+    return listed[0] if listed else first

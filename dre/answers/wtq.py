@@ -27,7 +27,7 @@ class _Item(NamedTuple):
         return self.meaning is not None and self.meaning == other.meaning
 
 
-def normalize(text: str) -> str:
+def _normalize(text: str) -> str:
     """Without accents, case, outer quotes, a final full stop or trailing notes in brackets."""
     letters = unicodedata.normalize("NFKD", text)
     text = "".join(c for c in letters if unicodedata.category(c) != "Mn")
@@ -54,7 +54,7 @@ def wtq_match(answer: list[str], gold: list[str], canonical: list[str] | None) -
     return False
 
 
-def hitab_match(answer: list[str], gold: list[str], _canonical: list[str] | None) -> bool:
+def hitab_match(answer: list[str], gold: list[str]) -> bool:
     """The same parts in the same order, as numbers within 1e-5 or as normalised text."""
     if len(gold) == 1:
         answer = [", ".join(answer)]
@@ -65,11 +65,11 @@ def _same_hitab_part(given: str, gold: str) -> bool:
     first, second = (_float(re.sub(r"^\(|[%)]$|,", "", text.strip())) for text in (given, gold))
     if first is not None and second is not None:
         return abs(first - second) < 1e-5
-    return normalize(given) == normalize(gold)
+    return _normalize(given) == _normalize(gold)
 
 
 def _distinct(texts: list[str], forms: list[str]) -> list[_Item]:
-    items = (_Item(normalize(t), _meaning(form)) for t, form in zip(texts, forms, strict=True))
+    items = (_Item(_normalize(t), _meaning(form)) for t, form in zip(texts, forms, strict=True))
     return list(
         {item.text if item.meaning is None else item.meaning: item for item in items}.values()
     )

@@ -5,13 +5,13 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from dre.answers.extract import after_reasoning
 from dre.errors import describe_invalid
 from dre.judges.prompting import tagged
 from dre.lessons.pack import Category, Lesson, Pack
 from dre.llm import Message, Request, Sampling
 from dre.records import Record, Response
 from dre.tables import render_table
+from dre.text.reasoning import split_reasoning
 
 VERSION = "lessons-1"
 
@@ -84,7 +84,7 @@ def _described(attempt: Record) -> str:
 
 
 def read_edit(reply: str, pack: Pack) -> Edit:
-    answer = after_reasoning(reply)
+    answer = split_reasoning(reply).content
     try:
         fields = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]
         written = str(fields["name"])

@@ -20,6 +20,13 @@ _TAGS = {
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
 }
+# A decoder must keep these where a vocabulary marks them as special.
+SPECIAL_TOKENS: tuple[str, ...] = (
+    *_TAGS,
+    *_TAGS.values(),
+    *(f"<|{name}|>" for name in ("channel", "message", "start", "end", "constrain")),
+)
+
 _CHANNEL = r"(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>"
 _MESSAGE = r"[^<\n]{0,80}(?:<\|constrain\|>\s?\w{1,20}\s?)?<\|message\|>"
 # Decoded without special tokens, a channel's name runs into its text: "analysisWe need…".
