@@ -1,4 +1,4 @@
-"""What is known to be true of each response and segment, from labels or an annotator's verdicts."""
+"""The ground truth for each response and segment, from labels or an annotator's verdicts."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from dre.errors import InputError
-from dre.evaluation.labels import Label, label_of
+from dre.evaluation.labels import Label, Span, label_of
 from dre.judges import Case
-from dre.records import Response
+from dre.records import Finding, Record, Response
 from dre.records.files import read_lines
 from dre.records.segments import split
 
@@ -18,40 +18,62 @@ class Truth:
     has_dre: bool | None  # None where it is unlabelled
     kinds: frozenset[str] = frozenset()
     reason: str = ""
+    findings: tuple[Finding, ...] = ()  # with offsets from the start of the response
 
 
 @dataclass(frozen=True)
 class Example:
-    case: Case
-    table: str
-    group: tuple[str | None, str | None]  # the generator and dataset
+    record: Record
+    case: Case  # without gold
+    table: str  # a digest, which intervals are clustered by
     segments: list[str]
     truths: list[Truth]  # of each segment
     truth: Truth
     annotator: str | None = None  # None for a label
 
+    @property
+    def group(self) -> tuple[str | None, str | None]:
+        """The generator and the dataset."""
+        return self.record.model, self.record.dataset
 
-def read_examples(path: Path) -> list[Example]:
-    """A file with any labels is judged by them alone; one without, by its verdicts."""
-    labelled: list[Example] = []
-    annotated: list[Example] = []
+
+def read_examples(path: Path, *, mixed: bool = False) -> list[Example]:
+    """Read the responses that have a label or a verdict.
+
+    Args:
+        mixed: Take each response's label, or else its verdicts. Otherwise there is one kind of
+            truth, as a measurement needs: the labels if the file has any.
+    """
+    examples = list(_examples(path))
+    if not examples:
+        raise InputError(f'{path}: no response has a "label" or a verdict to compare with')
+    return examples if mixed else one_kind(examples)
+
+
+def one_kind(examples: list[Example]) -> list[Example]:
+    """The labelled examples or, if there are none, those that were judged in full."""
+    labelled = [example for example in examples if example.annotator is None]
+    # A partly judged response is known only if it is faulty, so keeping those would skew the rest.
+    return labelled or [e for e in examples if all(t.has_dre is not None for t in e.truths)]
+
+
+def _examples(path: Path) -> Iterator[Example]:
     for line in read_lines(path):
         record = line.record()
-        shared = Case.of(record), record.table.digest(), (record.model, record.dataset)
+        shared = record, Case.of(record), record.table.digest()
         for response in record.responses:
+            if response.is_empty:
+                continue
             if label := label_of(response, line):
-                labelled.append(Example(*shared, *_from_label(response, label)))
-            elif response.status in ("dre", "clean") and response.segments and not labelled:
-                annotated.append(Example(*shared, *_from_verdicts(response), record.judge or "?"))
-    if not labelled and not annotated:
-        raise InputError(f'{path}: no response has a "label" or a verdict to compare with')
-    return labelled or annotated
+                yield Example(*shared, *_from_label(response, label))
+            elif response.status in ("dre", "clean") and response.segments:
+                yield Example(*shared, *_from_verdicts(response), record.judge or "?")
 
 
 def _from_label(response: Response, label: Label) -> tuple[list[str], list[Truth], Truth]:
     segments = split(response.text)
-    kinds = frozenset(span.kind for span in label.spans if span.kind)
-    return segments, list(_labelled_segments(segments, label)), Truth(label.dre, kinds)
+    whole = _faulty(label.spans) if label.dre else Truth(False)
+    return segments, list(_labelled_segments(segments, label)), whole
 
 
 def _labelled_segments(segments: list[str], label: Label) -> Iterator[Truth]:
@@ -60,25 +82,35 @@ def _labelled_segments(segments: list[str], label: Label) -> Iterator[Truth]:
         if not label.dre:
             yield Truth(False)
         elif spans or len(segments) == 1:
-            kinds = frozenset(span.kind for span in spans if span.kind)
-            yield Truth(True, kinds, _joined(span.note for span in spans))
+            yield _faulty(spans)
         else:
             yield Truth(None)  # spans may be incomplete, so this one is not known to be clean
 
 
-def _from_verdicts(response: Response) -> tuple[list[str], list[Truth], Truth]:
-    truths = [
-        Truth(
-            {"dre": True, "clean": False}.get(each.status),
-            frozenset(finding.kind for finding in each.findings),
-            each.reason or _joined(finding.note for finding in each.findings),
-        )
-        for each in response.segments
-    ]
-    whole = Truth(
-        response.status == "dre", frozenset(finding.kind for finding in response.findings)
+def _faulty(spans: list[Span]) -> Truth:
+    findings = tuple(
+        Finding.model_validate({"kind": "incorrect_citation"} | span.model_dump(exclude_none=True))
+        for span in spans
+        if 0 <= span.start <= span.end
     )
-    return [response.text[each.start : each.end] for each in response.segments], truths, whole
+    kinds = frozenset(span.kind for span in spans if span.kind)
+    return Truth(True, kinds, _joined(span.note for span in spans), findings)
+
+
+def _from_verdicts(response: Response) -> tuple[list[str], list[Truth], Truth]:
+    def truth(status: str | None, findings: list[Finding], reason: str | None = None) -> Truth:
+        return Truth(
+            {"dre": True, "clean": False}.get(status or ""),
+            frozenset(finding.kind for finding in findings),
+            reason or _joined(finding.note for finding in findings),
+            tuple(findings),
+        )
+
+    return (
+        [response.text[each.start : each.end] for each in response.segments],
+        [truth(each.status, each.findings, each.reason) for each in response.segments],
+        truth(response.status, response.findings),
+    )
 
 
 def _joined(notes: Iterable[str | None]) -> str:

@@ -11,27 +11,27 @@ from dre.io.files import read_json
 from dre.io.versioned import Stored
 
 FILE_NAME = "dre_critic.json"
+OPTIONS = ("mode", "threshold", "prompt_version", "temperature", "max_tokens")
 
 
 class CriticSettings(Stored):
     prompt_version: str = prompt.VERSION
     mode: prompt.Mode = "reason"
-    threshold: float = Field(default=0.5, ge=0, le=1)
-    # For a reasoned reply. A trained critic carries those that its threshold was picked with.
+    threshold: float = Field(default=prompt.DEFAULT_THRESHOLD, ge=0, le=1)  # for verdict mode
+    # For reason mode. A trained critic carries those that it was measured with.
     temperature: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=1)
 
     def query(self) -> str:
         """These settings as the options of a judge's string."""
-        names = ("mode", "threshold", "prompt_version", "temperature", "max_tokens")
-        return "&".join(f"{n}={getattr(self, n)}" for n in names if getattr(self, n) is not None)
+        return "&".join(f"{n}={getattr(self, n)}" for n in OPTIONS if getattr(self, n) is not None)
 
     def save(self, folder: Path) -> None:
         self.write(folder / FILE_NAME, exclude_none=True)
 
 
 def settings_for(model: str | None, chosen: dict[str, object]) -> CriticSettings:
-    """The checkpoint's settings, under the user's. A critic knows only the prompt it learned."""
+    """The checkpoint's settings, overridden by the user's, apart from its mode and prompt."""
     path = _find(model) if model else None
     carried = _validated(read_json(path), str(path)).model_dump() if path else {}
     for name in ("mode", "prompt_version"):
@@ -44,10 +44,13 @@ def settings_for(model: str | None, chosen: dict[str, object]) -> CriticSettings
 
 def _validated(fields: object, source: str) -> CriticSettings:
     settings = CriticSettings.checked(fields, source)
-    if settings.prompt_version != prompt.VERSION:
+    if "prompt_version" not in settings.model_fields_set:
+        # Strings written when there was one prompt may name a served checkpoint that needs it.
+        return settings.model_copy(update={"prompt_version": prompt.FIRST_VERSION})
+    if settings.prompt_version not in prompt.VERSIONS:
         raise InputError(
             f"{source}: the critic expects the prompt {settings.prompt_version!r}, "
-            f"and this release has {prompt.VERSION!r}"
+            f"and this release has {' and '.join(prompt.VERSIONS)}"
         )
     return settings
 

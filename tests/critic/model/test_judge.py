@@ -101,7 +101,7 @@ def test_a_checkpoints_settings_reach_the_judge_string_and_a_mismatch_is_refused
     )
     assert done.stdout.startswith(f"vllm serve {tmp_path} ")
     assert done.stdout.endswith("--data-parallel-size 2 --max-model-len auto --dtype half\n")
-    assert "?mode=verdict&threshold=0.7&prompt_version=critic-1" in done.stderr
+    assert "?mode=verdict&threshold=0.7&prompt_version=critic-2" in done.stderr
     with pytest.raises(package.InputError, match="trained with the mode 'verdict', not 'reason'"):
         package.check(CREWS, "Text", judge=f"critic:hf:{tmp_path}?mode=reason")
     CriticSettings(prompt_version="critic-0").save(tmp_path)
