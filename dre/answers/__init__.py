@@ -8,6 +8,7 @@ from dre.answers.grading import (
     ensure_graded,
     grade,
     is_description,
+    is_markable,
     tablebench_score,
 )
 
@@ -19,5 +20,6 @@ __all__ = [
     "grade",
     "has_final_answer",
     "is_description",
+    "is_markable",
     "tablebench_score",
 ]

@@ -19,14 +19,15 @@ def grade(record: Record) -> None:
     matcher = Matcher(record)
     # The responses share a chat template, so one that shows it opening the reasoning tells of all.
     opened = any(template_opened(response.text) for response in record.responses)
-    is_markable = not is_description(record) and tablebench.metric_of(record) != "needs_code"
     for response in record.responses:
         reply = split_reasoning(response.text, opened=opened and not response.is_empty)
         if reply.cut_off:
             response.cut_off = True
         readings = [] if response.cut_off else _readings(reply, record, matcher)
         correct = None
-        if record.gold and is_markable and not response.failure:  # a failed call says nothing
+        if (
+            record.gold and is_markable(record) and not response.failure
+        ):  # a failed call says nothing
             correct = any(_matches(each, record.gold, record, matcher) for each in readings)
         record.set_grade(response, next(iter(readings), None), correct)
 
@@ -61,6 +62,11 @@ def answer_keys(record: Record) -> list[int | None]:
 def is_description(record: Record) -> bool:
     """Whether the answer is open-ended text, scored by BLEU or ROUGE-L and never marked."""
     return record.benchmark == "totto" or tablebench.metric_of(record) == "rouge_l"
+
+
+def is_markable(record: Record) -> bool:
+    """Whether an answer can be marked right or wrong."""
+    return not is_description(record) and tablebench.metric_of(record) != "needs_code"
 
 
 def tablebench_score(record: Record, response: Response) -> float | None:

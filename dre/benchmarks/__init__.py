@@ -1,4 +1,4 @@
-"""Benchmarks as records, from their makers' files."""
+"""Benchmarks as records, from their official releases."""
 
 from dre.benchmarks.loading import BENCHMARKS, load_benchmark
 

@@ -44,7 +44,11 @@ def _lowest_row(node: Fields) -> int:
 
 
 BENCHMARK = Benchmark(
-    splits={split: f"{split}_samples.jsonl" for split in ("test", "train", "dev")},
+    splits={
+        **{split: f"{split}_samples.jsonl" for split in ("test", "train", "dev")},
+        # The test set as its authors corrected it in October 2025.
+        "test_qualitycheck": "test_samples_qualitycheck.jsonl",
+    },
     url="https://github.com/microsoft/HiTab/archive/refs/heads/main.zip",
     read=_read,
 )

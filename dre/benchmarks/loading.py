@@ -1,3 +1,5 @@
+"""Find a split's file in a release, and read it as records."""
+
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +19,13 @@ BENCHMARKS = {
 def load_benchmark(
     name: str, source: Path | None = None, split: str | None = None
 ) -> Iterator[Record]:
-    """`source` is one of the makers' files, their folder or an archive of it. None downloads it."""
+    """Yield a benchmark's questions as records.
+
+    Args:
+        name: A key of `BENCHMARKS`.
+        source: A file of the official release, its folder or an archive of it. None downloads it.
+        split: The split's name. None is the benchmark's default.
+    """
     name = name.lower()
     if name not in BENCHMARKS:
         raise InputError(f"there is no benchmark {name!r}; there are {', '.join(BENCHMARKS)}")
@@ -44,7 +52,9 @@ def _split_file(name: str, source: Path | None, split: str | None) -> Path:
         raise InputError(f"{name} has no split {split!r}; it has {', '.join(benchmark.splits)}")
     pattern = benchmark.splits[split or next(iter(benchmark.splits))]
     if source is None:
-        source = download(benchmark.url.format(file=pattern.replace("*", "")), name)
+        source = download(
+            benchmark.url.format(file=pattern.replace("*", "")), name, benchmark.checksum
+        )
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
     source = unpacked(source)

@@ -1,19 +1,15 @@
-"""Download and unpack the makers' files, once, into the cache folder."""
+"""Download and unpack official releases, once, into the cache folder."""
 
 import hashlib
-import http.client
 import logging
-import shutil
 import tarfile
 import tempfile
-import urllib.request
 import zipfile
 from pathlib import Path
 
 from dre.errors import InputError
 from dre.io import limits
 from dre.io.files import cache_folder
-from dre.io.writing import replacing
 
 log = logging.getLogger(__name__)
 
@@ -21,21 +17,21 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _TIMEOUT_SECONDS = 60
 
 
-def download(url: str, benchmark: str) -> Path:
+def download(url: str, benchmark: str, checksum: str | None) -> Path:
+    """Fetch a file into the cache folder, unless it is there with the right checksum."""
+    import pooch
+
     path = cache_folder() / "benchmarks" / benchmark / url.rpartition("/")[2]
-    if path.exists():
-        return path
-    log.warning("Downloading %s", url)
-    with replacing(path) as file:
-        try:
-            with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as reply:
-                shutil.copyfileobj(reply, file)
-                if reply.length:
-                    raise http.client.IncompleteRead(b"", reply.length)
-        except (OSError, http.client.HTTPException) as error:
-            raise InputError(
-                f"{url}: cannot be downloaded ({error}). Fetch it yourself, and use --from"
-            ) from None
+    if not path.exists():
+        log.warning("Downloading %s", url)
+    pooch.get_logger().setLevel(logging.WARNING)
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+    try:
+        pooch.retrieve(url, checksum, path.name, path.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{url}: cannot be downloaded ({error}). Fetch it yourself, and use --from"
+        ) from None
     return path
 
 
@@ -44,7 +40,7 @@ def is_archive(path: Path) -> bool:
 
 
 def unpacked(source: Path) -> Path:
-    """The folder that an archive unpacks to. Anything else is returned as it is."""
+    """Unpack an archive, once, and return its folder. Anything else is returned as it is."""
     if not is_archive(source):
         return source
     with source.open("rb") as file:

@@ -12,10 +12,12 @@ _WITH_EXACT_ANSWERS = ("FactChecking", "NumericalReasoning")
 def _read(file: Path, split: str | None) -> Iterator[Fields]:
     for line in read_lines(file):
         example = line.parse()
+        if example["qtype"] == "Visualization":  # its metric runs the model's code
+            continue
         if split == "exact" and example["qtype"] not in _WITH_EXACT_ANSWERS:
             continue
         kept = {key: example[key] for key in ("id", "question", "table", "qtype", "qsubtype")}
-        # The makers' own files of predictions hold a model's response too.
+        # The official files of predictions hold a model's response too.
         if "prediction" in example:
             kept |= {"model": example["model_name"], "responses": [example["prediction"]]}
         yield kept | {"gold": [example["answer"]]}

@@ -46,4 +46,5 @@ BENCHMARK = Benchmark(
     splits={split: f"*{split}_*.jsonl" for split in ("dev", "train", "test")},
     url="https://storage.googleapis.com/totto-public/totto_data.zip",
     read=_read,
+    checksum="md5:6e3418e92745df6bd7fe3a535011df2e",
 )

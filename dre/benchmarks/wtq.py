@@ -67,4 +67,5 @@ BENCHMARK = Benchmark(
     url="https://github.com/ppasupat/WikiTableQuestions/releases/download/v1.0.2/"
     "WikiTableQuestions-1.0.2-compact.zip",
     read=_read,
+    checksum="sha256:7c9ca7cc1ccd75fe4be0255b44be63f7b566761005f4ee6ce67e51c129d8b085",
 )

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from dre.cli import options
+from dre.llm import CallOptions
 
 if TYPE_CHECKING:
     from dre.lessons.journal import Result
 
 app = Typer(help="Learn lessons from found errors.", no_args_is_help=True, rich_markup_mode=None)
-_Share = Annotated[float, Option(min=0.01, max=0.49, help="The share of the tables.")]
+_Share = Annotated[float, Option(min=0.01, max=0.49, help="This split's share of the tables.")]
 
 
 @app.command()
+@options.call_flags()
 def build(
     source: Annotated[Path, Argument(metavar="IN", help="Questions with gold answers.")],
     folder: Annotated[Path, Option("-o", "--output", metavar="PACK", help="The pack's folder.")],
@@ -23,19 +25,14 @@ def build(
     ] = None,
     judge: options.JudgeString = "cells",
     table_format: options.TableFormat = "json",
-    proposals: Annotated[int, Option(min=0, help="The most proposals, over all runs.")] = 30,
-    max_calls: Annotated[
-        int | None, Option(min=1, help="Start no step that would take this run past it.")
-    ] = None,
+    proposals: Annotated[int, Option(min=0, help="Maximum proposals, over all runs.")] = 30,
+    max_calls: Annotated[int | None, Option(min=1, help="Maximum model calls in this run.")] = None,
     validation: _Share = 0.3,
     test: _Share = 0.3,
     max_tokens: options.MaxTokens = None,
-    concurrency: options.Concurrency = 16,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
     as_json: options.AsJson = False,
+    *,
+    calls: CallOptions,
 ) -> None:
     """Propose lessons, keep those that improve validation, and test the pack."""
     from dre.cli.running import run_in
@@ -43,16 +40,16 @@ def build(
     from dre.lessons.building import Build
     from dre.lessons.journal import Journal
     from dre.lessons.splits import read_splits
-    from dre.llm import CallOptions, Sampling, Session
+    from dre.llm import Sampling, Session
     from dre.pipeline.annotate import Annotate
     from dre.pipeline.generate import Generate
     from dre.records.segments import SplitRule
 
-    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
+    session = Session(calls)
     work = Build(
         read_splits(source, validation, test),
         Generate(session.model(model), 1, table_format, sampling=Sampling(max_tokens=max_tokens)),
-        Annotate(load_judge(judge, session), SplitRule()),
+        Annotate(load_judge(judge, session), SplitRule(), with_gold=True),
         session.model(builder or model),
         proposals,
         calls_left=lambda: (max_calls or math.inf) - sum(each["calls"] for each in session.usage()),
@@ -67,7 +64,8 @@ def build(
 
 @app.command()
 def show(
-    folder: Annotated[Path, Argument(metavar="PACK")], as_json: options.AsJson = False
+    folder: Annotated[Path, Argument(metavar="PACK", help="The pack's folder.")],
+    as_json: options.AsJson = False,
 ) -> None:
     """Print a pack's index, its proposals and its measured gain."""
     from dre.lessons.briefing import index_of
@@ -99,9 +97,7 @@ def _described(result: "Result") -> str:
     lines = [f"{result.accepted} of {result.proposals} proposals were accepted."]
     if result.test is None:
         return f"{lines[0]} No gain was measured: the pack is empty, or the budget is spent."
-    lines.append(
-        f"On {result.questions['test']} questions that the gate never saw, with 95% intervals:"
-    )
+    lines.append(f"On {result.questions['test']} held-out test questions, with 95% intervals:")
     for name, each in result.test.items():
         gain = "{value:+.1%} [{low:+.1%}, {high:+.1%}]".format(**each["gain"])
         lines.append(f"  {name:<10}{each['without']:.1%} → {each['with']:.1%}   {gain}")

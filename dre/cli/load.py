@@ -13,9 +13,11 @@ def load(
     output: options.Output,
     source: Annotated[
         Path | None,
-        Option("--from", help="The makers' file, folder or archive. [default: download]"),
+        Option(
+            "--from", help="The official release: a file, folder or archive. [default: download]"
+        ),
     ] = None,
-    split: Annotated[str | None, Option(metavar="S", help="[default: test]")] = None,
+    split: Annotated[str | None, Option(metavar="S", help="[default: test; dev for totto]")] = None,
     limit: Annotated[int | None, Option(min=1, help="Keep a fixed random sample.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,

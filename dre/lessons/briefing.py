@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from dre.errors import InputError
-from dre.judges.cells.tokens import tokenize
 from dre.lessons.pack import Lesson, Pack, read_pack
 from dre.llm.calls import Tool
+from dre.text.tokens import words
 
-_MOST_ENTRIES = 3
+_MAX_LESSONS_SHOWN = 3
 _OPENING = "Lessons from earlier mistakes in reading tables."
 _NAME = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
 
 
 class PackBriefing:
+    """A pack as a system prompt and a tool."""
+
     def __init__(self, pack: Pack, name: str) -> None:
         self._lessons, self.name, self.version = pack.lessons, name, pack.digest
         self.tools = (Tool("kb_read", "Read one lesson in full, by its name.", _NAME),)
@@ -36,17 +38,17 @@ class PackBriefing:
         return f"There is no such lesson. Call kb_read with one of: {', '.join(self._lessons)}"
 
     def _best(self, question: str) -> list[Lesson]:
-        """A word that few lessons have counts most, and twice in a name or description."""
-        lessons, asked = list(self._lessons.values()), _words(question)
-        heads = {each.name: _words(f"{each.name} {each.description}") & asked for each in lessons}
-        texts = {each.name: heads[each.name] | (_words(each.body) & asked) for each in lessons}
+        """Rank by shared words, weighted by IDF. One in a name or description counts twice."""
+        lessons, asked = list(self._lessons.values()), words(question)
+        heads = {each.name: words(f"{each.name} {each.description}") & asked for each in lessons}
+        texts = {each.name: heads[each.name] | (words(each.body) & asked) for each in lessons}
         spread = Counter(word for shared in texts.values() for word in shared)
 
         def match(lesson: Lesson) -> float:
             found = sorted([*heads[lesson.name], *texts[lesson.name]])
             return sum(math.log(1 + len(lessons) / spread[word]) for word in found)
 
-        return sorted(lessons, key=match, reverse=True)[:_MOST_ENTRIES]
+        return sorted(lessons, key=match, reverse=True)[:_MAX_LESSONS_SHOWN]
 
 
 def index_of(lessons: list[Lesson]) -> str:
@@ -60,7 +62,3 @@ def load_pack_briefing(folder: Path) -> PackBriefing:
     if not pack.lessons:
         raise InputError(f"{folder}: it holds no lesson")
     return PackBriefing(pack, folder.resolve().name)
-
-
-def _words(text: str) -> set[str]:
-    return {token.key for token in tokenize(text)}

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from dre.concurrency import gather
 from dre.errors import InputError
@@ -25,26 +25,34 @@ from dre.records import Record, Response
 from dre.tables import TableFormat
 
 _FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
-MEASURES: dict[str, Callable[[Response], bool]] = {
+_Measure = Callable[[Response], bool | None]
+_MEASURES: dict[str, _Measure] = {
     "score": is_good,
     "accuracy": lambda response: bool(response.correct),
-    "dre_rate": lambda response: response.status != "clean",  # no verdict counts against the pack
+    # No verdict counts against the pack. An empty reply is wrong, but has no place in a DRE rate.
+    "dre_rate": lambda response: None if _is_empty(response) else response.status != "clean",
 }
 
 
 @dataclass
 class Build:
+    """One run of `dre lessons build`."""
+
     splits: Splits
-    generate: Generate  # in the format that the gate and the test use
+    generate: Generate  # in the format that validation and the test use
     annotate: Annotate
     builder: Model
-    most_proposals: int
+    max_proposals: int
     calls_left: Callable[[], float]
 
     @property
     def settings(self) -> dict[str, Any]:
         """All that a resumed build must share with the one that it goes on from."""
-        parts = (b"".join(record.to_line() for record in part) for part in self.splits)
+        # Hashed as version 1 of the format, so that a build begun on it still resumes.
+        parts = (
+            b"".join(each.model_copy(update={"version": 1}).to_line() for each in part)
+            for part in self.splits
+        )
         return {
             "questions": [hashlib.sha256(part).hexdigest() for part in parts],
             "model settings": self.generate.settings,
@@ -53,7 +61,7 @@ class Build:
         }
 
     def can_afford(self, responses: int) -> bool:
-        """Each may read lessons in every round, and have a model judge it."""
+        """Whether the budget covers these, if each reads lessons in every round and is judged."""
         rounds = MOST_ROUNDS * self.generate.model.tools.is_on
         return responses * (1 + rounds + (not self.annotate.is_cpu_bound)) <= self.calls_left()
 
@@ -64,7 +72,7 @@ class Build:
         # First the questions with a contrast; on a second pass, those where every format fails.
         for position in range(start, 2 * len(train)):
             needed = len(_FORMATS) + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
-            if len(journal.proposals) >= self.most_proposals:
+            if len(journal.proposals) >= self.max_proposals:
                 break
             if not self.can_afford(needed):
                 print(f"The budget does not cover {needed} more responses.", file=sys.stderr)
@@ -81,7 +89,7 @@ class Build:
                 current = current or await self._solve_all(validation, pack)
                 candidate = pack.edited(proposal.edit.name, proposal.edit.lesson)
                 results = await self._solve_all(validation, candidate)
-                proposal.score_before, proposal.score = _means(current, results, is_good)
+                proposal.score_before, proposal.score = _means(_pairs(current, results, is_good))
                 if proposal.score > proposal.score_before:
                     proposal.accepted, pack, current = True, candidate, results
             journal.add(proposal)
@@ -95,9 +103,10 @@ class Build:
     ) -> None:
         lessons = (p.edit.lesson for p in journal.proposals if p.edit and not p.accepted)
         rejected = [f"{each.name}: {each.description}" for each in lessons if each][-10:]
-        request = request_for(attempts, pack, rejected, self.generate.sampling)
+        fixed = journal.user_lessons()
+        request = request_for(attempts, pack, rejected, fixed, self.generate.sampling)
         try:
-            proposal.edit = read_edit((await self.builder.chat(request)).text, pack)
+            proposal.edit = read_edit((await self.builder.chat(request)).text, pack, fixed)
         except (NoEdit, PromptTooLong) as error:
             proposal.error = str(error)
         except CallFailed as error:
@@ -139,18 +148,11 @@ class Build:
         without, with_pack = [
             await self._solve_all(self.splits.test, each) for each in (Pack(), pack)
         ]
-        result.test = {}
-        for name, measure in MEASURES.items():
-            before, after = (
-                {
-                    (record.table.digest(), at): [measure(record.responses[0])]
-                    for at, record in enumerate(side)
-                    if _is_known(without[at])
-                }
-                for side in (without, with_pack)
-            )
-            means = dict(zip(("without", "with"), _means(without, with_pack, measure), strict=True))
-            result.test[name] = means | {"gain": asdict(paired(before, after))}
+        result.test = {
+            name: _gain(pairs)
+            for name, measure in _MEASURES.items()
+            if (pairs := _pairs(without, with_pack, measure))
+        }
         return result
 
 
@@ -162,16 +164,38 @@ def describe(proposal: Proposal, number: int) -> str:
     return f"{number}. {proposal.edit.action} {proposal.edit.name}: {scores}, {outcome}"
 
 
+def _is_empty(response: Response) -> bool:
+    return response.is_empty and not response.failure
+
+
 def _is_known(record: Record) -> bool:
-    return record.responses[0].status != "unknown"
+    """False if a call to the model or the judge failed."""
+    (response,) = record.responses
+    return response.status != "unknown" or _is_empty(response)
 
 
-def _means(
-    first: list[Record], second: list[Record], measure: Callable[[Response], bool]
-) -> tuple[float, float]:
-    """Over the questions with a verdict in the first. A failure in the second earns nothing."""
-    pairs = [pair for pair in zip(first, second, strict=True) if _is_known(pair[0])]
-    before, after = (
-        fmean(measure(each.responses[0]) for each in side) for side in zip(*pairs, strict=True)
-    )
-    return before, after
+class _Pair(NamedTuple):
+    table: str
+    before: bool
+    after: bool
+
+
+def _pairs(first: list[Record], second: list[Record], measure: _Measure) -> list[_Pair]:
+    """The questions with a verdict in the first run. A failure in the second earns nothing."""
+    pairs = []
+    for one, other in zip(first, second, strict=True):
+        before, after = measure(one.responses[0]), measure(other.responses[0])
+        if _is_known(one) and before is not None and after is not None:
+            pairs.append(_Pair(one.table.digest(), before, after))
+    return pairs
+
+
+def _means(pairs: list[_Pair]) -> tuple[float, float]:
+    return fmean(pair.before for pair in pairs), fmean(pair.after for pair in pairs)
+
+
+def _gain(pairs: list[_Pair]) -> dict[str, Any]:
+    before = {(pair.table, at): [pair.before] for at, pair in enumerate(pairs)}
+    after = {(pair.table, at): [pair.after] for at, pair in enumerate(pairs)}
+    without, with_pack = _means(pairs)
+    return {"without": without, "with": with_pack, "gain": asdict(paired(before, after))}

@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from dre.errors import InputError
+from dre.io.files import read_json
 from dre.io.versioned import Stored
-from dre.io.writing import replacing
-from dre.lessons.pack import read_pack, save_edit
+from dre.io.writing import open_output
+from dre.lessons.pack import read_pack, save_edit, user_lessons
 from dre.lessons.proposing import Edit
 from dre.records.files import read_lines
 
 _LOG, _RESULT = "build/proposals.jsonl", "build/result.json"
+_SETTINGS, _APPLIED = "build/settings.json", "build/applied"
 
 
 class Proposal(Stored):
@@ -42,6 +44,8 @@ class _Settings(Stored):
 
 
 class Journal:
+    """Logs proposals, and applies the accepted ones to the pack's files."""
+
     def __init__(self, pack: Path) -> None:
         self.pack, self._log = pack, pack / _LOG
         self.proposals = read_proposals(pack)
@@ -49,7 +53,9 @@ class Journal:
     @classmethod
     @contextmanager
     def claimed(cls, pack: Path, settings: dict[str, Any]) -> Iterator[Self]:
-        path = pack / "build/settings.json"
+        """Lock the pack for a build with these settings, and finish an interrupted edit."""
+        path = pack / _SETTINGS
+        _refuse_foreign_files(pack)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             lock = FileLock(path.with_name("lock")).acquire(timeout=0)
@@ -72,26 +78,42 @@ class Journal:
     def add(self, proposal: Proposal) -> None:
         """The log is written first, so that no lesson is ever in the pack without its entry."""
         self.proposals.append(proposal)
-        with replacing(self._log) as file:
+        with open_output(self._log, overwrite=True) as file:
             for each in self.proposals:
                 file.write(json.dumps(each.model_dump()).encode() + b"\n")
         self._apply_last()
-        self._applied.write_text(str(len(self.proposals)))
 
     def conclude(self, result: Result) -> None:
         result.write(self.pack / _RESULT)
 
-    @property
-    def _applied(self) -> Path:
-        return self._log.with_name("applied")
+    def user_lessons(self) -> set[str]:
+        """The lessons that a build never replaces or deletes."""
+        edits = (each.edit for each in self.proposals if each.accepted and each.edit)
+        return user_lessons(self.pack, {edit.lesson for edit in edits if edit.lesson})
 
     def _apply_last(self) -> None:
-        is_applied = self._applied.exists() and self._applied.read_text() == str(
-            len(self.proposals)
-        )
-        for last in self.proposals[-1:] if not is_applied else ():
-            if last.accepted and last.edit and read_pack(self.pack).digest == last.pack:
-                save_edit(self.pack, last.edit.name, last.edit.lesson)
+        marker, count = self.pack / _APPLIED, str(len(self.proposals)).encode()
+        if not self.proposals or (marker.exists() and marker.read_bytes() == count):
+            return
+        last = self.proposals[-1]
+        edit = last.edit if last.accepted else None
+        # The user may have changed the pack since the proposal was made.
+        is_current = edit is not None and read_pack(self.pack).digest == last.pack
+        if edit and is_current and edit.name not in self.user_lessons():
+            save_edit(self.pack, edit.name, edit.lesson)
+        with open_output(marker, overwrite=True) as file:
+            file.write(count)
+
+
+def _refuse_foreign_files(pack: Path) -> None:
+    """`build` is a common name, so files there are ours only if our settings are beside them."""
+    if (pack / _SETTINGS).exists():
+        with suppress(InputError, LookupError, TypeError):
+            if "builder settings" in read_json(pack / _SETTINGS)["settings"]:
+                return
+    for name in (_SETTINGS, _LOG, _RESULT, _APPLIED):
+        if (pack / name).exists():
+            raise InputError(f"{pack / name}: no build of lessons wrote this; name another folder")
 
 
 def read_proposals(pack: Path) -> list[Proposal]:

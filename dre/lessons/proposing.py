@@ -9,6 +9,7 @@ from dre.errors import describe_invalid
 from dre.judges.prompting import tagged
 from dre.lessons.pack import Category, Lesson, Pack
 from dre.llm import Message, Request, Sampling
+from dre.pipeline.prompts import history_text, tables_text
 from dre.records import Record, Response
 from dre.tables import render_table
 from dre.text.reasoning import split_reasoning
@@ -50,7 +51,7 @@ class Edit(BaseModel):
 
 
 class NoEdit(Exception):
-    pass
+    """The builder's reply is no edit that can be tried."""
 
 
 def is_good(response: Response) -> bool:
@@ -58,20 +59,38 @@ def is_good(response: Response) -> bool:
 
 
 def request_for(
-    attempts: list[Record], pack: Pack, rejected: list[str], sampling: Sampling
+    attempts: list[Record], pack: Pack, rejected: list[str], fixed: set[str], sampling: Sampling
 ) -> Request:
-    """`attempts` is one question, once for each format."""
+    """Build the request for one edit.
+
+    Args:
+        attempts: One question, answered once for each table format.
+        pack: The lessons so far.
+        rejected: Edits that validation has rejected.
+        fixed: The names of the lessons that may not be changed.
+        sampling: How the builder samples.
+    """
     record = attempts[0]
     parts = {
         "pack": "\n".join(each.to_markdown() for each in pack.lessons.values()) or "It is empty.",
         "rejected_earlier": "\n".join(rejected) or "Nothing.",
-        "table": render_table(record.table, "markdown"),
+        "lessons_you_may_not_change": "\n".join(sorted(fixed)),
+        "table": _tables(record),
+        "context": record.context or "",
+        "conversation": history_text(record),
         "question": record.question or "",
         "right_answer": ", ".join(record.gold or []),
     }
-    blocks = [*parts.items(), *(("response", _described(each)) for each in attempts)]
+    blocks = [(tag, content) for tag, content in parts.items() if content]
+    blocks += [("response", _described(each)) for each in attempts]
     text = "\n".join(tagged(tag, content, [*parts, "response"]) for tag, content in blocks)
     return Request((Message("system", _TASK), Message("user", text)), sampling, _SCHEMA)
+
+
+def _tables(record: Record) -> str:
+    if len(record.tables) > 1 or record.table.title:
+        return tables_text(record, "markdown")
+    return render_table(record.table, "markdown")
 
 
 def _described(attempt: Record) -> str:
@@ -83,7 +102,8 @@ def _described(attempt: Record) -> str:
     return f"Format: {attempt.table_format}\nVerdict: {verdict}\n\n{response.text}"
 
 
-def read_edit(reply: str, pack: Pack) -> Edit:
+def read_edit(reply: str, pack: Pack, fixed: set[str]) -> Edit:
+    """Read the builder's reply, or raise `NoEdit` with the cause."""
     answer = split_reasoning(reply).content
     try:
         fields = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]
@@ -92,7 +112,10 @@ def read_edit(reply: str, pack: Pack) -> Edit:
         raise NoEdit("the reply held no JSON object with a name") from None
     words = "".join(c if c.isalnum() else " " for c in written.lower()).split()
     name = written if written in pack.lessons else "-".join(words)[:60]
-    if fields.get("action") == "delete":
+    is_deletion = fields.get("action") == "delete"
+    if name in fixed:
+        raise NoEdit(f"it would {'delete' if is_deletion else 'rewrite'} your own lesson {name!r}")
+    if is_deletion:
         if name not in pack.lessons:
             raise NoEdit(f"there is no lesson {name!r} to delete")
         return Edit(action="delete", name=name)

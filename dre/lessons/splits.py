@@ -1,8 +1,11 @@
-"""Questions to learn from, to gate on, and to test on. No table is in two of them."""
+"""Training, validation and test questions. No table is in two of them."""
 
 from pathlib import Path
 from typing import NamedTuple
 
+from scipy.cluster.hierarchy import DisjointSet
+
+from dre.answers import is_markable
 from dre.errors import InputError
 from dre.records import Record
 from dre.records.files import read_lines
@@ -16,17 +19,36 @@ class Splits(NamedTuple):
 
 
 def read_splits(path: Path, validation: float, test: float) -> Splits:
-    """Tables are dealt out in the order of their hashes, so the file's order does not matter."""
-    by_table: dict[str, list[Record]] = {}
+    """Split by table, in the order of the tables' hashes, so the file's order does not matter."""
+    records = []
     for line in read_lines(path):
         record = line.record()
         if not record.question or not record.gold:
             raise line.error("lessons need each record's question and gold answer")
+        if not is_markable(record):
+            raise line.error("lessons need answers that are right or wrong, and this is open-ended")
         record.responses = []
-        by_table.setdefault(table_key(record.table), []).append(record)
-    tables = [by_table[digest] for digest in sorted(by_table)]
-    gate, held = (max(1, round(share * len(tables))) for share in (validation, test))
-    if gate + held >= len(tables):
-        raise InputError(f"{path}: its {len(tables)} tables are too few to give each split one")
-    parts = tables[gate + held :], tables[held : gate + held], tables[:held]
-    return Splits(*([record for table in part for record in table] for part in parts))
+        records.append(record)
+    groups = _linked_by_tables(records)
+    held_out, gated = (max(1, round(share * len(groups))) for share in (test, validation))
+    if held_out + gated >= len(groups):
+        raise InputError(
+            f"{path}: its {len(groups)} tables, or groups of tables that questions share, "
+            "are too few to give each split one"
+        )
+    parts = groups[held_out + gated :], groups[held_out : held_out + gated], groups[:held_out]
+    return Splits(*([record for group in part for record in group] for part in parts))
+
+
+def _linked_by_tables(records: list[Record]) -> list[list[Record]]:
+    """Group the records that share a table, directly or through other records."""
+    keys = [[table_key(table) for table in record.tables] for record in records]
+    linked = DisjointSet(key for each in keys for key in each)
+    for first, *others in keys:
+        for other in others:
+            linked.merge(first, other)
+    lowest = {key: min(subset) for subset in linked.subsets() for key in subset}
+    groups: dict[str, list[Record]] = {}
+    for record, each in zip(records, keys, strict=True):
+        groups.setdefault(lowest[each[0]], []).append(record)
+    return [groups[key] for key in sorted(groups)]

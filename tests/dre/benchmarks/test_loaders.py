@@ -1,5 +1,6 @@
-"""Each loader, on a few made-up examples in its makers' format."""
+"""Each loader, on a few made-up examples in its official format."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -38,13 +39,13 @@ def test_wtq_undoes_its_own_escapes(tmp_path):
     assert loaded.table.rows == [['"Low"\nlive', "7\\8"]]
 
 
-def test_tablebench_has_a_split_with_exact_answers(tmp_path):
+def test_tablebench_leaves_out_charts_and_has_a_split_with_exact_answers(tmp_path):
     shared = {"id": "x", "qsubtype": "", "question": "q", "answer": "5"}
     shared["table"] = {"columns": ["a"], "data": [[1.5]]}
-    lines = "\n".join(json.dumps(shared | {"qtype": t}) for t in ("DataAnalysis", "FactChecking"))
-    assert only("tablebench", tmp_path, {"TableBench.jsonl": lines}, "exact").table.rows == [
-        ["1.5"]
-    ]
+    types = ["DataAnalysis", "FactChecking", "Visualization"]
+    files = {"TableBench.jsonl": "\n".join(json.dumps(shared | {"qtype": t}) for t in types)}
+    assert only("tablebench", tmp_path, files, "exact").table.rows == [["1.5"]]
+    assert [each.qtype for each in load_benchmark("tablebench", tmp_path)] == types[:2]
 
 
 def test_finqa_takes_the_executed_answer_and_the_text(tmp_path):
@@ -70,6 +71,20 @@ def test_scitab(tmp_path):
     assert (loaded.question, loaded.gold, loaded.table.title) == ("c", ["refutes"], "T")
 
 
+@pytest.mark.parametrize(
+    ("caption", "context"),
+    [("Scores.", None), ("Bold is significant.", "These cells are in bold: row 1, F1.")],
+)
+def test_scitab_markers_are_not_cell_text(tmp_path, caption, context):
+    example = {"id": "x", "claim": "[CONTINUE] c", "label": "refutes", "table_caption": caption}
+    example["table_column_names"] = ["[EMPTY]", "<italic>F</italic>1", "[BOLD] Dev  [ITALIC] r"]
+    example["table_content_values"] = [["[CLS] pooling", "[BOLD] 71.2", "[EMPTY]"]]
+    loaded = only("scitab", tmp_path, {"sci_tab.json": [example]})
+    assert loaded.table.header == ["", "F1", "Dev r"]
+    assert loaded.table.rows == [["[CLS] pooling", "71.2", ""]]
+    assert (loaded.question, loaded.context) == ("c", context)
+
+
 def test_tabfact(tmp_path):
     files = {"tokenized_data/test_examples.json": {"t.csv": [["c"], [0], "T"]}}
     loaded = only("tabfact", tmp_path, files | {"data/all_csv/t.csv": 'a#b\n"x#1 , 2\n'})
@@ -86,6 +101,9 @@ def test_hitab_joins_the_levels_of_its_header(tmp_path):
     example = {"id": "x", "table_id": "1", "question": "q", "answer": [2.0]}
     loaded = only("hitab", tmp_path, {"test_samples.jsonl": example, "tables/raw/1.json": table})
     assert (loaded.table.header, loaded.gold) == (["", "east / men", "east / women"], ["2.0"])
+    corrected = {"test_samples_qualitycheck.jsonl": example | {"answer": [1.0]}}
+    assert only("hitab", tmp_path, corrected, "test_qualitycheck").gold == ["1.0"]
+    assert only("hitab", tmp_path, {}).gold == ["2.0"]
 
 
 def test_totto_names_highlighted_cells_past_a_merged_one(tmp_path):
@@ -115,9 +133,14 @@ def test_a_release_is_downloaded_once_and_a_failure_leaves_nothing(server, monke
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, content in WTQ.items():
             zipped.writestr(f"Release/{name}", content)
-    monkeypatch.setitem(BENCHMARKS, "wtq", replace(BENCHMARKS["wtq"], url=f"{server.url}/r.zip"))
+    checksum = hashlib.sha256(archive.getvalue()).hexdigest()
+    served = replace(BENCHMARKS["wtq"], url=f"{server.url}/r.zip", checksum=checksum)
+    monkeypatch.setitem(BENCHMARKS, "wtq", served)
     server.script = lambda path: (404, {})
     with pytest.raises(InputError, match=r"cannot be downloaded.*--from"):
+        list(load_benchmark("wtq"))
+    server.script = lambda path: b"another file"
+    with pytest.raises(InputError, match="does not match the known hash"):
         list(load_benchmark("wtq"))
     server.script = lambda path: asked.append(path) or archive.getvalue()
     assert [len(list(load_benchmark("wtq"))) for _ in range(2)] == [1, 1]

@@ -3,8 +3,11 @@ import re
 
 import pytest
 
-from dre.lessons.pack import read_pack
-from tests.fake_server import prompt_of
+from dre import Record, Sampling
+from dre.lessons.pack import Pack, read_pack
+from dre.lessons.proposing import request_for
+from dre.lessons.splits import read_splits
+from tests.fake_server import completion, prompt_of
 from tests.support import dre, dre_json, read_jsonl, write_jsonl
 
 
@@ -138,3 +141,82 @@ def test_a_reply_that_is_no_edit_is_logged(build, server, tmp_path):
     assert build("--proposals", 2)["accepted"] == 0
     errors = [each["error"] for each in read_jsonl(tmp_path / "pack/build/proposals.jsonl")]
     assert errors == ["the reply held no JSON object with a name"] * 2
+
+
+MINE = "---\nname: harms\ndescription: Mine\ncategory: reading\n---\n\nMy own advice.\n"
+
+
+@pytest.mark.parametrize("action", ["delete", "write"])
+def test_a_users_own_lesson_is_never_changed(build, server, tmp_path, action):
+    (tmp_path / "pack").mkdir()
+    (tmp_path / "pack/mine.md").write_text(MINE)
+    world = World("harms")
+    server.script = lambda body: world(body).replace('"write"', f'"{action}"')
+    assert build("--proposals", 1)["accepted"] == 0
+    assert (tmp_path / "pack/mine.md").read_text() == MINE
+    assert "your own lesson 'harms'" in dre("lessons", "show", tmp_path / "pack").stdout
+    assert any("<lessons_you_may_not_change>\nharms" in prompt_of(b) for b in server.bodies)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_built_lesson_becomes_the_users_once_edited(build, server, tmp_path, is_edited):
+    server.script = World("helps")
+    build("--proposals", 1)
+    path = tmp_path / "pack/helps.md"
+    if is_edited:
+        path.write_text(path.read_text().replace("name:", "# Checked in May.\nname:"))
+
+    def script(body):
+        """The lesson has come to do harm."""
+        if "response_format" in body:
+            return json.dumps({"action": "delete", "name": "helps"})
+        is_right = re.search(r"has crew\d+a", prompt_of(body)) is not None
+        return f"Final Answer: {0 if 'tools' in body else 140 if is_right else 275}"
+
+    server.script = script
+    build("--proposals", 2, "--no-cache")
+    assert path.exists() is is_edited
+
+
+def test_another_programs_build_folder_is_left_alone(build, tmp_path):
+    (tmp_path / "pack/build").mkdir(parents=True)
+    (tmp_path / "pack/build/settings.json").write_text('{"settings": {"theme": "dark"}}')
+    assert "settings.json: no build of lessons" in build(run=dre, expect=2).stderr
+    assert "dark" in (tmp_path / "pack/build/settings.json").read_text()
+
+
+def test_a_reply_cut_off_before_any_text_is_wrong_and_not_left_out(build, server):
+    world = World("helps")
+
+    def script(body):
+        is_plain = len(body["messages"]) == 1
+        is_cut = is_plain and re.search(r"has crew\d+a", prompt_of(body))
+        if is_cut:
+            return completion("", "length")
+        return "Final Answer: 275" if is_plain else world(body)
+
+    server.script = script
+    test = build("--proposals", 1)["test"]
+    assert (test["accuracy"]["without"], test["accuracy"]["with"]) == (0.5, 1)
+    assert test["dre_rate"]["without"] == 0
+
+
+def test_questions_that_share_any_table_stay_in_one_split(tmp_path):
+    def pair(first, second):
+        fields = question(first, 0)
+        return fields | {"table": None, "tables": [fields["table"], question(second, 0)["table"]]}
+
+    chains = [pair(3 * n + step, 3 * n + step + 1) for n in range(6) for step in (0, 1)]
+    splits = read_splits(write_jsonl(tmp_path / "q.jsonl", chains), 0.3, 0.3)
+    crews = [{table.rows[0][0] for each in part for table in each.tables} for part in splits]
+    assert [len(part) for part in crews] == [6, 6, 6]
+    assert len(set.union(*crews)) == 18
+
+
+def test_the_builder_sees_every_table_and_the_earlier_turns():
+    tables = {"Actuals": question(1, 0)["table"], "Targets": question(2, 0)["table"]}
+    history = [{"role": "user", "text": "Use the targets."}]
+    attempt = Record(tables=tables, history=history, question="Who?", responses=["crew1a"])
+    shown = request_for([attempt], Pack(), [], set(), Sampling()).messages[1].content
+    for words in ("Table 1: Actuals", "| crew1a |", "Table 2: Targets", "Use the targets."):
+        assert words in shown

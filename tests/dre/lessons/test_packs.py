@@ -5,7 +5,7 @@ import openai
 import pytest
 
 from dre import InputError, Record
-from dre.lessons.pack import read_pack
+from dre.lessons.pack import Lesson, read_pack, save_edit
 from dre.llm import CallOptions, Session
 from dre.llm.briefing import load_briefing
 from dre.pipeline.generate import Generate
@@ -192,3 +192,10 @@ def test_only_a_lasting_refusal_turns_tools_off(pack, server, status, complaint,
 
     asyncio.run(ask_in_turn())
     assert sum("tools" in body for body in server.bodies) == offered
+
+
+def test_a_written_lesson_reads_back(tmp_path):
+    body = "Check twice 🔍.\n\n---\n\nname: other"
+    written = Lesson(name="no", description="Use: 1e3 🔍 " * 12, category="reading", body=body)
+    save_edit(tmp_path, "no", written)
+    assert read_pack(tmp_path).lessons == {"no": written}
