@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from dre.llm.probing import PROBE_TEXT
+
 CUT = object()  # closes the connection without a reply
 
 
@@ -32,7 +34,11 @@ def prompt_of(body):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """`script(body)` returns a text, a whole reply, `(status, reply)`, `Events` or `CUT`."""
+    """`script(body)` returns a text, a whole reply, `(status, reply)`, `Events` or `CUT`.
+
+    What a client asks about the server itself is not scripted or recorded. It goes to `routes`, a
+    function for each path, and by default finds a server with no renderer whose prompts agree.
+    """
 
     request_queue_size = 512
     daemon_threads = True
@@ -41,6 +47,7 @@ class FakeServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.latency = script, latency
         self.bodies, self.headers, self.busy, self.most_busy = [], [], 0, 0
+        self.routes = {}
         self.abandoned = threading.Event()  # a client left in mid-stream
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -63,11 +70,20 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self._send(self.server.script(self.path))
+        if self.headers.get("User-Agent", "").startswith("dre/") or self.path in self.server.routes:
+            self._route(None, (404, {}))
+        else:
+            self._send(self.server.script(self.path))
 
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in ("/tokenize", "/detokenize", "/apply-template"):
+            self._route(body, (404, {}))
+            return
+        if PROBE_TEXT in json.dumps(body):
+            self._route(body, completion("Yes"))
+            return
         with server.lock:
             server.bodies.append(body)
             server.headers.append({name.lower(): value for name, value in self.headers.items()})
@@ -78,6 +94,10 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.busy -= 1
         self._send(completion(reply) if isinstance(reply, str) else reply)
+
+    def _route(self, body, default):
+        route = self.server.routes.get(self.path)
+        self._send(route(body) if route else default)
 
     def _send(self, reply):
         if reply is CUT:
@@ -93,6 +113,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(data)))
             self.send_header("Retry-After-Ms", "1")
+            if status == 307:
+                self.send_header("Location", reply)
             self.end_headers()
             self.wfile.write(data)
 

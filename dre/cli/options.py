@@ -25,6 +25,9 @@ Output = Annotated[Path, Option("-o", "--output", metavar="OUT", help="The file 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an output from another run.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 JudgeString = Annotated[str, Option("--judge", metavar="J", help="The judge.")]
+RunName = Annotated[
+    str | None, Option("--run", metavar="NAME", help="Name the run, to score it apart from others.")
+]
 Jobs = Annotated[
     int | None, Option(min=1, help="Processes for the cells judge. [default: all cores]")
 ]

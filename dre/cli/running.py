@@ -10,8 +10,9 @@ import typer
 
 from dre.cli.options import FAILED_CALLS, print_json
 from dre.llm import Session
-from dre.pipeline import Stage, run_stage, workers
-from dre.records.files import read_lines, read_records
+from dre.pipeline import Stage, run_stage
+from dre.pipeline.runner import dry_run_stage
+from dre.records.files import read_records
 from dre.report.terminal import plain
 
 _Result = TypeVar("_Result")
@@ -42,12 +43,8 @@ def run_over_file(
     overwrite: bool,
     jobs: int | None = None,
 ) -> None:
-    async def rehearse() -> None:
-        for line in read_lines(source):
-            await workers.process(stage, line, "")
-
     if session.options.dry_run:
-        run_in(session, rehearse())
+        run_in(session, dry_run_stage(stage, [source]))
         return
     ahead = session.options.records_ahead
     work = run_stage(

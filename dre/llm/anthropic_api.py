@@ -1,40 +1,37 @@
 """Anthropic's API."""
 
 import json
+import re
 from typing import Any
 
 import anthropic
 
-from dre.llm.calls import (
-    CallFailed,
-    Completion,
-    Message,
-    Request,
-    ToolCall,
-    with_reasoning,
-)
-from dre.llm.http_errors import ErrorReader
+from dre.llm.calls import CallFailed, Completion, Message, Request, ToolCall, refuse_empty
+from dre.llm.endings import ending
+from dre.llm.endpoints import Endpoint
+from dre.llm.http_errors import HttpError
 from dre.llm.strings import ModelString
+from dre.llm.transport import Body, Transport, events_of, is_event_stream, json_of
+from dre.text.reasoning import reply_text
 
 _MAX_TOKENS = 32_000  # the API requires a bound, and thinking counts toward it
+_OUTPUT_LIMIT = re.compile(r"max_tokens: \d+ > (\d+)")
+_INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class AnthropicModel:
-    def __init__(self, string: ModelString, *, timeout: float, retries: int) -> None:
-        self._name = string.name
-        key = string.key("ANTHROPIC_API_KEY", "api.anthropic.com")
-        self._client = anthropic.AsyncAnthropic(
-            api_key=key or "none",
-            base_url=string.url,
-            timeout=anthropic.Timeout(timeout, connect=min(timeout, 10)),
-            max_retries=retries,
-        )
-        self._errors = ErrorReader(string.name, str(self._client.base_url), key)
-        self._has_structured_output = True
+    def __init__(
+        self, string: ModelString, endpoint: Endpoint, *, timeout: float, retries: int
+    ) -> None:
+        self._string = string
+        self._http = Transport(anthropic, string.name, endpoint, timeout=timeout, retries=retries)
+        self._max_tokens, self._has_structured_output = _MAX_TOKENS, True
 
-    def body(self, request: Request) -> dict[str, Any]:
+    def body(self, request: Request) -> Body:
         # Newer models refuse some sampling parameters, so only the user's are sent.
-        body = {"model": self._name, "max_tokens": _MAX_TOKENS, **request.sampling.given()}
+        body: Body = {"model": self._string.name, "max_tokens": self._max_tokens}
+        # Always streamed: a reply that may take over ten minutes must be.
+        body |= request.sampling.given() | {"stream": True}
         body.pop("seed", None)  # the API has none
         body["messages"] = [
             {"role": "user" if message.call_id else message.role, "content": _blocks(message)}
@@ -48,34 +45,45 @@ class AnthropicModel:
                 {"name": name, "description": description, "input_schema": schema}
                 for name, description, schema in request.tools
             ]
+        output: Body = {}
         if request.schema and self._has_structured_output:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-        return body
+            output["format"] = {"type": "json_schema", "schema": request.schema}
+        if effort := self._string.options.reasoning_effort:
+            output["effort"] = effort
+        return body | ({"output_config": output} if output else {})
 
     async def chat(self, request: Request) -> Completion:
-        body = self.body(request)
+        body, chosen = self.body(request), request.sampling.given()
         try:
-            reply = await self._client.post("/v1/messages", cast_to=object, body=body)
-        except anthropic.APIStatusError as error:
-            is_about_format = any(
-                word in error.message for word in ("output_config", "output format")
-            )
-            if error.status_code == 400 and is_about_format and "output_config" in body:
-                self._has_structured_output = False
+            response = await self._http.post("/v1/messages", body)
+        except HttpError as error:
+            self._learn_from(error)
+            if self.body(request) != body:
                 return await self.chat(request)
-            chosen = request.sampling.given()
-            raise self._errors.from_status(error.status_code, error.message, chosen) from None
-        except anthropic.APIConnectionError as error:
-            raise self._errors.from_connection(error) from None
-        except json.JSONDecodeError:
-            raise CallFailed("the reply was not valid JSON") from None
-        self._errors.note_answer()
-        if not isinstance(reply, dict):
-            raise self._errors.unusable("it does not answer as Anthropic's API does")
-        return _completion(reply)
+            raise self._http.errors.classify(error, [*chosen, "effort"]) from None
+        try:
+            is_streamed = is_event_stream(response)  # a gateway may answer in one piece
+            reply = _assembled(events_of(response)) if is_streamed else json_of(response)
+            if not isinstance(reply, dict):
+                raise self._http.errors.unusable("it does not answer as Anthropic's API does")
+            return refuse_empty(_completion(reply))
+        except (LookupError, TypeError, AttributeError, json.JSONDecodeError):
+            raise CallFailed("the reply held no message") from None
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._http.close()
+
+    def _learn_from(self, error: HttpError) -> None:
+        """Older models have no structured output, and a lower limit on tokens."""
+        if error.status != 400:
+            return
+        if (
+            re.search("output_config|output format", error.message)
+            and "effort" not in error.message
+        ):
+            self._has_structured_output = False
+        if limit := _OUTPUT_LIMIT.search(error.message):
+            self._max_tokens = min(self._max_tokens, int(limit[1]))
 
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
@@ -88,29 +96,41 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip())
 
 
-def _completion(reply: dict[str, Any]) -> Completion:
-    if reply.get("stop_reason") == "refusal":
-        raise CallFailed("the model refused")
-    if reply.get("stop_reason") == "schema_enforcement_failed":
-        raise CallFailed("the reply did not follow the schema")
+def _assembled(events: list[Body]) -> Body:
+    """The message that a stream's events add up to."""
+    message: Body = {"stop_reason": None, "usage": {}}
+    blocks: dict[int, Body] = {}
+    for event in events:
+        kind = event.get("type")
+        if kind == "message_start":
+            message["usage"] = event["message"].get("usage") or {}
+        elif kind == "content_block_start":
+            blocks[event["index"]] = event["content_block"]
+        elif kind == "content_block_delta":
+            block = blocks[event["index"]]
+            for name in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
+                block[name] = (block.get(name) or "") + event["delta"][name]
+        elif kind == "message_delta":
+            message["stop_reason"] = event["delta"].get("stop_reason")
+            counts = event.get("usage") or {}
+            message["usage"] |= {name: count for name, count in counts.items() if count}
+    for block in blocks.values():
+        if (arguments := block.pop("partial_json", "")) and message["stop_reason"] == "tool_use":
+            block["input"] = json.loads(arguments)
+    return message | {"content": list(blocks.values())}
+
+
+def _completion(reply: Body) -> Completion:
+    finish = ending(reply.get("stop_reason", "end_turn"))
     blocks, usage = reply.get("content") or [], reply.get("usage") or {}
-    reasoning, content = ("".join(b.get(kind, "") for b in blocks) for kind in ("thinking", "text"))
-    text = with_reasoning(reasoning, content)
-    uses = (block for block in blocks if block.get("type") == "tool_use")
+    uses = (block for block in blocks if block.get("type") == "tool_use" and finish == "stop")
     calls = tuple(ToolCall(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
-    is_cut = reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
-    if not text.strip() and not calls:
-        raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
     kept = [block for block in blocks if block.get("type") != "text" or block["text"].strip()]
-    original = json.dumps({"content": kept}) if calls else ""
-    inputs = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    prompt_tokens = sum(usage.get(name) or 0 for name in inputs)
-    output_tokens = usage.get("output_tokens") or 0
     return Completion(
-        text,
-        "length" if is_cut else "stop",
-        prompt_tokens,
-        output_tokens,
+        reply_text(reply, separator=""),
+        finish,
+        sum(usage.get(name) or 0 for name in _INPUT_TOKENS),
+        usage.get("output_tokens") or 0,
         calls=calls,
-        original=original,
+        original=json.dumps({"content": kept}) if calls else "",
     )

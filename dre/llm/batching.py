@@ -4,11 +4,23 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Protocol, TypeVar, TypeVarTuple
 
 from dre.llm.calls import CallFailed, Completion, Request
 
 _GATHERING_SECONDS = 0.02
+_Result = TypeVar("_Result")
+_Arguments = TypeVarTuple("_Arguments")
+
+
+def or_failure(
+    function: Callable[[*_Arguments], _Result], *arguments: *_Arguments
+) -> _Result | CallFailed:
+    """One request's failure is its result, so that the rest of its batch goes on."""
+    try:
+        return function(*arguments)
+    except CallFailed as failure:
+        return failure
 
 
 class Engine(Protocol):

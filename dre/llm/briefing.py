@@ -62,7 +62,7 @@ async def briefed_chat(
         said = Message("assistant", reply.text, original=reply.original)
         asked = replace(asked, messages=(*asked.messages, said, *results))
     reply = await model.chat(briefed(request, briefing, question, has_tools=False))
-    if not reply.text.strip():
+    if not reply.text.strip() and reply.finish != "length":
         raise CallFailed("the reply was empty")
     return replace(joined([*spent, reply]), text=reply.text)
 

@@ -1,4 +1,4 @@
-"""What goes to a model, what comes back, and the two ways that a call can fail."""
+"""What goes to a model, what comes back, and the ways that a call can fail."""
 
 import hashlib
 import json
@@ -25,11 +25,15 @@ class PromptTooLong(CallFailed):
 
 
 class NoTools(CallFailed):
-    """The server refused a request because of its tools. The message is its complaint."""
+    """The server refused a request because of its tools. The message is the server's."""
 
 
 class ModelUnusable(InputError):
     """A wrong key, name or URL: every call would fail, so the run stops."""
+
+
+class CannotContinue(ModelUnusable):
+    """Raw text cannot be continued as the model's own chat would go on. Chat still works."""
 
 
 class Sampling(BaseModel):
@@ -71,8 +75,8 @@ class ToolSupport:
     is_on: bool = True
     has_worked: bool = False
 
-    def note_refusal(self, complaint: str) -> None:
-        self.is_on = self.has_worked or "tool_use_failed" in complaint
+    def note_refusal(self, message: str) -> None:
+        self.is_on = self.has_worked or "tool_use_failed" in message
 
 
 class ToolCall(NamedTuple):
@@ -107,6 +111,8 @@ class Request:
     sample: int = 0
     attempt: int = 0
     tools: tuple[Tool, ...] = ()
+    # Ours, where `sampling` is the user's: a model that refuses them is asked without them.
+    defaults: Sampling = field(default_factory=Sampling)
 
     @property
     def estimated_tokens(self) -> int:
@@ -117,16 +123,16 @@ class Request:
 
     def parameters(self, defaults: Sampling | None = None) -> dict[str, Any]:
         """The sampling parameters, with a seed of its own for each sample and attempt."""
-        parameters = self.sampling.over(defaults or Sampling()).given()
+        parameters = self.sampling.over(self.defaults).over(defaults or Sampling()).given()
         if "seed" in parameters:
-            draw = f"{parameters['seed']} {self.sample} {self.attempt}".encode()
-            parameters["seed"] = int.from_bytes(hashlib.sha256(draw).digest()[:4]) >> 1
+            sample = f"{parameters['seed']} {self.sample} {self.attempt}".encode()
+            parameters["seed"] = int.from_bytes(hashlib.sha256(sample).digest()[:4]) >> 1
         return parameters
 
 
 @dataclass(frozen=True)
 class Completion:
-    text: str  # with any reasoning, between think tags
+    text: str  # with any reasoning, between think tags; at the token limit it may be empty
     finish: Literal["stop", "length"] = "stop"
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -148,6 +154,22 @@ class TextModel(Protocol):
 
     def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
         """What follows `request.prefix`, in pieces. The last piece says why it ended."""
+
+
+def refuse_empty(completion: Completion) -> Completion:
+    """An empty reply is a failed call, unless the model spent all its tokens on it."""
+    has_content = completion.text.strip() or completion.first_token or completion.calls
+    if not has_content and completion.finish != "length":
+        raise CallFailed("the reply was empty")
+    return completion
+
+
+def system_as_user(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For a chat template with no system role, such as Gemma 2's."""
+    if len(messages) < 2 or messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    return [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
 
 
 def joined(pieces: list[Completion]) -> Completion:

@@ -1,27 +1,60 @@
 """What else a model might have written at one place in its reply."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-Step = tuple[str, dict[str, float]]  # a token, and the log-probabilities of its candidates
+
+class Step(NamedTuple):
+    token: str  # the one that was written
+    candidates: Iterable[tuple[str, float]]  # each one's text and log-probability
 
 
 def candidates_after(marker: str, steps: Sequence[Step]) -> dict[str, float]:
-    """The texts that could follow the last `marker`; with no marker, that could open the reply."""
-    if not marker:
-        return steps[0][1] if steps else {}
-    lead, found, _ = "".join(token for token, _ in steps).rpartition(marker)
-    lead += found
-    candidates: dict[str, float] = {}
-    written, path = "", 0.0
-    for token, others in steps if found else ():
+    """The texts that could follow the last `marker`, or with no marker open the reply.
+
+    Vocabularies split words anywhere (Qwen's has "O" + "mitted"), so the candidate that was
+    written is given with the rest of its letters. Of the others, only the first token is known.
+    Tokens that give the same text pool their probability.
+    """
+    reply = "".join(step.token for step in steps)
+    ends = [found.end() for found in re.finditer(re.escape(marker), reply, re.IGNORECASE)]
+    if not ends:
+        return {}
+    start = ends[-1] if marker else 0
+    pooled: dict[str, float] = {}
+    position, path = 0, 0.0
+    for token, candidates in steps:
+        lead, position = reply[position : max(start, position)], position + len(token)
+        if position < start:
+            continue
         # A token may hold both the marker's end and what follows it, as ">clean" does.
-        if len(written + token) >= len(lead):
-            for other, logprob in others.items():
-                text = written + other
-                if text.startswith(lead) and text[len(lead) :].strip():
-                    candidates.setdefault(text[len(lead) :], path + logprob)
-            if (written + token)[len(lead) :].strip():
-                break
-            path += others.get(token, 0.0)
-        written += token
-    return candidates
+        chances = _pooled(candidates)
+        for text, logprob in chances.items():
+            if text.startswith(lead) and (rest := text[len(lead) :]).strip():
+                rest += _letters_at(reply, position) if text == token else ""
+                pooled[rest] = _add(pooled.get(rest, -math.inf), path + logprob)
+        if token[len(lead) :].strip():
+            break
+        path += chances.get(token, 0.0)
+    return pooled
+
+
+def _letters_at(reply: str, position: int) -> str:
+    """The rest of the word that ends a token, if it ends in a letter."""
+    found = re.compile(r"(?<=[^\W\d_])[^\W\d_]+").match(reply, position)
+    return found[0] if found else ""
+
+
+def _pooled(candidates: Iterable[tuple[str, float]]) -> dict[str, float]:
+    pooled: dict[str, float] = {}
+    for text, logprob in candidates:
+        if math.isfinite(logprob):
+            pooled[text] = _add(pooled.get(text, -math.inf), logprob)
+    return pooled
+
+
+def _add(first: float, second: float) -> float:
+    high, low = max(first, second), min(first, second)
+    return high + math.log1p(math.exp(low - high))

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers
 
+from dre.llm.batching import or_failure
 from dre.llm.calls import (
     MAX_TOKENS,
     OPEN_MODEL_DEFAULTS,
@@ -15,9 +16,11 @@ from dre.llm.calls import (
     ModelUnusable,
     PromptTooLong,
     Request,
+    refuse_empty,
 )
 from dre.llm.candidates import candidates_after
-from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
+from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt, render_chat
+from dre.llm.decoding import Decoder
 from dre.llm.strings import ModelString
 
 
@@ -29,21 +32,27 @@ class _Row:
     prompt: RawPrompt
     ids: list[int]
     parameters: dict[str, Any]
-    most_tokens: int
+    max_tokens: int
     generator: torch.Generator
-    likeliest: list[list[tuple[int, float]]] = field(default_factory=list)  # at each step
+    top_tokens: list[list[tuple[int, float]]] = field(default_factory=list)  # at each step
 
-    def draw(self, logits: torch.Tensor) -> int:
+    def sample(self, logits: torch.Tensor) -> int:
         """Sample from the row's own generator, so that its text does not depend on the batch."""
+        token = self._choose(logits)
         if self.request.top_logprobs:
-            top = logits.float().log_softmax(0).topk(self.request.top_logprobs)
-            self.likeliest.append(list(zip(top.indices.tolist(), top.values.tolist(), strict=True)))
+            logprobs = logits.float().log_softmax(0)
+            top = logprobs.topk(min(self.request.top_logprobs, len(logprobs))).indices.tolist()
+            listed = dict.fromkeys([*top, token])
+            self.top_tokens.append([(each, float(logprobs[each])) for each in listed])
+        return token
+
+    def _choose(self, logits: torch.Tensor) -> int:
         if not self.parameters["temperature"]:
             return int(logits.argmax())
         best = logits.float().topk(min(self.parameters["top_k"] or len(logits), len(logits)))
-        chances = (best.values.cpu() / self.parameters["temperature"]).softmax(0)
-        chances[chances.cumsum(0) - chances >= self.parameters["top_p"]] = 0
-        return int(best.indices[int(torch.multinomial(chances, 1, generator=self.generator))])
+        probabilities = (best.values.cpu() / self.parameters["temperature"]).softmax(0)
+        probabilities[probabilities.cumsum(0) - probabilities >= self.parameters["top_p"]] = 0
+        return int(best.indices[int(torch.multinomial(probabilities, 1, generator=self.generator))])
 
 
 class TransformersEngine:
@@ -63,23 +72,21 @@ class TransformersEngine:
         ends = self._model.generation_config.eos_token_id
         ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id}
         self._ends: list[int] = sorted(ends - {None})
+        self._decoder = Decoder(self._tokenizer)
         config = self._model.config.get_text_config()
         self._context = string.options.context or getattr(config, "max_position_embeddings", 32768)
 
     def run(self, requests: list[Request], stop: threading.Event) -> list[Completion | CallFailed]:
-        rows = [self._row(request) for request in requests]
-        fitting = [row for row in rows if row.most_tokens > 0]
+        rows = [or_failure(self._row, request) for request in requests]
+        fitting = [row for row in rows if isinstance(row, _Row)]
         outcomes = iter(self._generate_or_halve(fitting, stop) if fitting else [])
-        return [
-            next(outcomes)
-            if row.most_tokens > 0
-            else PromptTooLong(self._string.name, f"{len(row.ids)} tokens of {self._context}")
-            for row in rows
-        ]
+        return [next(outcomes) if isinstance(row, _Row) else row for row in rows]
 
     def _row(self, request: Request) -> _Row:
-        prompt = raw_prompt(self._tokenizer, request, self._string)
+        prompt = raw_prompt(render_chat(self._tokenizer, request, self._string), request.prefix)
         ids = self._tokenizer.encode(prompt.text, add_special_tokens=False, verbose=False)
+        if len(ids) >= self._context:
+            raise PromptTooLong(self._string.name, f"{len(ids)} tokens of {self._context}")
         parameters = request.parameters(OPEN_MODEL_DEFAULTS)
         left = parameters.get("max_tokens", MAX_TOKENS) - count_tokens(
             self._tokenizer, request.prefix
@@ -93,13 +100,14 @@ class TransformersEngine:
         self, rows: list[_Row], stop: threading.Event
     ) -> list[Completion | CallFailed]:
         try:
-            return [*map(self._completion, rows, self._generate(rows, stop))]
+            replies = zip(rows, self._generate(rows, stop), strict=True)
+            return [or_failure(self._completion, row, ids) for row, ids in replies]
         except torch.OutOfMemoryError:
             if len(rows) == 1:
                 return [PromptTooLong(self._string.name, "out of memory")]
         for row in rows:
             row.generator.manual_seed(row.parameters["seed"])
-            row.likeliest.clear()
+            row.top_tokens.clear()
         halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
         return [outcome for half in halves for outcome in self._generate_or_halve(half, stop)]
 
@@ -111,12 +119,12 @@ class TransformersEngine:
         )
         lengths = torch.tensor([len(row.ids) for row in rows], device=device)
         mask = torch.arange(width, device=device) >= width - lengths[:, None]
-        limits = torch.tensor([row.most_tokens for row in rows], device=device)
+        limits = torch.tensor([row.max_tokens for row in rows], device=device)
 
         def choose(_so_far: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
             forced = torch.full_like(logits, -torch.inf)
             for index, row in enumerate(rows):
-                forced[index, row.draw(logits[index])] = 0
+                forced[index, row.sample(logits[index])] = 0
             return forced
 
         def are_done(so_far: torch.Tensor, _scores: object) -> torch.Tensor:
@@ -134,24 +142,19 @@ class TransformersEngine:
             stopping_criteria=[are_done],
         )
         return [
-            new[width:][: row.most_tokens] for new, row in zip(output.tolist(), rows, strict=True)
+            new[width:][: row.max_tokens] for new, row in zip(output.tolist(), rows, strict=True)
         ]
 
-    def _completion(self, row: _Row, ids: list[int]) -> Completion | CallFailed:
+    def _completion(self, row: _Row, ids: list[int]) -> Completion:
         end = next((at for at, token in enumerate(ids) if token in self._ends), None)
-        text = self._tokenizer.decode(ids[:end], skip_special_tokens=True)
-        if not (text.strip() or row.request.prefix or row.request.top_logprobs):
-            return CallFailed("the reply was empty")
-        decode = self._tokenizer.decode
-        steps = [
-            (decode([token]), {decode([other]): logprob for other, logprob in reversed(others)})
-            for token, others in zip(ids, row.likeliest, strict=False)
-        ]
         used = len(ids) if end is None else end + 1
-        return Completion(
+        steps = [*map(self._decoder.step, ids[:used], row.top_tokens)]
+        text = self._decoder.text(ids[:end], is_continuation=bool(row.request.prefix))
+        completion = Completion(
             row.prompt.reply(text),
             "length" if end is None else "stop",
             len(row.ids),
             used,
             candidates_after(row.request.scored_after, steps),
         )
+        return completion if row.request.prefix else refuse_empty(completion)

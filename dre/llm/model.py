@@ -7,11 +7,13 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from dre.llm.cache import Cache
 from dre.llm.calls import (
     CallFailed,
+    CannotContinue,
     ChatModel,
     Completion,
     ModelUnusable,
@@ -44,17 +46,26 @@ class Model:
         connect: Callable[[], ChatModel] | None,  # None in a dry run
         cache: Cache | None,
         concurrency: int,
+        find_origin: Callable[[], list[str]] = list,
     ) -> None:
         self.string, self.usage = string, Usage()
         self.tools = ToolSupport(
             string.provider in ("openai", "anthropic") and string.options.tools
         )
-        self._connect, self._cache = connect, cache
+        self._connect, self._cache, self._find_origin = connect, cache, find_origin
         self._backend: ChatModel | None = None
         self._slots = asyncio.Semaphore(concurrency)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._fault, self._fault_until = "", 0.0
-        self._rehearsed: set[str] = set()
+        self._counted_keys: set[str] = set()
+
+    @cached_property
+    def origin(self) -> list[str]:
+        """What the string leaves unsaid: which weights, or which server. Often nothing.
+
+        It may ask the server, with its key, so read it only once all the run's models are named.
+        """
+        return self._find_origin()
 
     @property
     def identity(self) -> list[object]:
@@ -66,6 +77,9 @@ class Model:
             string.url,
             string.options.thinking,
             string.sampling.given(),
+            # These add nothing when unset, so that stored keys and runs still match.
+            *filter(None, [string.options.reasoning_effort]),
+            *self.origin,
         ]
 
     def is_cached(self, request: Request) -> bool:
@@ -98,7 +112,7 @@ class Model:
             return
         async with self._slot(request) as backend:
             if not isinstance(backend, TextModel) or self.string.is_hosted:
-                raise ModelUnusable(f"{self.string.name}: a hosted API cannot continue text")
+                raise CannotContinue(f"{self.string.name}: a hosted API cannot continue text")
             async with aclosing(backend.stream(self._with_own_sampling(request))) as stream:
                 async for piece in stream:
                     pieces.append(piece)
@@ -114,10 +128,10 @@ class Model:
             self.usage.too_long += 1
             raise PromptTooLong(self.string.name, detail)
         if self._connect is None:
-            if not self._cache or self._key(request) not in self._rehearsed:
+            if not self._cache or self._key(request) not in self._counted_keys:
                 self.usage.calls += 1
                 self.usage.prompt_tokens += request.estimated_tokens
-            self._rehearsed.add(self._key(request))
+            self._counted_keys.add(self._key(request))
             raise CallFailed("this is a dry run")
         async with self._slots:
             # Waiting calls share the fault. A later one tries again, as a server must.
@@ -127,6 +141,9 @@ class Model:
                 self._backend = self._backend or self._connect()
                 self.usage.calls += 1
                 yield self._backend
+            except CannotContinue:
+                self.usage.calls -= 1
+                raise
             except ModelUnusable as fault:
                 self._fault, self._fault_until = str(fault), time.monotonic() + _PAUSE_SECONDS
                 raise
@@ -140,12 +157,14 @@ class Model:
         return replace(request, sampling=self.string.sampling.over(request.sampling))
 
     def _key(self, request: Request) -> str:
-        call: list[object] = [request.chat(), request.sampling.given(), request.schema]
+        sampling = request.sampling.over(request.defaults)
+        call: list[object] = [request.chat(), sampling.given(), request.schema]
         if request.prefix is not None or request.top_logprobs:
             call.append([request.prefix, request.top_logprobs, self.string.options.tokenizer])
         if request.scored_after:
             call.append(request.scored_after)
         if request.tools:
             call.append(request.tools)
-        content = json.dumps([self.identity, call, request.sample, request.attempt], sort_keys=True)
+        identity = self.identity if self._cache else None  # which may have to hash the weights
+        content = json.dumps([identity, call, request.sample, request.attempt], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()

@@ -3,46 +3,62 @@
 import json
 from typing import Any
 
-from dre.llm.calls import CallFailed, Completion, ToolCall, with_reasoning
-from dre.llm.candidates import candidates_after
+from dre.llm.calls import CallFailed, Completion, ToolCall, refuse_empty
+from dre.llm.candidates import Step, candidates_after
+from dre.llm.endings import ending
+from dre.text.reasoning import reply_text
 
 
 def read_chat_completion(
-    reply: dict[str, Any], choice_index: int = 0, scored_after: str = ""
+    reply: dict[str, Any], choice_index: int = 0, scored_after: str = "", *, is_logged: bool = False
 ) -> Completion:
+    """Read one choice.
+
+    Args:
+        reply: A chat completion, or a text completion.
+        choice_index: Which choice.
+        scored_after: The text after which the candidate tokens are wanted.
+        is_logged: A log may have no finish reason. From a server, null marks an aborted reply.
+
+    Raises:
+        CallFailed: The reply is malformed, refused, empty or a fragment.
+    """
     try:
-        choice = reply["choices"][choice_index]
-        message, usage = (
-            choice.get("message") or {"content": choice["text"]},
-            reply.get("usage") or {},
+        choice, usage = reply["choices"][choice_index], reply.get("usage") or {}
+        reason = choice.get("finish_reason", "stop")
+        finish = ending(reason or "stop" if is_logged else reason)
+        message = (choice["message"] or {}) if "message" in choice else {"content": choice["text"]}
+        if message.get("refusal"):
+            raise CallFailed(f"the model refused: {message['refusal']}")
+        calls = calls_in(message)
+        completion = Completion(
+            reply_text(message),
+            finish,
+            int(usage.get("prompt_tokens") or 0),
+            int(usage.get("completion_tokens") or 0),
+            candidates_after(scored_after, _steps(choice)),
+            calls,
+            json.dumps(replayed(message)) if calls else "",
         )
-        # vLLM renamed `reasoning_content` to `reasoning`.
-        reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
-        text = with_reasoning(reasoning, message_text(message.get("content")))
-        steps = [
-            (
-                step.get("token", ""),
-                {each["token"]: each["logprob"] for each in step.get("top_logprobs", [])[::-1]},
-            )
-            for step in (choice.get("logprobs") or {}).get("content") or []
-        ]
-        first_token, calls = candidates_after(scored_after, steps), calls_in(message)
-    except (KeyError, IndexError, TypeError, AttributeError):
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         raise CallFailed("the reply held no message") from None
-    if message.get("refusal") or choice.get("finish_reason") == "content_filter":
-        raise CallFailed(f"the model refused: {message.get('refusal') or 'content filter'}")
-    is_cut = choice.get("finish_reason") == "length"
-    if not text.strip() and not first_token and not calls:
-        raise CallFailed("the reply was empty" + " at the token limit" * is_cut)
-    return Completion(
-        text,
-        "length" if is_cut else "stop",
-        usage.get("prompt_tokens") or 0,
-        usage.get("completion_tokens") or 0,
-        first_token,
-        calls,
-        json.dumps(replayed(message)) if calls else "",
-    )
+    return refuse_empty(completion)
+
+
+def is_from_ollama(reply: dict[str, Any]) -> bool:
+    return reply.get("system_fingerprint") == "fp_ollama"
+
+
+def _steps(choice: dict[str, Any]) -> list[Step]:
+    steps = []
+    for step in (choice.get("logprobs") or {}).get("content") or []:
+        token, listed = step.get("token", ""), step.get("top_logprobs") or []
+        # A sampled token may be outside the top few. Alone, it says nothing of the others.
+        if listed and all(each["token"] != token for each in listed):
+            listed = [*listed, step]
+        known = (each for each in listed if each.get("logprob") is not None)
+        steps.append(Step(token, [(each["token"], each["logprob"]) for each in known]))
+    return steps
 
 
 def calls_in(message: dict[str, Any]) -> tuple[ToolCall, ...]:

@@ -1,14 +1,14 @@
 """Parse `provider:name@url?key=value`."""
 
-import os
 import re
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dre.errors import InputError, describe_invalid
-from dre.llm.calls import ModelUnusable, Sampling
+from dre.llm.calls import Sampling
 
 PROVIDERS = ("openai", "anthropic", "hf", "vllm")
 FORMS = "openai:MODEL@URL, openai:MODEL, anthropic:MODEL, hf:NAME_OR_PATH or vllm:NAME_OR_PATH"
@@ -22,6 +22,7 @@ class ModelOptions(BaseModel):
     context: int | None = Field(default=None, ge=1)
     tokenizer: str | None = None
     thinking: bool | None = None
+    reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]+$")
     tools: bool = True
     batch_size: int = Field(default=8, ge=1)
     tensor_parallel_size: int = Field(default=1, ge=1)
@@ -40,16 +41,19 @@ class ModelString:
         is_openai = self.url is None or self.url.startswith("https://api.openai.com/")
         return self.provider == "anthropic" or (self.provider == "openai" and is_openai)
 
-    def key(self, vendor_variable: str, vendor_host: str) -> str:
-        """A vendor's key goes to another URL only if `key_env` names it."""
-        is_vendor = self.url is None or self.url.startswith(f"https://{vendor_host}/")
-        variable = self.options.key_env or (vendor_variable if is_vendor else SERVER_KEY)
-        key = os.environ.get(variable, "").strip()
-        if not key and variable != SERVER_KEY:
-            raise ModelUnusable(f"{self.name}: set the environment variable {variable} to your key")
-        if not key.isascii() or re.search(r"\s", key):
-            raise ModelUnusable(f"{self.name}: {variable} holds characters that no key has")
-        return key
+    def template_arguments(self) -> dict[str, Any]:
+        given = {
+            "enable_thinking": self.options.thinking,
+            "reasoning_effort": self.options.reasoning_effort,
+        }
+        return {name: value for name, value in given.items() if value is not None}
+
+    def reasoning_fields(self) -> dict[str, Any]:
+        """The same, as the fields of a chat request."""
+        fields = self.template_arguments()
+        if "enable_thinking" in fields:
+            fields["chat_template_kwargs"] = {"enable_thinking": fields.pop("enable_thinking")}
+        return fields
 
 
 def parse_model_string(string: str) -> ModelString:
@@ -67,7 +71,7 @@ def parse_model_string(string: str) -> ModelString:
         name, url = rest[: at.start()], _checked_url(rest[at.end() :], provider)
     values = dict(parse_qsl(query, keep_blank_values=True))
     if provider == "anthropic" and "thinking" in values:
-        raise InputError(f"{main}: the option 'thinking' is for open models' chat templates")
+        raise InputError(f"{main}: the option 'thinking' is for open models; use reasoning_effort")
     sampling = {key: values.pop(key) for key in list(values) if key in Sampling.model_fields}
     try:
         options = ModelOptions.model_validate(values)
@@ -78,13 +82,16 @@ def parse_model_string(string: str) -> ModelString:
         ) from None
 
 
-def _checked_url(url: str, provider: str) -> str:
+def is_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        is_valid = False
-    if not is_valid:
+        return False
+
+
+def _checked_url(url: str, provider: str) -> str:
+    if not is_url(url):
         raise InputError(f"{url!r} is not a URL like http://localhost:8000/v1")
     url = url.rstrip("/").removesuffix("/chat/completions")
     if provider == "anthropic":

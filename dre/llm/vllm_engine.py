@@ -1,8 +1,9 @@
 """vLLM's offline engine, in this process."""
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
+from dre.llm.batching import or_failure
 from dre.llm.calls import (
     OPEN_MODEL_DEFAULTS,
     CallFailed,
@@ -10,9 +11,11 @@ from dre.llm.calls import (
     ModelUnusable,
     PromptTooLong,
     Request,
+    refuse_empty,
 )
-from dre.llm.candidates import candidates_after
-from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt
+from dre.llm.candidates import Step, candidates_after
+from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt, render_chat
+from dre.llm.endings import ending
 from dre.llm.strings import ModelString
 
 
@@ -30,6 +33,8 @@ def sampling_arguments(request: Request, room: int, spent: int = 0) -> dict[str,
     allowed = parameters.get("max_tokens", room + spent) - spent  # vLLM's own default is 16
     parameters["max_tokens"] = min(max(allowed, 1), room)
     parameters["logprobs"] = request.top_logprobs or None
+    # Some vocabularies mark reasoning with special tokens.
+    parameters |= {"skip_special_tokens": False, "spaces_between_special_tokens": False}
     if request.schema:
         parameters["structured_outputs"] = {"json": request.schema}
     return parameters
@@ -41,6 +46,15 @@ def _sampling_params(arguments: dict[str, Any]) -> Any:
     if structure := arguments.get("structured_outputs"):
         arguments["structured_outputs"] = StructuredOutputsParams(**structure)
     return SamplingParams(**arguments)
+
+
+class _Row(NamedTuple):
+    """One request of a batch."""
+
+    request: Request
+    prompt: RawPrompt
+    ids: list[int]
+    arguments: dict[str, Any]
 
 
 class VllmEngine:
@@ -57,41 +71,43 @@ class VllmEngine:
             ) from None
 
     def run(self, requests: list[Request], _stop: threading.Event) -> list[Completion | CallFailed]:
-        tokenizer, context = self._llm.get_tokenizer(), self._llm.model_config.max_model_len
-        prompts = [raw_prompt(tokenizer, request, self._string) for request in requests]
-        ids = [tokenizer.encode(prompt.text, add_special_tokens=False) for prompt in prompts]
-        # One prompt that is too long would fail the whole batch.
-        fitting = [at for at, tokens in enumerate(ids) if len(tokens) < context]
-        spent = [count_tokens(tokenizer, request.prefix) for request in requests]
-        sampling = [
-            sampling_arguments(requests[at], context - len(ids[at]), spent[at]) for at in fitting
-        ]
-        outputs = self._llm.generate(
-            [{"prompt_token_ids": ids[at]} for at in fitting],
-            [_sampling_params(arguments) for arguments in sampling],
-            use_tqdm=False,
+        rows = [or_failure(self._row, request) for request in requests]
+        fitting = [row for row in rows if isinstance(row, _Row)]
+        outputs = iter(
+            self._llm.generate(
+                [{"prompt_token_ids": row.ids} for row in fitting],
+                [_sampling_params(row.arguments) for row in fitting],
+                use_tqdm=False,
+            )
         )
-        results: list[Completion | CallFailed] = [
-            PromptTooLong(self._string.name, f"{len(tokens)} tokens of {context}") for tokens in ids
+        return [
+            or_failure(_completion, row, next(outputs).outputs[0]) if isinstance(row, _Row) else row
+            for row in rows
         ]
-        for at, output in zip(fitting, outputs, strict=True):
-            results[at] = _completion(requests[at], prompts[at], len(ids[at]), output.outputs[0])
-        return results
+
+    def _row(self, request: Request) -> _Row:
+        tokenizer, context = self._llm.get_tokenizer(), self._llm.model_config.max_model_len
+        prompt = raw_prompt(render_chat(tokenizer, request, self._string), request.prefix)
+        ids = tokenizer.encode(prompt.text, add_special_tokens=False)
+        if len(ids) >= context:  # vLLM would fail the whole batch
+            raise PromptTooLong(self._string.name, f"{len(ids)} tokens of {context}")
+        spent = count_tokens(tokenizer, request.prefix)
+        return _Row(request, prompt, ids, sampling_arguments(request, context - len(ids), spent))
 
 
-def _completion(
-    request: Request, prompt: RawPrompt, size: int, reply: Any
-) -> Completion | CallFailed:
-    if not (reply.text.strip() or request.prefix or request.top_logprobs):
-        return CallFailed("the reply was empty")
+def _completion(row: _Row, reply: Any) -> Completion:
     steps = [
-        (step[token].decoded_token, {each.decoded_token: each.logprob for each in step.values()})
+        Step(
+            step[token].decoded_token,
+            [(each.decoded_token, each.logprob) for each in step.values()],
+        )
         for token, step in zip(reply.token_ids, reply.logprobs or [], strict=False)
     ]
-    return Completion(
-        prompt.reply(reply.text),
-        "length" if reply.finish_reason == "length" else "stop",
-        size,
+    completion = Completion(
+        row.prompt.reply(reply.text),
+        ending(reply.finish_reason),
+        len(row.ids),
         len(reply.token_ids),
-        candidates_after(request.scored_after, steps),
+        candidates_after(row.request.scored_after, steps),
     )
+    return completion if row.request.prefix else refuse_empty(completion)

@@ -211,7 +211,7 @@ def test_anthropic_gets_cache_markers_and_no_sampling_of_ours(server):
     (reply,) = chat(f"anthropic:claude@{server.url}", request)
     assert (reply.text, reply.prompt_tokens) == ("<think>\nHm.\n</think>\n\n7", 32)
     (body,) = server.bodies
-    assert set(body) == {"model", "max_tokens", "system", "messages", "output_config"}
+    assert set(body) == {"model", "max_tokens", "system", "messages", "output_config", "stream"}
     assert body["messages"][0]["content"] == [
         {"type": "text", "text": "table|", "cache_control": {"type": "ephemeral"}},
         {"type": "text", "text": "rest"},
@@ -226,13 +226,3 @@ def test_a_server_that_wants_max_completion_tokens_gets_it(server):
     server.script = lambda body: refusal if "max_tokens" in body else "7"
     assert chat(f"{server.model}?max_tokens=9")[0].text == "7"
     assert server.bodies[-1]["max_completion_tokens"] == 9
-
-
-@pytest.mark.parametrize(
-    ("stop", "cause"), [("schema_enforcement_failed", "schema"), ("max_tokens", "token limit")]
-)
-def test_anthropics_unusable_replies_are_named(server, stop, cause):
-    text = [{"type": "text", "text": "{"}] * (stop != "max_tokens")
-    server.script = lambda body: {"content": text, "stop_reason": stop}
-    with pytest.raises(CallFailed, match=cause):
-        chat(f"anthropic:fake@{server.url}")

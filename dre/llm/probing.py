@@ -1,0 +1,102 @@
+"""Find a renderer whose prompt is the server's own, or refuse to continue text."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+
+from dre.llm.calls import CallFailed, CannotContinue, Message, ModelUnusable, Request
+from dre.llm.chat_templates import load_tokenizer
+from dre.llm.http_errors import HttpError
+from dre.llm.openai_replies import is_from_ollama
+from dre.llm.renderers import LlamaCppRenderer, LocalRenderer, Renderer, Server, VllmRenderer
+from dre.llm.served import listed_model
+from dre.llm.transport import Body, json_of
+
+PROBE_TEXT = "Is the prompt the same?"
+# Several turns and no system message, so that a template's own additions show.
+_PROBE = Request(
+    (Message("user", "Hello."), Message("assistant", "Hello."), Message("user", PROBE_TEXT))
+)
+
+
+async def choose_renderer(server: Server, *, is_trusted: bool) -> Renderer:
+    """The server's own renderer if it has one, or else a tokenizer that is shown to agree with it.
+
+    Args:
+        server: The model to continue.
+        is_trusted: Whether the model's name came from the user, and so may be loaded as a
+            tokenizer. A proxy's clients are not trusted.
+    """
+    return await _own_renderer(server) or await _checked_tokenizer(server, is_trusted)
+
+
+async def _own_renderer(server: Server) -> Renderer | None:
+    reply = await _if_offered(server, "/tokenize")
+    if isinstance(tokens := reply.get("tokens"), list) and tokens:
+        renderer = VllmRenderer(reply.get("max_model_len"))
+        with suppress(HttpError, LookupError):
+            # Some tokenizers, such as Mistral's, do not read their special tokens from text.
+            if await renderer.count(server, await renderer.render(server, _PROBE)) == len(tokens):
+                return renderer
+    reply = await _if_offered(server, "/apply-template")
+    return LlamaCppRenderer() if isinstance(reply.get("prompt"), str) else None
+
+
+async def _if_offered(server: Server, route: str) -> Body:
+    """A route that fails is taken as absent. If the server is at fault, its chat will show it."""
+    with suppress(HttpError, CallFailed):
+        return await server.post(server.beside(route), **server.chat_fields(_PROBE))
+    return {}
+
+
+async def _checked_tokenizer(server: Server, is_trusted: bool) -> Renderer:
+    """Ask for one token through each route, and compare the sizes of the two prompts."""
+    name = server.string.name
+    chat = await server.post("/chat/completions", **server.chat_fields(_PROBE), max_tokens=1)
+    if is_from_ollama(chat):
+        raise CannotContinue(f"{name}: Ollama applies the chat template to raw text too")
+    renderer = LocalRenderer(await _tokenizer(server, is_trusted))
+    try:
+        prompt = await renderer.render(server, _PROBE)
+    except ModelUnusable as error:
+        raise CannotContinue(str(error)) from None
+    if not (expected := _prompt_tokens(chat)):
+        return renderer
+    try:
+        raw = await server.post("/completions", prompt=prompt, max_tokens=1, **renderer.fields)
+    except HttpError as error:
+        if error.status in (400, 404, 405, 422, 501):
+            raise CannotContinue(f"{name}: the server refuses raw completions") from None
+        raise
+    found, opening = _prompt_tokens(raw) or expected, renderer.tokenizer.bos_token
+    if found == expected:
+        return renderer
+    if found == expected + 1 and opening and prompt.startswith(opening):
+        return replace(renderer, added_by_server=opening)
+    raise CannotContinue(
+        f"{name}: the server's chat template is not the tokenizer's "
+        f"(one chat takes {expected} tokens there, and {found} as raw text)"
+    )
+
+
+async def _tokenizer(server: Server, is_trusted: bool) -> object:
+    string = server.string
+    if string.options.tokenizer:  # the user's error if it cannot be loaded
+        return await asyncio.to_thread(load_tokenizer, string.options.tokenizer)
+    listed: Body = {}
+    with suppress(HttpError, CallFailed):
+        listed = listed_model(json_of(await server.http.send("/models", None)), string.name)
+    names = [string.name] * is_trusted + [listed.get("root") or listed.get("id")]
+    cause = f"{string.name}: the server names no tokenizer for it"
+    for name in dict.fromkeys(each for each in names if isinstance(each, str)):
+        try:
+            return await asyncio.to_thread(load_tokenizer, name)
+        except ModelUnusable as error:
+            cause = str(error)
+    raise CannotContinue(cause)
+
+
+def _prompt_tokens(reply: Body) -> int:
+    usage = reply.get("usage")
+    count = usage.get("prompt_tokens") if isinstance(usage, dict) else None
+    return count if isinstance(count, int) else 0
