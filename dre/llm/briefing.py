@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from dre.llm.calls import CallFailed, Completion, Message, NoTools, Request, Tool, ToolCall, joined
 from dre.llm.model import Model
 
-MOST_ROUNDS = 4
+MAX_ROUNDS = MOST_ROUNDS = 4
 
 
 class Briefing(Protocol):
@@ -49,7 +49,7 @@ async def briefed_chat(
     """A model that has no tools, or that never stops calling them, is told all at once."""
     spent: list[Completion] = []
     asked = briefed(request, briefing, question, has_tools=True)
-    for _ in range(MOST_ROUNDS if model.tools.is_on else 0):
+    for _ in range(MAX_ROUNDS if model.tools.is_on else 0):
         try:
             spent.append(reply := await model.chat(asked))
         except NoTools as refusal:
