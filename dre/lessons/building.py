@@ -17,7 +17,7 @@ from dre.lessons.pack import Pack, read_pack
 from dre.lessons.proposing import NoEdit, is_good, read_edit, request_for
 from dre.lessons.splits import Splits
 from dre.llm import CallFailed, Model
-from dre.llm.briefing import MOST_ROUNDS
+from dre.llm.briefing import MAX_ROUNDS
 from dre.llm.calls import PromptTooLong
 from dre.pipeline.annotate import Annotate
 from dre.pipeline.generate import Generate
@@ -62,7 +62,7 @@ class Build:
 
     def can_afford(self, responses: int) -> bool:
         """Whether the budget covers these, if each reads lessons in every round and is judged."""
-        rounds = MOST_ROUNDS * self.generate.model.tools.is_on
+        rounds = MAX_ROUNDS * self.generate.model.tools.is_on
         return responses * (1 + rounds + (not self.annotate.is_cpu_bound)) <= self.calls_left()
 
     async def run(self, journal: Journal) -> Result:

@@ -1,0 +1,1 @@
+"""`dre` inside other evaluation tools: an Inspect scorer and a promptfoo assertion."""
