@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from dre.answers.units import Scales, is_known_unit, normal_unit
-from dre.text.numbers import CURRENCIES, parse_quantity
+from dre.text.numbers import CURRENCIES, ORDINAL_WORDS, parse_quantity
 
 _MAX_PLACES = 5  # FinQA rounds its executed answers to five
 _BOUNDS = {
@@ -23,7 +23,10 @@ _RISE, _FALL = "increase|rise|growth|gain", "decrease|decline|drop|fall|reductio
 _CHANGE = re.compile(
     rf"(?i)^(?:an? )?(?:({_RISE})|({_FALL}))d? (?:of|by) | (?:({_RISE})|({_FALL}))$"
 )
-_NO_UNIT = re.compile(r"\b(?:or|not|than|is|are|was|were|for|at|from|on|to|the)\b|\bin ")
+_MOVED_UNIT = re.compile(r"([A-Z]{3}) ?(\d.*)|(.*\d) \((.+)\)")  # "USD 5" and "5 (km)"
+_NO_UNIT = re.compile(
+    r"\b(?:or|not|than|is|are|was|were|ha[sd]|have|for|at|from|on|to|the)\b|\bin "
+)
 
 
 class Amount(NamedTuple):
@@ -36,7 +39,7 @@ class Amount(NamedTuple):
 
     @property
     def is_money(self) -> bool:
-        return len(self.unit) == 1 and self.unit in CURRENCIES
+        return self.unit.endswith(tuple(CURRENCIES))
 
     @property
     def places(self) -> int:
@@ -54,12 +57,17 @@ def read_amount(text: str) -> Amount | None:
         text, bound = _BOUND.sub("", text, count=1), list(_BOUNDS)[(match.lastindex or 1) - 1]
     if match := _CHANGE.search(text):
         text, direction = _CHANGE.sub("", text, count=1), 1 if match[1] or match[3] else -1
-    if not (quantity := parse_quantity(text)):
+    if (moved := _MOVED_UNIT.fullmatch(text)) and is_known_unit(unit := moved[1] or moved[4]):
+        text = f"{moved[2] or moved[3]} {unit}"
+    if not (quantity := parse_quantity(str(ORDINAL_WORDS.get(text.lower(), text)))):
         return None
     words = quantity.unit.partition(" ")[2] if quantity.scale else quantity.unit
     if words and not is_known_unit(words) and not _is_plain_unit(text[-len(words) - 1 :]):
         return None
-    unit = "%" if quantity.is_percent else quantity.currency or normal_unit(words)
+    unit = normal_unit(words)
+    if quantity.is_percent or quantity.currency:
+        dollar = re.search(r"\b[RCA]\$", text)  # not the US dollar
+        unit = "%" if quantity.is_percent else dollar[0] if dollar else quantity.currency
     may_be_name = re.fullmatch(r"\d+[A-Za-z]", text) is not None
     return Amount(quantity.value, quantity.scale, unit, bound, direction, may_be_name)
 

@@ -19,7 +19,9 @@ _SameAmount = Callable[[Amount, Amount, Callable[[], Scales]], bool]
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("´`’'", "") | {"&": " and "})
 _ACCENT = re.compile("[\u0300-\u0337\u0339-\u036f]")  # all but the stroke of "≠"
 # Punctuation that changes the meaning: "1.5", "3-1", "-2", "A-", "A*", "C#", "5%".
-_MEANINGFUL = re.compile(r"(?<=\d)[.:/-](?=\d)|(?<![^\s(])-(?=\d)|(?<=\w)-(?![^\s)])|[#%]|\b\w\*$")
+_MEANINGFUL = re.compile(
+    r"(?<=\d)[.:/-](?=\d)|(?<![^\s(])-(?=\d)|\b[a-z]{1,3}-(?![^\s)])|\d-$|[#%]|\b\w\*$"
+)
 
 
 class Matcher:

@@ -1,15 +1,19 @@
 """Choose the answer among the fields of a JSON reply."""
 
+import ast
 import json
 import re
+from contextlib import suppress
 
 from dre.answers.amounts import read_amount
+from dre.answers.markup import MAX_ANSWER_CHARACTERS
 from dre.answers.question import Question
+from dre.answers.sentence import prose_lines
 from dre.io.files import WrittenNumber
 from dre.tables.table import cell_text
 
-_FENCED = re.compile(r"```(?:json)?\s*([\[{](?:(?!```).)*)```[^`]{0,200}\Z", re.DOTALL)
-_OPENS_LINE = re.compile(r"^[\[{]", re.MULTILINE)
+_FENCE = re.compile(r"```\w*")
+_OPENING = re.compile(r"^\[|\{(?=\s*[\"'])", re.MULTILINE)
 _ANSWER_KEY = re.compile(
     r"(?i)(?:final|the)?[_ ]?(?:answers?|results?|values?|output|response|solution|verdict|label"
     r"|prediction|conclusion|final)|答案|结果"
@@ -23,16 +27,20 @@ _MAX_TRIES = 20
 
 
 def closing_json(text: str) -> object:
-    """The JSON object or array that the text ends with, or None."""
-    fenced = _FENCED.search(text) if "```" in text else None
-    body = (fenced[1] if fenced else text).strip()
-    if not body.endswith(("}", "]")):
+    """The JSON object or array, or Python's spelling of one, that is the reply or ends it."""
+    end = max(text.rfind("}"), text.rfind("]")) + 1
+    after = text[end:].strip()
+    is_commented = after.startswith("```") and text.lstrip().startswith("```")
+    is_followed = after.startswith(")") or prose_lines(_FENCE.sub("", after))
+    if not end or (is_followed and not is_commented):
         return None
-    for opening in list(_OPENS_LINE.finditer(body))[:_MAX_TRIES]:
-        try:
-            return json.loads(body[opening.start() :], strict=False, parse_float=WrittenNumber)
-        except (ValueError, RecursionError):
-            continue
+    for opening in list(_OPENING.finditer(text, 0, end))[:_MAX_TRIES]:
+        written = text[opening.start() : end]
+        with suppress(ValueError, RecursionError):
+            return json.loads(written, strict=False, parse_float=WrittenNumber)
+        if re.match(r"\[?\{?'", written) and len(written) < MAX_ANSWER_CHARACTERS:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return json.loads(json.dumps(ast.literal_eval(written)))
     return None
 
 

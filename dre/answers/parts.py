@@ -23,17 +23,23 @@ _ASIDE = re.compile(
     r"|followed|compared|respectively|overall|altogether|while|though|although|[a-z]{3,}ing \w+"
     r"|[a-z]{3,}ed (?:at|in|by|on))\b"
 )
-_BREAK = re.compile(rf"(?:,| [-–]| ?—|;|:|(?= {_REASON})|(?= in total\b)) |—|[，；]")
+_BREAK = re.compile(rf"(?:,| [-–]| ?—|;|:|(?= {_REASON})|(?= in total\b| with )) |—|[，；]")
 _LABELLED = re.compile(r"(?P<about>[^:]{1,100}): (?P<value>.+)")
 _QUALIFIED = re.compile(
     r"(?P<value>.+?) (?P<about>(?:for|in|of|at|from|on|during|across|more|fewer)\b(?! \d{1,3}\b).*)"
 )
-_HEDGE = re.compile(r"(?i)(?:or|but|no|wait|actually|maybe|perhaps)\b")
+_CORRECTION = re.compile(r"(?i)(?:or|no|wait|maybe|perhaps|(?:but )?actually)\b")
+# Words that a name or a number in a list seldom has.
+_PROSE = re.compile(
+    r"^(?:I|hence|thus|therefore)\b|^[a-z]+ly$"
+    r"|^[a-z].*\b(?:than|its|their|behind|below|above|half|[a-z]+ed \d+)\b"
+)
 
 
 def split_parts(answer: str, cells: CellTexts) -> list[str]:
     """Split at separators, except inside a number, a date, brackets or one cell's text."""
-    if answer in cells:
+    has_decimal_comma = re.fullmatch(r"-?\d+,\d\d? ?[^\d,]+", answer) and read_amount(answer)
+    if answer in cells or has_decimal_comma:
         return [answer]
     if bracketed := re.fullmatch(r"\[+([^\[\]]*)\]+", answer):
         answer = bracketed[1]
@@ -85,11 +91,11 @@ def without_clause(answer: str, cells: CellTexts) -> str:
 
 def _is_clause(tail: str, cells: CellTexts) -> bool:
     following = tidy(_SEPARATOR.split(tail, maxsplit=1)[0])
-    if _HEDGE.match(tail) or following in cells or tidy(tail) in cells:
+    if _CORRECTION.match(tail) or is_value(following, cells) or tidy(tail) in cells:
         return False
+    is_prose = _PROSE.search(following) or (len(following.split()) > 2 and VERB.search(following))
     if tail.startswith("and "):
-        return VERB.search(following) is not None
-    is_prose = len(following.split()) > 2 and VERB.search(following)
+        return bool(is_prose)
     return bool(_ASIDE.match(tail) or is_prose or re.match("因为|即|也就是|共", tail))
 
 

@@ -13,6 +13,7 @@ from dre.answers.question import Question
 from dre.answers.sentence import answering_sentence, core_answer, prose_lines, sentences_of
 from dre.text.reasoning import Reply
 
+_MAX_LIST_ITEMS = 500
 _NUMBER_WITH_UNIT = re.compile(r"(\S*\d) [a-z ]+")
 
 
@@ -83,7 +84,7 @@ def _marked(reply: Reply, question: Question) -> str | list[str] | None:
 
 def _closing_list(content: str, question: Question, cells: CellTexts) -> list[str] | None:
     """The items of a list of values that ends the reply, after a line such as "They are:"."""
-    lines = prose_lines(content)
+    lines = prose_lines(content)[-_MAX_LIST_ITEMS:]
     lead = next((at for at in reversed(range(len(lines))) if not bullet_list([lines[at]])), -1)
     if lead >= 0 and not tidy(lines[lead]).endswith(":"):
         return None

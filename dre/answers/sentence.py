@@ -20,15 +20,17 @@ _NUMBER = re.compile(
     rf"|\b(?:{'|'.join(NUMBER_WORDS)})\b(?!-))(?= (?P<unit>[a-z]+)\b|)"
 )
 _PLEASANTRY = re.compile(
-    r"(?i)\W*(?:let me know|i hope|hope this|is there anything|note\b|would you like|if you)"
+    r"(?i)\W*(?:let me know|i hope|hope th(?:is|at)|is there anything|note\b|would you like|if you)"
 )
 _CONCLUDING = re.compile(r"(?i)\W*(?:therefore|thus|so|hence|in (?:conclusion|summary|short))\b")
+_PLANNING = re.compile(r"(?:To [a-z]+|First,|Let's|Let me|We need)\s")
 _DECLINING = re.compile(
     r"(?i)(?:sorry|i(?:'m| am)? (?:cannot|can't|unable|do not know|don't know))\b"
 )
 _FRAME = re.compile(
     r"(?i)^(?:(?:it|that)(?:['’]s| would be)|definitely|clearly|probably|only|so),? |!$"
 )
+_CONTRAST = re.compile(r"^(?:Compared|Unlike|Although|While|Besides|Ahead of|Apart from) [^,]+, ")
 _NEGATED = re.compile(r"(?i)\b(?:not|never|neither)\b|n't\b")
 _MAX_PHRASE_WORDS = 4
 _MAX_LINE_CHARACTERS = 2000
@@ -55,7 +57,11 @@ def answering_sentence(text: str, question: Question) -> str:
     sentences = [each for each in sentences_of(line) if not _PLEASANTRY.match(each)]
     return max(
         reversed(sentences),
-        key=lambda each: (bool(_CONCLUDING.match(each)), question.overlap(each)),
+        key=lambda each: (
+            not _PLANNING.match(each),
+            bool(_CONCLUDING.match(each)),
+            question.overlap(each),
+        ),
         default="",
     )
 
@@ -77,26 +83,44 @@ def core_answer(text: str, question: Question, cells: CellTexts, *, is_marked: b
     if "=" in plain and read_amount(result := tidy(re.split("[=≈]", plain)[-1])):
         plain = result
     if read_amount(plain):
-        return _without_echo(plain, question)
+        return _without_echo(plain, question, is_prose=False)
+    if name := _only_name(text, question, cells, is_marked=is_marked):
+        return name
     if _is_phrase(plain, question, cells, is_marked=is_marked):
         return plain
     core = _stressed(text, question, cells) or _from_sentence(plain, question, cells)
-    return _without_echo(core, question) if read_amount(core) and core not in cells else core
+    is_amount = read_amount(core) and core not in cells
+    return _without_echo(core, question, is_prose=True) if is_amount else core
 
 
-def _without_echo(amount: str, question: Question) -> str:
-    """ "5 players", to "how many players", repeats the question's word."""
+def _without_echo(amount: str, question: Question, *, is_prose: bool) -> str:
+    """Drop the "players" of "5 players" if the question asks how many players.
+
+    In prose, whatever is counted goes, and only a unit of measure stays.
+    """
     amount = FILLER.sub("", amount)
     number, _, unit = amount.partition(" ")
-    is_counted = (
-        "how many" in question and re.fullmatch("[a-z ]+", unit) and not is_known_unit(unit)
-    )
-    is_echo = is_counted or f"many {unit}" in question
-    return (
-        number
-        if is_echo and number[-1].isdigit() and unit.partition(" ")[0] not in SCALES
-        else amount
-    )
+    if not re.fullmatch("[A-Za-z ]+", unit) or unit.partition(" ")[0].lower() in SCALES:
+        return amount
+    is_counted = is_prose and "how many" in question and not is_known_unit(unit)
+    is_echo = is_counted or f"many {unit.lower()}" in question.text
+    return number if is_echo and number[-1].isdigit() else amount
+
+
+def _only_name(text: str, question: Question, cells: CellTexts, *, is_marked: bool) -> str:
+    """The one cell in a few words that add nothing to it: "the Cedar depot", "Cedar wins."."""
+    plain = tidy(text)
+    if question.wants_number or len(plain.split()) > 2 * _MAX_PHRASE_WORDS:
+        return ""
+    names = [each.text for each in cells.named_in(plain) if each.columns]
+    if len(names) != 1 or read_amount(names[0]) or _NEGATED.search(plain):
+        return ""
+    rest = plain.replace(names[0], " ")
+    is_sentence = not is_marked and re.search(r"[.!]\W*$|: ", text) and names[0] not in question
+    if is_sentence and not re.search(r"\d|\bor\b|\b[A-Z][a-z]+\b(?!['’:])", _FRAME.sub("", rest)):
+        return names[0]
+    words = set(re.findall(r"\w+", rest.casefold())) - {"the"}
+    return names[0] if words and question.asked_for([" ".join(words)]) and len(words) == 1 else ""
 
 
 def _is_phrase(plain: str, question: Question, cells: CellTexts, *, is_marked: bool) -> bool:
@@ -132,6 +156,7 @@ def _stressed(text: str, question: Question, cells: CellTexts) -> str:
 
 
 def _from_sentence(plain: str, question: Question, cells: CellTexts) -> str:
+    plain = _CONTRAST.sub("", plain)
     *lead, complement = (tidy(piece) for piece in VERB.split(plain))
     complement = without_clause(complement, cells)
     numbers = [each for each in _NUMBER.finditer(plain) if each["number"] not in question]
@@ -147,6 +172,8 @@ def _from_sentence(plain: str, question: Question, cells: CellTexts) -> str:
         # "Cedar did not ship the most" names a cell, and does not answer with it.
         is_denied = _NEGATED.search(plain.split(",")[0]) and not _NEGATED.search(question.text)
         return plain if is_denied else name
+    if question.wants_entity and (named := [n for n in cells.named_in(plain) if n.columns]):
+        return named[0].text  # the question named it too
     return _with_unit(numbers[-1]) if numbers else complement or plain
 
 
@@ -179,7 +206,7 @@ def _choose(named: list[Named], plain: str, complement: str, question: Question)
     if not names:
         return ""
     # The first name, after the verb if one stands there, with those that it is listed with.
-    first = names[0] if plain.startswith(names[0]) else None
+    first = names[0] if plain.startswith(names[0]) and "where" not in question else None
     first = first or next((name for name in names if name in complement), names[0])
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     listed = re.search(rf"{re.escape(first)}(?:(?:, (?:{name}))*,? and (?:{name}))?", plain)

@@ -39,7 +39,7 @@ _SPELLINGS = {
     "pt": "point",
     "x": "time, ×",
     "°": "degree",
-}
+} | {unit: unit for unit in "kb mb gb tb kw mw gw kwh hz khz mhz ghz".split()}
 _UNITS = {
     spelling: unit
     for unit, others in _SPELLINGS.items()

@@ -62,12 +62,14 @@ DIFFERENT = """49% ~ 0; 140% ~ 1; 0.4 ~ 0; 54% ~ 0.5; <5 ~ >5; <5 ~ 5; ≥65 ~ <
     A- ~ A; A+ ~ A; A* ~ A; O- ~ O+; C ~ C++; C# ~ C; 3M ~ 3; 12B ~ 12; 12A ~ 12; 3 Doors Down ~ 3
     North (Q1) ~ North (Q2); Item [a] ~ Item [b]; v1.2 ~ v12; 3-1 ~ 31; 1-2 ~ 1.2; 1:30 ~ 1.30
     age < 5 ~ age > 5; UTC-5 ~ UTC+5; ✓ ~ ✗; ★★ ~ ★★★; かき ~ かぎ; March 2020 ~ March 2021
-    1 1/2 ~ 11/2; 5, 5, 3 ~ 5, 3, 3; not Heron ~ Heron; 5 or 6 ~ 5; 20°C ~ 20°F"""
+    1 1/2 ~ 11/2; 5, 5, 3 ~ 5, 3, 3; not Heron ~ Heron; 5 or 6 ~ 5; 20°C ~ 20°F
+    C$5 ~ US$5; 5 (km) ~ 5 kg"""
 SAME = """1,000 ~ 1000.0; Yes ~ TRUE; Jan 26, 1995 ~ 1995-01-26; PERU. ~ Perú; U.S. ~ US; $5 ~ 5
     5 km ~ 5 kilometres; 5 km ~ 5km; 5 km ~ 5; 3 wins ~ 3; $5 ~ 5 dollars; six ~ 6; 3/4 ~ 0.75
     14.41% ~ 0.1441; 35 percent ~ 35%; 1.2 million ~ 1,200,000; $1.87B ~ $1,870 million; (12) ~ -12
     <5 ~ less than 5; 65+ ~ at least 65; a decrease of 5% ~ -5%; 3–1 ~ 3 - 1; R&D ~ R & D
-    Italy (ITA) ~ Italy; The Hague ~ Hague; Tern, Heron ~ Heron and Tern; about 40 ~ 40"""
+    Italy (ITA) ~ Italy; The Hague ~ Hague; Tern, Heron ~ Heron and Tern; about 40 ~ 40
+    USD 5 ~ $5; 5MB ~ 5 MB; first ~ 1st; 12,5 % ~ 12.5%"""
 
 
 def pairs(text):
@@ -127,6 +129,10 @@ def test_a_note_that_tells_cells_apart_cannot_be_left_out():
     table = {"header": ["Region"], "rows": [["North (Q1)"], ["North (Q2)"]]}
     assert not is_correct("North", ["North (Q1)"], table=table)
     assert answer_keys(answered("North", "North (Q1)", table=table)) == [0, 1]
+
+
+def test_a_marked_answer_keeps_what_it_counts():
+    assert answer_keys(answered("3 wins", "3 losses", question="How many?")) == [0, 1]
 
 
 def test_order_counts_when_the_question_asks_for_it():

@@ -89,6 +89,10 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         (WHICH, "Answer: Alder and Cedar, since both passed 300.", "Alder|Cedar"),
         (WHICH, "Answer: Cedar: 489", "Cedar"),
         ("Which fruit?", "Answer: apples, oranges, passion fruit", "apples|oranges|passion fruit"),
+        (MANY, "The answer is 251, a little below its intake.", "251"),
+        (MANY, "The answer is 251, but Birch received 268.", "251"),
+        (WHICH, "The answer is Cedar with 489.", "Cedar"),
+        (WHICH, "Answer: the Cedar depot", "Cedar"),
         # Maths
         (SHARE, "$35$ percent", "35 percent"),
         (SHARE, r"The share is $35\%$.", "35%"),
@@ -122,6 +126,13 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         ("How far is Birch?", "Birch lies 5 km from the port of entry.", "5 km"),
         ("Did Birch ship more than Alder?", "No. Birch shipped 251, and Alder 377.", "No"),
         ("Is it true that Birch led?", "Therefore, it is not true that Birch led.", "not true"),
+        (WHICH, "Cedar wins.", "Cedar"),
+        (WHICH, "I'd say Cedar.", "Cedar"),
+        (WHICH, "North Cedar.", "North Cedar"),
+        (WHICH, "Compared with Alder, Cedar shipped more.", "Cedar"),
+        (WHICH, "To find which depot shipped most, sort them. The top one is Cedar.", "Cedar"),
+        ("How many depots are there?", "Answer: 3 Depots", "3"),
+        ("How many depots passed 300?", "Answer: 2 depots have at least 300.", "2"),
         # JSON with no "answer"
         (WHICH, '{\n  "depot": "Cedar",\n  "shipped": 489\n}', "Cedar"),
         (MANY, '{\n  "depot": "Birch",\n  "shipped": 251\n}', "251"),
@@ -130,6 +141,8 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         (WHICH, '{"answer": {"depot": "Cedar", "shipped": 489}}', "Cedar"),
         (WHICH, '[{"depot": "Alder", "n": 377}, {"depot": "Cedar", "n": 489}]', "Alder|Cedar"),
         (None, '{\n  "low": 251,\n  "high": 489\n}', None),
+        (WHICH, "{'depot': 'Cedar'}\n\nHope that helps.", "Cedar"),
+        (WHICH, '{"depot": "Alder"}\nThat was wrong. Cedar shipped the most.', "Cedar"),
         # Reasoning
         (MANY, "analysisSo the answer is 377. No.assistantfinal251", "251"),
         (WHICH, "[THINK]Answer: Alder.\nWait.[/THINK]It is Cedar.", "Cedar"),
