@@ -19,10 +19,11 @@ from dre.judges import Judge
 from dre.judges.cells import CellsJudge
 from dre.judges.shared import SharedJudge
 from dre.llm import CallOptions
+from dre.pipeline import Stage
 from dre.pipeline.annotate import Annotate
 from dre.records import Record, Response, Turn
 from dre.records.columnar import row_json
-from dre.records.files import read_records
+from dre.records.files import as_records
 from dre.records.segments import SplitRule
 from dre.tables import Table, as_tables
 
@@ -65,7 +66,7 @@ def check(
         history: The conversation before the question.
     """
     record = one_record(as_tables(table), response, question, context, gold, history)
-    run_blocking(Annotate(_reused(judge), SplitRule(), with_gold=True)(record))
+    run_blocking(Annotate(as_judge(judge), SplitRule(), with_gold=True)(record))
     return record.responses[0]
 
 
@@ -81,7 +82,7 @@ async def acheck(
 ) -> Response:
     """`check`, as a coroutine."""
     record = one_record(as_tables(table), response, question, context, gold, history)
-    await Annotate(_reused(judge), SplitRule(), with_gold=True)(record)
+    await Annotate(as_judge(judge), SplitRule(), with_gold=True)(record)
     return record.responses[0]
 
 
@@ -98,10 +99,15 @@ def annotate(
         judge: A string, as for `--judge`, or a `Judge`.
         with_gold: Show gold to a judge that reads it. Turn it off if the verdicts are to vote.
     """
-    if isinstance(records, str | os.PathLike):
-        records = read_records(Path(records))
-    stage = Annotate(CellsJudge() if judge == "cells" else _reused(judge), SplitRule(), with_gold)
-    return _annotated(stage, (_copy(each, number) for number, each in enumerate(records, 1)))
+    stage = Annotate(CellsJudge() if judge == "cells" else as_judge(judge), SplitRule(), with_gold)
+    calls = stage.judge.options if isinstance(stage.judge, SharedJudge) else CallOptions()
+    ahead = 1 if stage.is_cpu_bound else calls.records_ahead
+
+    def annotated() -> Iterator[Record]:
+        with closing(BackgroundLoop()) as loop:
+            yield from run_in_order(stage, as_records(records), ahead, loop)
+
+    return annotated()
 
 
 def annotate_batch(batch: Any, judge: str | Judge = "cells", *, column: str = "text") -> Any:
@@ -142,7 +148,8 @@ def one_record(
         raise InputError(describe_invalid(error)) from None
 
 
-def _reused(judge: str | Judge) -> Judge:
+def as_judge(judge: str | Judge) -> Judge:
+    """The judge that a string names, kept from an earlier call where possible."""
     if not isinstance(judge, str):
         return judge
     if judge != "cells":
@@ -159,22 +166,10 @@ def _recent_judge(judge: str, *_surroundings: object) -> Judge:
     return load_judge(judge)
 
 
-def _copy(record: Record | Mapping[str, Any], number: int) -> Record:
-    if isinstance(record, Record):
-        responses = [response.model_copy(deep=True) for response in record.responses]
-        return record.model_copy(update={"responses": responses} if responses else None)
-    if not isinstance(record, Mapping):
-        raise InputError(f"record {number}: expected a Record or a dict, not {type(record)}")
-    try:
-        fields = {"id": str(number), **record}
-        return _copy(Record.model_validate(fields), number)
-    except ValidationError as error:
-        raise InputError(f"record {number}: {describe_invalid(error)}") from None
-
-
-def _annotated(stage: Annotate, records: Iterator[Record]) -> Iterator[Record]:
-    calls = stage.judge.options if isinstance(stage.judge, SharedJudge) else CallOptions()
-    ahead = 1 if stage.is_cpu_bound else calls.records_ahead
+def run_in_order(
+    stage: Stage, records: Iterable[Record], ahead: int, loop: BackgroundLoop
+) -> Iterator[Record]:
+    """Yield each record once the stage has changed it, with at most `ahead` in progress."""
     running: deque[tuple[Record, Future[None]]] = deque()
 
     def finished(left: int) -> Iterator[Record]:
@@ -183,11 +178,10 @@ def _annotated(stage: Annotate, records: Iterator[Record]) -> Iterator[Record]:
             work.result()
             yield record
 
-    with closing(BackgroundLoop()) as loop:
-        for record in records:
-            running.append((record, loop.submit(stage(record))))
-            yield from finished(ahead - 1)
-        yield from finished(0)
+    for record in records:
+        running.append((record, loop.submit(stage(record))))
+        yield from finished(ahead - 1)
+    yield from finished(0)
 
 
 def _row_fields(row: str | Mapping[str, Any], number: int) -> Any:

@@ -12,10 +12,6 @@ from dre.llm import CallOptions
 if TYPE_CHECKING:
     from dre.records.segments import SplitRule
 
-RunName = Annotated[
-    str | None, Option("--run", metavar="NAME", help="Name the run, to score it apart from others.")
-]
-
 
 @options.call_flags(dry_run=True)
 @options.segment_flags
@@ -31,7 +27,7 @@ def annotate(
     no_gold: Annotated[
         bool, Option("--no-gold", help="Hide gold from the judge, so that its verdicts can vote.")
     ] = False,
-    run: RunName = None,
+    run: options.RunName = None,
     *,
     rule: "SplitRule",
     jobs: options.Jobs = None,

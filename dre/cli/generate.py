@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING
 import typer
 
 from dre.cli import options
-from dre.cli.annotate import RunName
 from dre.llm import CallOptions
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ def generate(
     table_format: options.TableFormat = "json",
     prompt: options.Prompt = "plain",
     lessons: options.Lessons = None,
-    run: RunName = None,
+    run: options.RunName = None,
     *,
     sampling: "Sampling",
     calls: CallOptions,

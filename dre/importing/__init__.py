@@ -1,1 +1,1 @@
-"""Turn what users already have into records: chat logs and OpenAI batch output."""
+"""Turn what users already have into records: chats, logged calls and other tools' logs."""

@@ -1,42 +1,133 @@
-"""Find the table, the question and the context in a chat's messages."""
+"""Follow a conversation, and say what each assistant's turn was given."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
-from dre.llm.openai_replies import message_text
-from dre.tables.in_text import find_table
+from dre.importing.messages import UNREADABLE, Call, Message, read_messages
+from dre.importing.prompts import take_question, take_tables
+from dre.records import Turn
+from dre.tables import Table
 
-_QUESTION = re.compile(
-    r"(?im)^[#* \t]{0,6}(?:question|claim|statement|query|q|问题)\**[ \t]*(?:[:：]\**|$)\s*"
-    r"(\S.*(?:(?<![.?!？。\"])\n(?-i:[a-z]).*)*)"  # a wrapped line goes on in lower case
+_MAX_TITLE = 300
+# A result that only says that the tool ran holds no data that could outdate a table.
+_ACKNOWLEDGEMENT = re.compile(
+    r"(?i)(?:[a-z]+ ){0,4}(?:ok|done|success(?:ful(?:ly)?)?|sent|saved|noted)[.!]?|"
 )
-_FENCE = re.compile(r"(?im)^[ \t]*(?:```\w*|[#* ]{0,6}table[:* ]*)$")
-_LEFTOVER = re.compile(r"(?im)^[#* ]{0,6}(?:question|claim)[:* ]*$")
+_PAGING_NAME = re.compile(r"(?i)(?:^|_)(?:page|offset|cursor|skip|limit)(?:$|_?(?:no|num|size))")
+_PAGING_SQL = re.compile(r"(?i)\s+(?:limit|offset)\s+\d+")
+
+
+@dataclass
+class _Source:
+    table: Table
+    text: str  # of its message
+    call: Call | None = None
+    is_example: bool = False
+    is_from_user: bool = False
+
+
+class Conversation:
+    """Add the messages in order, and ask for `case_fields` before each assistant's turn.
+
+    Tables come from the system, the user and tools. One that the assistant wrote is never a source.
+    """
+
+    def __init__(self) -> None:
+        self.has_unread_result = False  # since the last table
+        self._sources: list[_Source] = []
+        self._context: list[str] = []
+        self._turns: list[Turn] = []
+
+    def add(self, message: Message) -> None:
+        if message.role == "assistant":
+            for source in self._sources:
+                source.is_example |= message.is_example and source.is_from_user
+            if message.text.strip():
+                self._turns.append(Turn("assistant", message.text.strip()))
+        elif message.role == "tool":
+            self._add_result(message)
+        else:
+            tables, rest = take_tables(message.text)
+            if tables and any(source.is_example for source in self._sources):
+                self._sources = [each for each in self._sources if not each.is_example]
+                self._turns = []
+            for table in tables:
+                self._keep(_Source(table, message.text, is_from_user=message.role == "user"))
+            if message.role == "system":
+                self._context.append(rest)
+            elif rest:
+                self._turns.append(Turn("user", rest))
+
+    @property
+    def tables(self) -> list[Table]:
+        return [source.table for source in self._sources]
+
+    def case_fields(self, tables: list[Table]) -> dict[str, Any] | None:
+        """A record's fields for the next turn, or None if there is no table to judge it by."""
+        if not tables:
+            return None
+        users = [at for at, turn in enumerate(self._turns) if turn.role == "user"]
+        if users:
+            question, rest = take_question(self._turns[users[-1]].text)
+            context, history = [*self._context, rest], self._turns[: users[-1]]
+        else:
+            question, rest = take_question("\n\n".join(self._context).strip())
+            context, history = [rest], []
+        optional = {"context": "\n\n".join(filter(None, context)), "history": history}
+        return (
+            {"question": question}
+            | ({"tables": tables} if len(tables) > 1 else {"table": tables[0]})
+            | {name: value for name, value in optional.items() if value}
+        )
+
+    def _add_result(self, message: Message) -> None:
+        text = message.text.strip()
+        if _ACKNOWLEDGEMENT.fullmatch(text):
+            return
+        tables, rest = ([], text) if UNREADABLE in text else take_tables(text, is_result=True)
+        if not tables:
+            # The next turn may be about this result, and would look wrong beside an older table.
+            self._context += dict.fromkeys(source.text for source in self._sources)
+            self._sources, self.has_unread_result = [], True
+        self._context.append(rest)
+        for table in tables:
+            if message.call and not table.title:
+                table.title = _title(message.call)
+            self._keep(_Source(table, text, message.call))
+
+    def _keep(self, new: _Source) -> None:
+        self.has_unread_result = False
+        if self._sources and _is_next_page(last := self._sources[-1], new):
+            rows = [*last.table.rows, *new.table.rows]
+            last.table = last.table.model_copy(update={"rows": rows})
+            last.text, last.call = f"{last.text}\n{new.text}", new.call
+        else:
+            self._sources = [*(each for each in self._sources if each.table != new.table), new]
 
 
 def case_fields(messages: list[Any]) -> dict[str, Any] | None:
-    """The record's fields, from the latest message that holds a table; None if none does."""
-    said = [
-        (message.get("role"), message_text(message.get("content")))
-        for message in messages
-        if isinstance(message, dict) and message.get("role") != "assistant"
-    ]
-    for at in reversed(range(len(said))):
-        role, text = said[at]
-        if found := find_table(text):
-            said[at] = role, _FENCE.sub("", f"{text[: found.start]}\n{text[found.end :]}")
-            break
-    else:
-        return None
-    texts = [text.strip() for _, text in said]
-    asking = max(
-        (at for at, (role, _) in enumerate(said) if role == "user" and texts[at]), default=-1
-    )
-    question = texts[asking]
-    labelled = [match[1] for match in _QUESTION.finditer(question)]
-    asked = [line for line in question.split("\n") if line.rstrip().endswith(("?", "？"))]
-    question = (labelled or asked or [question])[-1].strip()
-    texts[asking] = _LEFTOVER.sub("", texts[asking].replace(question, ""))
-    fields = {"question": question, "table": found.table}
-    context = "\n\n".join(filter(None, map(str.strip, texts)))
-    return fields | ({"context": context} if context else {})
+    """A record's fields for the reply to these messages, or None if it has no table to go by."""
+    conversation = Conversation()
+    for message in read_messages(messages):
+        conversation.add(message)
+    return conversation.case_fields(conversation.tables)
+
+
+def _title(call: Call) -> str:
+    arguments = ", ".join(f"{name}={value}" for name, value in call.arguments.items())
+    return " ".join(f"{call.name}({arguments})".split())[:_MAX_TITLE]
+
+
+def _is_next_page(last: _Source, new: _Source) -> bool:
+    """Whether two results are pages of one query."""
+    if not last.call or not new.call or last.call == new.call:
+        return False
+    has_same_header = last.table.header == new.table.header
+    is_repeat = new.table.rows[:1] == last.table.rows[:1]  # the same query with a higher limit
+    return has_same_header and not is_repeat and _query(last.call) == _query(new.call)
+
+
+def _query(call: Call) -> tuple[str, dict[str, str]]:
+    arguments = (each for each in call.arguments.items() if not _PAGING_NAME.search(each[0]))
+    return call.name, {name: _PAGING_SQL.sub("", str(value)) for name, value in arguments}

@@ -1,142 +1,166 @@
-"""Read one line of a chat log, or of OpenAI batch output, as a record."""
+"""Turn a log of any known format into records: one for each turn that can be judged."""
 
-import re
-from collections.abc import Iterator
+import csv
+import io
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dre.errors import InputError
-from dre.importing.chats import case_fields
-from dre.llm import CallFailed
-from dre.llm.openai_replies import read_chat_completion
-from dre.pipeline.generate import to_response
-from dre.records import Record, Response
-from dre.records.files import Line, read_lines
+from pydantic import ValidationError
 
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
-_CONSUMED = {
-    "messages",
-    "conversations",
-    "system",
-    "request",
-    "response",
-    "choices",
-    "body",
-    "error",
-}
-_SECRET = re.compile(r"(?i)headers$|authorization|api.?key|secret|password|cookie|access.token")
+from dre.errors import InputError, describe_invalid
+from dre.importing import inspect_logs, rag
+from dre.importing.calls import BatchRequests, read_call
+from dre.importing.credentials import without_credentials
+from dre.importing.field_map import apply_field_map
+from dre.importing.harness import HarnessLog
+from dre.importing.logged import Logged, as_messages, own_tables, read_replies
+from dre.importing.turns import join_repeats, turn_records
+from dre.io import limits
+from dre.io.files import read_text
+from dre.records import Record
+from dre.records.files import Line, read_lines, starts_with
+
+_Fields = dict[str, Any]
+
 # A log's fields that mean to us what they mean there. Others with a record's names are renamed.
-_SHARED_NAMES = {"id", "dataset", "model", "question", "gold", "gold_canonical"}
+_SHARED_NAMES = {"id", "dataset", "model", "run", "question", "gold", "gold_canonical"}
+_RECORD_NAMES = {*Record.model_fields, "tables"}
 
 
 class Importer:
-    def __init__(self, requests: Path | None) -> None:
-        """`requests` is the batch's input file, or records whose ids are its `custom_id`s."""
-        self.without_table: list[int] = []
-        self.failed = 0
-        self._requests: dict[str, Line] | None = None
-        if requests:
-            self._requests = {}
-            for line in read_lines(requests):
+    """Reads logs, and counts what it had to leave out.
+
+    Args:
+        requests: For batch output: the batch's input, or records whose ids are its `custom_id`s.
+        field_map: For each of our fields, its path in the log's lines.
+        overrides: Fields to set on every record, such as `model`.
+    """
+
+    def __init__(
+        self,
+        requests: Path | None = None,
+        field_map: dict[str, str] | None = None,
+        overrides: _Fields | None = None,
+    ) -> None:
+        self.without_table: list[tuple[Path, int]] = []
+        self.credentials: set[str] = set()  # the names of the fields that were dropped
+        self.counts: Counter[str] = Counter()  # failed, only_calls, after_unread_result
+        self._requests = BatchRequests(requests)
+        self._field_map, self._overrides = field_map or {}, overrides or {}
+
+    def records(self, paths: Sequence[Path]) -> Iterator[Record]:
+        for position, path in enumerate(paths, 1):
+            imported, harness = 0, HarnessLog(path)
+            for line in _lines(path):
                 fields = line.parse()
-                self._requests[str(fields.get("custom_id", fields.get("id", line.number)))] = line
+                default_id = f"{position}:{line.number}" if len(paths) > 1 else str(line.number)
+                try:
+                    records = list(self._records_of(line, fields, harness, default_id))
+                except ValidationError as error:
+                    raise line.error(describe_invalid(error)) from None
+                except InputError as error:
+                    raise line.error(error) from None
+                imported += len(records)
+                yield from records
+            if not imported:
+                raise InputError(
+                    f"{path}: no response in it follows a table that could be read. "
+                    "If the table is in a field of its own, name it with --map table=FIELD"
+                )
 
-    def records(self, path: Path) -> Iterator[Record]:
-        imported = 0
-        for line in read_lines(path):
-            fields = line.parse()
-            is_batch = "custom_id" in fields and ("response" in fields or "error" in fields)
-            found = self._from_batch(line, fields) if is_batch else _from_chat(line, fields)
-            if found is None:
-                self.without_table.append(line.number)
-            else:
-                imported += 1
-                self.failed += any(response.failure for response in found["responses"])
-                yield line.record(found)
-        if not imported:
-            raise InputError(f"{path}: no prompt in it holds a Markdown, HTML, CSV or JSON table")
+    def _records_of(
+        self, line: Line, fields: _Fields, harness: HarnessLog, default_id: str
+    ) -> Iterator[Record]:
+        records = []
+        for logged in self._read(fields, harness):
+            if logged.fields.get("id") is None:
+                logged.fields["id"] = default_id
+            only_calls = self.counts["only_calls"]
+            made = list(self._from_chat(logged) if logged.messages else self._from_fields(logged))
+            if not made and only_calls == self.counts["only_calls"]:
+                self.without_table.append((line.path, line.number))
+            records += made
+        for record in join_repeats(records):
+            self.counts["failed"] += all(response.failure for response in record.responses)
+            yield record
 
-    def _from_batch(self, line: Line, fields: dict[str, Any]) -> dict[str, Any] | None:
-        name = str(fields["custom_id"])
-        if self._requests is None:
-            raise line.error(
-                "batch output holds no prompts; give the batch's input with --requests"
-            )
-        if name not in self._requests:
-            raise line.error(f"--requests has no line for the custom_id {name!r}")
-        request = self._requests[name].parse()
-        asked = _mapping(request.get("body"))
-        case = request if "table" in request else case_fields(_messages(asked))
-        body = _mapping(_mapping(fields.get("response")).get("body"))
-        if error := fields.get("error") or body.get("error"):
-            responses = [Response(text="", failure=str(_mapping(error).get("message", error)))]
-        else:
-            responses = _responses(body)
-        model = asked.get("model") or body.get("model")
-        return case and case | {"id": name, "model": model, "responses": responses}
+    def _read(self, fields: _Fields, harness: HarnessLog) -> Iterable[Logged]:
+        """Tell the line's format by its fields."""
+        if isinstance(fields.get("eval"), dict) and fields.keys() & {"samples", "plan"}:
+            return inspect_logs.read_log(fields)
+        fields = apply_field_map(fields, self._field_map)
+        if self._field_map.keys() & {"prompt", "table", "tables"}:
+            return [_read_fields(fields, has_prompt="prompt" in self._field_map)]
+        if "doc_id" in fields and "resps" in fields:
+            return harness.read(fields)
+        if "custom_id" in fields and ("response" in fields or "error" in fields):
+            return [self._requests.read_result(fields)]
+        tables = own_tables(fields)
+        if tables is None or "responses" not in fields:
+            logged = rag.read_row(fields) if rag.is_rag_row(fields) else read_call(fields)
+            if logged:
+                logged.tables = tables if isinstance(fields.get("table"), dict | list) else None
+                return [logged]
+        if tables is not None:
+            return [_read_fields(fields, has_prompt=False)]
+        raise InputError(
+            "field 'messages': it is missing, and this is no log that dre knows. "
+            "Name its fields, as in --map prompt=FIELD --map response=FIELD"
+        )
 
+    def _from_fields(self, logged: Logged) -> Iterator[Record]:
+        """A line that holds its table in a field, and so needs no taking apart."""
+        if own_tables(logged.fields) is None:
+            return
+        ours = {name: value for name, value in logged.fields.items() if name in _RECORD_NAMES}
+        others = {name: value for name, value in logged.fields.items() if name not in ours}
+        fields = ours | without_credentials(others, self.credentials) | self._overrides
+        responses = {} if logged.responses is None else {"responses": logged.responses}
+        yield Record.model_validate(fields | responses)
 
-def _from_chat(line: Line, fields: dict[str, Any]) -> dict[str, Any] | None:
-    request = _mapping(fields.get("request") or fields.get("body")) or fields
-    messages = _messages(request)
-    if not messages:
-        raise line.error("field 'messages': it is missing, so this is no chat log or batch output")
-    reply = fields.get("response") or (fields if "choices" in fields else None)
-    if reply is None:
-        turns = [at for at, m in enumerate(messages) if _mapping(m).get("role") == "assistant"]
-        if turns and not fields.get("error"):
-            messages, reply = messages[: turns[-1]], messages[turns[-1]]
-    failure = "the logged call failed" if fields.get("error") else "the log holds no response"
-    responses = _responses(reply) if reply else [Response(text="", failure=failure)]
-    kept = {
-        f"log_{key}" if key in Record.model_fields.keys() - _SHARED_NAMES else key: value
-        for key, value in _without_secrets(fields).items()
-        if key not in _CONSUMED
-    }
-    model = fields.get("model") or request.get("model") or _mapping(reply).get("model")
-    case = case_fields([{"role": "system", "content": request.get("system")}, *messages])
-    return case and case | kept | {"model": model, "responses": responses}
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {k: _without_secrets(v) for k, v in value.items() if not _SECRET.search(k)}
-    return [_without_secrets(item) for item in value] if isinstance(value, list) else value
-
-
-def _messages(request: dict[str, Any]) -> list[Any]:
-    if isinstance(turns := request.get("conversations"), list):
-        return [
-            {"role": _SHAREGPT_ROLES.get(role, role), "content": turn.get("value")}
-            for turn in map(_mapping, turns)
-            if (role := str(turn.get("from")))
-        ]
-    messages = request.get("messages") or request.get("input") or request.get("prompt")
-    if isinstance(messages, str):
-        return [{"role": "user", "content": messages}]
-    return list(messages) if isinstance(messages, list) else []
-
-
-def _responses(reply: Any) -> list[Response]:
-    if isinstance(reply, list):
-        return [response for each in reply for response in _responses(each)]
-    if not isinstance(reply, dict):
-        return [Response(text=str(reply))]
-    if "content" in reply:  # one message, as Anthropic's API returns it too
-        finish = "length" if reply.get("stop_reason") == "max_tokens" else "stop"
-        reply = {"choices": [{"message": reply, "finish_reason": finish}]}
-    if isinstance(output := reply.get("output"), list):  # the Responses API
-        said = [item for item in map(_mapping, output) if item.get("type") == "message"]
-        finish = "length" if reply.get("status") == "incomplete" else "stop"
-        reply = {"choices": [{"message": each, "finish_reason": finish} for each in said[-1:]]}
-    responses = []
-    for index in range(len(reply.get("choices") or [None])):
-        try:
-            responses.append(to_response(read_chat_completion(reply, index)))
-        except CallFailed as failure:
-            responses.append(Response(text="", failure=str(failure)))
-    return responses
+    def _from_chat(self, logged: Logged) -> Iterator[Record]:
+        shared = _SHARED_NAMES | (self._field_map.keys() & {"context"})
+        cleaned = without_credentials(logged.fields, self.credentials)
+        # The question's own words may well speak of keys and tokens.
+        cleaned |= {name: logged.fields[name] for name in cleaned.keys() & {"question", "gold"}}
+        kept = {
+            f"log_{name}" if name in _RECORD_NAMES - shared else name: value
+            for name, value in cleaned.items()
+            if value is not None or name not in shared
+        }
+        if not isinstance(kept.get("question", ""), str):
+            kept["log_question"] = kept.pop("question")
+        return turn_records(replace(logged, fields=kept | self._overrides), self.counts)
 
 
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+def _read_fields(fields: _Fields, *, has_prompt: bool) -> Logged:
+    """A record, or a line whose fields have been mapped."""
+    prompt, reply = fields.pop("prompt") if has_prompt else None, fields.pop("response", None)
+    responses = None if reply is None else read_replies(reply, prompt)
+    if not prompt:
+        return Logged([], responses, fields)
+    tables = own_tables(fields)
+    kept = {name: value for name, value in fields.items() if name not in ("table", "tables")}
+    return Logged(as_messages(prompt), responses, kept, tables, prefers_tables=True)
+
+
+def _lines(path: Path) -> Iterator[Line]:
+    if starts_with(path, b"PK\x03\x04"):
+        return inspect_logs.archive_lines(path)
+    return _csv_lines(path) if ".csv" in map(str.lower, path.suffixes) else read_lines(path)
+
+
+def _csv_lines(path: Path) -> Iterator[Line]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    rows = csv.DictReader(io.StringIO(read_text(path), newline=""), strict=True)
+    try:
+        for number, row in enumerate(rows, 1):
+            if None in row or None in row.values():
+                raise csv.Error("the row and the header have different numbers of fields")
+            yield Line(path, number, json.dumps({k: v for k, v in row.items() if k and v}))
+    except csv.Error as error:
+        raise InputError(f"{path}: line {rows.line_num}: {error}") from None

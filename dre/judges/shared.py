@@ -27,7 +27,10 @@ class SharedJudge:
         self._open()
         self.name, self.version = self._judge.name, self._judge.version
         self.reads_gold = getattr(self._judge, "reads_gold", True)
-        self.origin = getattr(self._judge, "origin", None)
+
+    @property
+    def origin(self) -> object:
+        return getattr(self._judge, "origin", None)
 
     def __reduce__(self) -> tuple[type["SharedJudge"], tuple[str, CallOptions]]:
         return SharedJudge, (self._string, self.options)

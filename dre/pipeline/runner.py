@@ -13,7 +13,7 @@ from typing import Protocol
 from dre.concurrency import cancel
 from dre.errors import InputError
 from dre.io.writing import refuse_same_file
-from dre.pipeline import workers
+from dre.pipeline import prompts, workers
 from dre.pipeline.output import Existing, ResumableOutput
 from dre.pipeline.progress import progress_bar
 from dre.records import Record
@@ -163,5 +163,8 @@ def _fingerprint(stage: Stage, line: Line) -> str:
     if fields.get("version") == 2:  # a run begun on version 1 of the same input still resumes
         fields["version"] = 1
     place = line.number if fields.get("id") is None else None
-    content = json.dumps([stage.settings, place, fields], sort_keys=True)
+    parts = [stage.settings, place, fields]
+    if "prompt" in stage.settings and (revision := prompts.revision(str(fields.get("dataset")))):
+        parts.append(revision)
+    content = json.dumps(parts, sort_keys=True)
     return hashlib.blake2b(content.encode(), digest_size=10).hexdigest()

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +50,26 @@ class Line(NamedTuple):
 def read_records(path: str | Path) -> Iterator[Record]:
     """Stream the records of a JSON Lines file, plain or gzipped, or of a Parquet file."""
     return (line.record() for line in read_lines(Path(path)))
+
+
+def as_records(
+    records: Iterable[Record | Mapping[str, Any]] | str | os.PathLike[str],
+) -> Iterator[Record]:
+    """Stream a file's records, or copies of records or dictionaries, which a stage may change."""
+    if isinstance(records, str | os.PathLike):
+        yield from read_records(Path(records))
+        return
+    if isinstance(records, Record | Mapping):
+        raise InputError("expected several records or a path; put one record in a list")
+    for number, each in enumerate(records, 1):
+        if not isinstance(each, Record | Mapping):
+            raise InputError(f"record {number}: expected a Record or a dict, not {type(each)}")
+        try:
+            record = each if isinstance(each, Record) else Record(**{"id": str(number), **each})
+        except ValidationError as error:
+            raise InputError(f"record {number}: {describe_invalid(error)}") from None
+        responses = [response.model_copy(deep=True) for response in record.responses]
+        yield record.model_copy(update={"responses": responses} if responses else None)
 
 
 def read_lines(path: Path) -> Iterator[Line]:

@@ -13,13 +13,19 @@ from dre.llm import CallFailed, Completion, Model
 MAX_SEGMENTS_PER_CALL = 24
 
 
-class Annotator:
+class _ModelJudge:
+    def __init__(self, name: str, model: Model) -> None:
+        self.name, self._model = name, model
+
+    @property
+    def origin(self) -> object:
+        return self._model.origin
+
+
+class Annotator(_ModelJudge):
     """The paper's protocol: one call for each segment, which never sees later text."""
 
     version = prompt.VERSION
-
-    def __init__(self, name: str, model: Model) -> None:
-        self.name, self.origin, self._model = name, model.identity[5:], model
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         def read(completion: Completion) -> Verdict:
@@ -29,13 +35,10 @@ class Annotator:
         return await ask(self._model, prompt.build_request(case, before, segment, last), read)
 
 
-class WholeAnnotator:
+class WholeAnnotator(_ModelJudge):
     """One call for a finished response, and a further one for each segment that it got wrong."""
 
     version = whole_prompt.VERSION
-
-    def __init__(self, name: str, model: Model) -> None:
-        self.name, self.origin, self._model = name, model.identity[5:], model
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         return (await self._judge_together(case, before, [segment], last))[0]

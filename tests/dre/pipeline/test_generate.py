@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dre.tables.in_text import find_table
+from dre.tables.in_text import find_tables
 from tests.fake_server import completion, prompt_of
 from tests.support import CREWS, DRE, dre, dre_json, read_jsonl, record, write_jsonl
 
@@ -39,7 +39,7 @@ def test_samples_formats_and_the_careful_prompt(server, tmp_path, table_format):
     )
     assert line["responses"][0]["tokens"] == {"prompt": 11, "completion": 5}
     prompt = prompt_of(server.bodies[0])
-    assert find_table(prompt).table.rows == CREWS["rows"]
+    assert find_tables(prompt)[0].table.rows == CREWS["rows"]
     assert "Copy every value exactly" in prompt
 
 
@@ -54,6 +54,22 @@ def test_cut_off_is_wrong_but_a_failed_call_is_left_out(server, tmp_path):
     (group,) = dre_json("score", annotated)["groups"]
     assert (group["accuracy"]["value"], group["cut_off"], group["failed"]) == (0.5, 1, 1)
     assert group["unknown"] == 1
+
+
+def test_an_empty_reply_at_the_token_limit_is_wrong_cached_and_never_clean(server, tmp_path):
+    server.script = lambda body: completion("", "length")
+    command = ("generate", questions(tmp_path), "--model", server.model, "--run", "short")
+    for name in ("g.jsonl", "again.jsonl"):
+        dre(*command, "-o", tmp_path / name)
+    dre("annotate", tmp_path / "g.jsonl", "-o", tmp_path / "a.jsonl")
+    (line,) = read_jsonl(tmp_path / "a.jsonl")
+    (response,) = line["responses"]
+    assert (response["cut_off"], response["correct"], response["status"]) == (
+        True,
+        False,
+        "unknown",
+    )
+    assert (response["tokens"]["completion"], len(server.bodies), line["run"]) == (5, 1, "short")
 
 
 def test_a_greedy_server_is_noticed(server, tmp_path):

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dre import InputError, read_records
+from dre import InputError, Record, read_records, write_records
 from tests.support import CREWS, record, write_jsonl
 
 LINES = [record("Café", id="a"), record("two")]
@@ -51,6 +51,8 @@ def test_numbers_in_cells_and_gold_keep_their_digits(tmp_path):
         ('{"question": "q"}', "line 2: field 'table': it is missing"),
         ('{"table": ', "line 2, column 10: not valid JSON"),
         ('{"table": "t.csv"}', "line 2: field 'table': it must hold the table's cells"),
+        ('{"tables": []}', "line 2: field 'tables': it must be a list of one or more"),
+        ('{"tables": ["t.csv"]}', r"line 2: field 'tables\[0\]': it must hold the table's cells"),
         ("3", "line 2: expected a JSON object"),
         (json.dumps(record(None)), r"line 2: field 'responses\[0\].text'"),
         (json.dumps(record(version=3)), "line 2: this record has version 3"),
@@ -66,3 +68,41 @@ def test_a_cut_gzip_file_is_refused(tmp_path):
     (tmp_path / "r.jsonl.gz").write_bytes(gzip.compress(TEXT.encode(), mtime=0)[:-20])
     with pytest.raises(InputError, match="damaged or cut short"):
         list(read_records(tmp_path / "r.jsonl.gz"))
+
+
+@pytest.mark.parametrize("gold", ["", " ", float("nan"), [None], [""], []])
+def test_blank_gold_is_no_gold(tmp_path, gold):
+    (parsed,) = read_records(write_jsonl(tmp_path / "r.jsonl", [record(gold=gold)]))
+    assert parsed.gold is None
+
+
+def test_zero_is_gold():
+    assert Record(table=CREWS, gold=0).gold == ["0"]
+
+
+def test_several_tables_are_written_as_tables_and_one_as_table():
+    several = Record(tables={"Boats": [{"Boat": "Gull", "Seats": 1}], "Crews": CREWS})
+    written = json.loads(several.to_line())
+    assert ([each["title"] for each in written["tables"]], "table" in written) == (
+        ["Boats", "Crews"],
+        False,
+    )
+    assert (Record(**written), several.table.title) == (several, "Crews")
+    assert json.loads(Record(tables=[CREWS]).to_line()) == {"version": 2, "table": CREWS}
+
+
+def test_a_users_field_with_a_name_of_ours_and_another_shape_is_kept():
+    own = {"tokens": ["a", "b"], "attempts": 3, "plain": "text"}
+    (response,) = Record(version=2, table=CREWS, responses=[own | {"text": "x"}]).to_dict()[
+        "responses"
+    ]
+    assert response == {"text": "x"} | {f"user_{name}": value for name, value in own.items()}
+
+
+def test_writing_replaces_only_the_same_records(tmp_path):
+    path = write_jsonl(tmp_path / "r.jsonl", [{"version": 1, "id": "a", "table": CREWS}])
+    records = list(read_records(path))
+    assert write_records(records, path) == 1
+    with pytest.raises(InputError, match="exists"):
+        write_records(records * 2, path)
+    assert write_records(records * 2, str(path), overwrite=True) == 2

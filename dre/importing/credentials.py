@@ -1,0 +1,91 @@
+"""Keep a log's credentials out of the records, which people share."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+REDACTED = "REDACTED"
+
+# Matched against a field's name in snake case.
+_SECRET_NAME = re.compile(
+    r"secret|passw(?:or)?d|passphrase|credential|authorization|cookie|connection_?string"
+    r"|(?:api|access|private|account|license|subscription)_?key|(?:access|auth|session)_?token"
+    r"|(?:db|mail|smtp|proxy|redis|user|admin)_pass$"
+    r"|(?:^|_)(?:headers|auth|bearer|jwt|pwd|pat|dsn|sas|sig|signature|key|keys|token)"
+    r"(?:_(?:value|hash|b64|base64))?$"
+)
+_HARMLESS_NAME = re.compile(
+    r"(?:answer|gold|sort|group|primary|foreign|partition|row|column|table|question|cache)_keys?$"
+    r"|(?:bos|eos|pad|unk|stop|first|per)_token$|secretar[yi]"
+)
+_URL_PASSWORD = re.compile(r"(?<=://)[^\s/@\"'|<>]{1,512}(?=@)")
+_PARAMETER = re.compile(r"(?<=[?&;])([\w.-]{1,60})=([^\s&;#\"'|,<>()\\]+)")
+_KNOWN_KEY = re.compile(
+    r"(?<![\w-])(?:(?:sk|rk|xox[a-z]|glpat|xai|pplx)-(?=[\w-]{0,80}\d)[\w-]{16,}"
+    r"|(?:gh[pousr]|github_pat|hf|gsk|sk_live|sk_test)_[A-Za-z0-9_]{20,}"
+    r"|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
+    r"|(?<=\bBearer )(?=[\w.~+/-]{0,80}[\d_-])[\w.~+/-]{8,}=*"
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
+)
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])([A-Za-z][\w.-]{1,60})(["']?[ \t]*[:=][ \t]*["']?(?:Bearer |Basic )?)"""
+    r"""([^\s"',;&(){}\[\]]+)"""
+)
+
+
+def redact(text: str) -> str:
+    """Replace the credentials in URLs, and keys of a well-known form."""
+    text = _PARAMETER.sub(lambda m: f"{m[1]}={REDACTED}" if _is_secret(m[1]) else m[0], text)
+    return _KNOWN_KEY.sub(REDACTED, _URL_PASSWORD.sub(REDACTED, text))
+
+
+def without_credentials(value: Any, dropped: set[str] | None = None) -> Any:
+    """A copy of a log's metadata with no credentials. The fields' names are added to `dropped`."""
+    dropped = set() if dropped is None else dropped
+    if isinstance(value, str):
+        return _clean_text(value, dropped)
+    if isinstance(value, list):
+        return [without_credentials(each, dropped) for each in value if not _is_secret_pair(each)]
+    if not isinstance(value, dict):
+        return value
+    names = {name for name, each in value.items() if _holds_secret(name, each)}
+    dropped |= names
+    return {
+        name: without_credentials(each, dropped)
+        for name, each in value.items()
+        if name not in names
+    }
+
+
+def _clean_text(text: str, dropped: set[str]) -> str:
+    if text.startswith(("{", "[")):  # loggers often nest JSON as text
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(text)
+            clean = without_credentials(parsed, dropped)
+            return text if clean == parsed else json.dumps(clean, ensure_ascii=False)
+
+    def hide(match: re.Match[str]) -> str:
+        is_prose = match[1].isalpha() and match[2] == ": "  # as in "Key: bold is best"
+        is_secret = _is_secret(match[1]) and not (is_prose and len(match[1]) < 6)
+        return f"{match[1]}{match[2]}{REDACTED}" if is_secret else match[0]
+
+    return _ASSIGNMENT.sub(hide, redact(text))
+
+
+def _holds_secret(name: str, value: object) -> bool:
+    is_count = isinstance(value, int | float) and "pass" not in name.lower()
+    return not (value is None or isinstance(value, bool) or is_count) and _is_secret(name)
+
+
+def _is_secret_pair(item: object) -> bool:
+    """Whether this is a header or variable written as `[name, value]` or `{"name", "value"}`."""
+    if isinstance(item, dict) and "value" in item:
+        item = [item.get("name") or item.get("key"), item["value"]]
+    is_pair = isinstance(item, list) and len(item) == 2 and isinstance(item[0], str)
+    return is_pair and isinstance(item, list) and " " not in item[0] and _holds_secret(*item)
+
+
+def _is_secret(name: str) -> bool:
+    snake = re.sub(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+    return bool(_SECRET_NAME.search(snake)) and not _HARMLESS_NAME.search(snake)
