@@ -1,29 +1,35 @@
 """Open users' files, whatever their compression and encoding."""
 
-import codecs
 import gzip
 import json
+import logging
 import os
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase, TextIOWrapper
+from io import BufferedIOBase, BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 from dre.errors import InputError
 from dre.io import limits
 
+log = logging.getLogger(__name__)
+
 _GZIP_MAGIC = b"\x1f\x8b"
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_NON_ASCII_RUN = re.compile(rb"[\x80-\xff]+")
+_PADDING = "\ufeff\0\x1a"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_HEAD_BYTES = limits.MEGABYTE  # of a stream, to detect its encoding by
+# The encodings that programs save text in, each with a prior. A few symbols such as £ or ° leave
+# the detector nearly tied, and Windows-1252 is then by far the likeliest.
+_ENCODINGS = {
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"), 0.0),
+    **dict.fromkeys(("utf-32", "utf-32-le", "utf-32-be", "cp1250", "cp1251", "cp1253"), 0.0),
+    **dict.fromkeys(("cp1254", "cp1255", "cp1256", "cp874", "gb18030", "cp932", "cp949"), 0.0),
+    "cp1252": 0.005,
+    "big5hkscs": -0.02,
+}
 
 
 @contextmanager
@@ -38,6 +44,8 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
                 yield file
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the gzip data is damaged or cut short ({error})") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the {error.encoding} text is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
@@ -45,16 +53,17 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Stream a text file's lines, each with its number from 1 and without its line ending."""
     with open_bytes(path) as file:
-        encoding = wide_encoding(file.peek(200)[:200])  # type: ignore[attr-defined]
-        stream = TextIOWrapper(file, encoding or "latin-1", errors="replace")  # type: ignore[type-var]
+        buffered = BufferedReader(file, _HEAD_BYTES)  # type: ignore[type-var]
+        encoding = _detect_encoding(buffered.peek(), path)
+        stream = TextIOWrapper(buffered, encoding, errors="surrogateescape")
         for number, text in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES + 1), ""), 1):
-            try:
-                if len(text) > limits.LINE_BYTES:
-                    raise InputError(f"longer than the limit of {limits.LINE_BYTES >> 20} MB")
-                text = text if encoding else decode(text.encode("latin-1"))
-            except InputError as error:
-                raise InputError(f"{path}: line {number}: {error}") from None
-            yield number, text.rstrip("\n").strip("\0\x1a\ufeff")
+            if len(text) > limits.LINE_BYTES:
+                raise InputError(
+                    f"{path}: line {number}: longer than the limit of {limits.LINE_BYTES >> 20} MB"
+                )
+            if not text.isascii() and _UNDECODED.search(text):
+                raise InputError(f"{path}: line {number}: not valid {encoding}; save it as UTF-8")
+            yield number, text.rstrip("\n").strip(_PADDING)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -68,7 +77,7 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str | None = None) -> str:
     data = read_bytes(path)
     try:
-        return decode(data, encoding)
+        return decode(data, encoding, path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -86,52 +95,38 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DRE_CACHE_DIR") or usual)
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, if a file's first bytes show it."""
-    for mark, name in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return name
-    even, odd = head[0:200:2], head[1:200:2]
-    if 0 not in even and odd.count(0) > len(odd) / 2:
-        return "utf-16-le"
-    if 0 not in odd and even.count(0) > len(even) / 2:
-        return "utf-16-be"
-    return None
-
-
-def decode(data: bytes, encoding: str | None = None) -> str:
-    encoding = encoding or wide_encoding(data) or _narrow_encoding(data)
+def decode(data: bytes, encoding: str | None = None, source: object = "the input") -> str:
+    """Bytes as text. `source` names them in the warning about a guessed encoding."""
+    encoding = encoding or _detect_encoding(data, source)
     try:
-        return data.decode(encoding).lstrip("\ufeff")
+        text = data.decode(encoding).strip(_PADDING)
     except LookupError:
         raise InputError(f"there is no encoding named {encoding!r}") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"byte {error.start} is not valid {encoding}") from None
-
-
-def _narrow_encoding(data: bytes) -> str:
-    if data.rstrip(b"\0")[:4096].count(0) > 2:
+        raise InputError(
+            f"byte {error.start} is not valid {encoding}: it is binary data, or in another encoding"
+        ) from None
+    if text.count("\0", 0, 4096) > 2:
         raise InputError("this is binary data, not text")
-    if _decodes(data, "utf-8"):
+    return text
+
+
+def _detect_encoding(data: bytes, source: object) -> str:
+    import chardet
+
+    candidates = chardet.detect_all(
+        data.rstrip(b"\x1a"),
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+    )
+    best = max(candidates, key=lambda c: c["confidence"] + _ENCODINGS.get(c["encoding"] or "", 0))
+    if (encoding := best["encoding"]) in (None, "ascii"):
         return "utf-8"
-    # Detectors often mistake a short Western file. Its sign is accents that stand alone.
-    runs = _NON_ASCII_RUN.findall(data[: limits.MEGABYTE])
-    if sum(map(len, runs)) <= 1.5 * len(runs) and _decodes(data, "cp1252"):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data).best()
-    if best is None:
-        raise InputError("its encoding cannot be told; save it as UTF-8")
-    return best.encoding
-
-
-def _decodes(data: bytes, encoding: str) -> bool:
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError:
-        return False
-    return True
+    if not encoding.startswith("utf"):
+        log.warning("%s is not Unicode; reading it as %s.", source, encoding)
+    return encoding
 
 
 class WrittenNumber(float):

@@ -1,36 +1,54 @@
 """CSV, TSV and their relatives."""
 
 import csv
-import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from dre.errors import InputError
 from dre.io import limits
-from dre.tables.grid import Grid, split_title, table_from_grid
-from dre.tables.table import Table
+from dre.tables import shapes
+from dre.tables.grid import Grid
+from dre.tables.lines import raw_lines
+from dre.tables.sheets import tables_on_sheet
+from dre.tables.table import Table, check_count, check_matches
 
 # In order of preference: a comma is the likeliest to be a part of a cell's text.
 _SEPARATORS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*(?:\r\n?|\n)', re.IGNORECASE)
 _SAMPLE_ROWS = 200
+THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
+_QUOTED = re.compile(r'"[^"]*"')
 
 
-def parse_delimited(text: str, separator: str | None = None) -> Table:
+def parse_delimited(text: str, separator: str | None = None) -> list[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    text = text.rstrip("\0\x1a")
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1], "\n" + text[hint.end() :]
-    grid = _read_grid(text, separator or max(_SEPARATORS, key=lambda each: _fit(text, each)))
-    title, start = split_title(grid)
-    return table_from_grid(grid[start:], title=title)
+    separator = separator or best_separator(text)[0]
+    check_matches(rf'"[^"]*"|[^{re.escape(separator)}\r\n]+', text)
+    if separator == "," and _is_column_of_amounts(text):
+        separator = "\t"
+    grid, lines = _read_grid(text, separator)
+    tables = tables_on_sheet(grid)
+    if separator == ",":
+        _refuse_cut_cells(tables, grid, lines)
+    return tables
 
 
-def _fit(text: str, separator: str) -> tuple[float, int]:
-    """How evenly a separator cuts the first rows, and into how many columns."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    widths = [len(row) for row in islice(reader, _SAMPLE_ROWS) if any(row)]
+def best_separator(text: str) -> tuple[str, float]:
+    """The separator that cuts the first rows most evenly, and how evenly, from 0 to 1."""
+    sample = [line[: limits.MEGABYTE // 16] for line in islice(raw_lines(text), _SAMPLE_ROWS)]
+    fits = {separator: _fit(sample, separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    return (best, fits[best][0]) if fits[best][0] else (",", 0)
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, int]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    widths = [len(row) for row in reader if any(row)]
     counts = Counter(width for width in widths if width > 1)
     if not counts:
         return 0, 0
@@ -40,22 +58,44 @@ def _fit(text: str, separator: str) -> tuple[float, int]:
     return (share, width) if share > 0.4 or separator == "," else (0, 0)
 
 
-def _read_grid(text: str, separator: str) -> Grid:
-    lines = io.StringIO(text, newline="").readlines()
+def _is_column_of_amounts(text: str) -> bool:
+    """Whether one name stands over numbers whose only commas part their thousands."""
+    name, *cells = shapes.filled(islice(raw_lines(text), _SAMPLE_ROWS)) or [""]
+    return "," not in name + THOUSANDS.sub("", "\n".join(cells)) and all(
+        map(shapes.is_number, cells)
+    )
+
+
+def _read_grid(text: str, separator: str) -> tuple[Grid, list[tuple[int, str]]]:
+    """The rows, and the number and text of each one's last line."""
     grid: Grid = []
-    position = 0
-    while position < len(lines):
-        rest = (lines[index] for index in range(position, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        start = position
+    lines: list[tuple[int, str]] = []
+    position = number = cells = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal cells, last, size
+        for last in raw_lines(text, position):
+            size += len(last)
+            # A sheet's export may end with a million lines of bare separators.
+            is_empty = size == len(last) and not last.strip(separator + " \r\n")
+            check_count(cells := cells + (0 if is_empty else last.count(separator)))
+            yield "\n" if is_empty else last
+
+    while position < len(text):
+        last, size, first = "", 0, number
+        reader = csv.reader(counted(), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for row in reader:
-                grid.append([cell.strip() for cell in row])
-                position = start + reader.line_num
+                position, number, size = position + size, first + reader.line_num, 0
+                if row or (grid and grid[-1]):
+                    grid.append([cell.strip() for cell in row])
+                    lines.append((number, last))
         except csv.Error:
-            grid.append(_row_with_loose_quotes(lines[position], separator, position + 1))
-            position += 1
-    return grid
+            last = next(raw_lines(text, position))
+            position, number = position + len(last), number + 1
+            grid.append(_row_with_loose_quotes(last, separator, number))
+            lines.append((number, last))
+    return grid, lines
 
 
 def _row_with_loose_quotes(line: str, separator: str, number: int) -> list[str]:
@@ -70,3 +110,29 @@ def _row_with_loose_quotes(line: str, separator: str, number: int) -> list[str]:
             raise InputError(f"line {number}: a quote opens before {cell[1:30]!r} and never closes")
         cells.append(cell)
     return cells
+
+
+def _refuse_cut_cells(tables: list[Table], grid: Grid, lines: list[tuple[int, str]]) -> None:
+    """Refuse a row that is longer than its header because a cell's own comma was not quoted."""
+    if not (unnamed := [table for table in tables if not table.header[-1]]):
+        return
+    width = 0
+    for row, (number, line) in zip(grid, lines, strict=True):
+        bare = _QUOTED.sub("", line)
+        if not any(row):
+            width = 0
+        elif not width or (width == 1 and not any(map(shapes.is_quantity, row))):
+            width = len(row)
+            if any(unnamed[0].header) or not re.search(r"\S\s+\S*\d,\d{3}\b", bare):
+                continue
+            width = len(THOUSANDS.sub("", bare).split(","))
+            width = width if width == 1 else len(row)
+        if not any(row[width:]):
+            continue
+        is_spaced = 0 < bare.count(", ") < bare.count(",") and re.search(r"[^\W\d], \w", bare)
+        if cut := THOUSANDS.search(bare) or is_spaced:
+            raise InputError(
+                f"line {number}: the row has {len(row)} cells and the header {width}, so it seems "
+                f"cut at the comma in {bare[max(cut.start() - 8, 0) : cut.end() + 8].strip()!r}; "
+                "put quotes around such cells"
+            )

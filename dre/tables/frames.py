@@ -1,69 +1,90 @@
-"""pandas and polars frames, and Parquet. Neither frame library is imported."""
+"""pandas and polars frames, Arrow tables and datasets. None of their libraries is imported."""
 
-import io
+from numbers import Integral
 from typing import Any
 
-from dre.errors import InputError
-from dre.io import limits
+from dre.tables import shapes
+from dre.tables.converted import has_fillers
 from dre.tables.grid import join_levels
+from dre.tables.sheets import tables_on_sheet
+from dre.tables.structured import is_list, table_from_data
 from dre.tables.table import Table, cell_text, check_size
 
 
-def table_from_frame(frame: Any) -> Table | None:
-    """The frame as a table, or None if this is not a frame."""
-    libraries = {base.__module__.partition(".")[0] for base in type(frame).__mro__}
+def is_frame(value: Any) -> bool:
+    return not _libraries(value).isdisjoint(("pandas", "polars", "pyarrow", "datasets"))
+
+
+def _libraries(value: Any) -> set[str]:
+    return {base.__module__.partition(".")[0] for base in type(value).__mro__}
+
+
+def table_from_frame(frame: Any) -> Table:
+    libraries = _libraries(frame)
     if "pandas" in libraries:
+        if frame.ndim == 1 and any(map(_holds_rows, frame.array)):  # a benchmark's example
+            return table_from_data(frame.to_dict())
         return _from_pandas(frame if frame.ndim == 2 else frame.to_frame())
     if "polars" in libraries:
-        return _from_arrow(frame.lazy().collect().to_arrow())
-    return _from_arrow(frame) if "pyarrow" in libraries else None
+        frame = frame.to_frame() if hasattr(frame, "to_frame") else frame
+        return table_from_arrow(frame.lazy().collect().to_arrow())
+    return table_from_arrow(frame.with_format("arrow")[:] if "datasets" in libraries else frame)
 
 
-def parse_parquet(data: bytes) -> Table:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > limits.FILE_BYTES:
-            raise InputError(f"it unpacks to more than the limit of {limits.FILE_BYTES >> 20} MB")
-        return _from_arrow(file.read())
-    except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"not a readable Parquet file ({error})") from None
+def _holds_rows(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(is_list, value.values()))
+    return is_list(value) and any(map(is_list, value))
 
 
-def _from_arrow(data: Any) -> Table:
+def table_from_arrow(data: Any) -> Table:
     check_size(data.num_rows, data.num_columns)
-    columns = {}
-    for index, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True)):
-        if name.startswith("__index_level_") and str(column.type).startswith("int"):
-            continue
+    index = (data.schema.pandas_metadata or {}).get("index_columns", ())
+    labels, others = [], []
+    for name, column in zip(data.column_names, data.columns, strict=True):
         values = column.to_pylist()
         if str(column.type) == "float":  # widened to 64 bits, 0.714 would be 0.7139999866
             values = [value and float(f"{value:.7g}") for value in values]
-        columns[index] = _column_texts(values)
-    header = [data.column_names[index] for index in columns]
-    return Table(header=header, rows=list(map(list, zip(*columns.values(), strict=True))))
+        if not name.startswith("__index_level_"):
+            (labels if name in index else others).append((name, _column_texts(values)))
+        elif not _numbers_rows(values):
+            labels.append(("", _column_texts(values)))
+    for each in index:  # pandas stores an evenly spaced index as its range
+        if isinstance(each, dict):
+            values = list(range(each["start"], each["stop"], each["step"])[: data.num_rows])
+            if len(values) == data.num_rows and (each["name"] or not _numbers_rows(values)):
+                labels.append((cell_text(each["name"]), _column_texts(values)))
+    return _from_columns(labels + others)
 
 
 def _from_pandas(frame: Any) -> Table:
     check_size(*frame.shape)
-    # An unnamed integer index only numbers the rows; any other names them.
-    if any(name is not None for name in frame.index.names) or frame.index.dtype.kind not in "iu":
+    if any(name is not None for name in frame.index.names) or not _numbers_rows(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
-    header = [
-        join_levels(map(cell_text, name)) if isinstance(name, tuple) else cell_text(name)
-        for name in frame.columns
-    ]
     columns = [
-        _column_texts(
-            [None if gap else v for v, gap in zip(cells.array, cells.isna(), strict=True)]
+        (
+            join_levels(map(cell_text, name)) if isinstance(name, tuple) else cell_text(name),
+            _column_texts(
+                [None if gap else v for v, gap in zip(cells.array, cells.isna(), strict=True)]
+            ),
         )
-        for _, cells in frame.items()
+        for name, cells in frame.items()
     ]
-    return Table(header=header, rows=list(map(list, zip(*columns, strict=True))))
+    return _from_columns(columns)
+
+
+def _numbers_rows(labels: Any) -> bool:
+    """Whether an unnamed index only numbers the rows. Any other names them, as years do."""
+    are_integers = all(isinstance(label, Integral) for label in labels)
+    return are_integers and not (len(labels) and all(shapes.is_year(str(v)) for v in labels))
+
+
+def _from_columns(columns: list[tuple[str, list[str]]]) -> Table:
+    header = [name for name, _ in columns]
+    rows = list(map(list, zip(*(cells for _, cells in columns), strict=True)))
+    if has_fillers(header) and len(tables := tables_on_sheet([header, *rows])) == 1:
+        return tables[0]
+    return Table(header=header, rows=rows)
 
 
 def _column_texts(values: list[Any]) -> list[str]:

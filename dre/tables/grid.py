@@ -3,52 +3,99 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
 from dre.errors import InputError
-from dre.tables.table import Table, check_size
+from dre.tables import shapes
+from dre.tables.shapes import filled
+from dre.tables.table import TRUNCATED, Table, add_to_title, check_size
 
 Grid = list[list[str]]
 
-_MOST_TITLE_ROWS = 20
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_NUMBER = re.compile(r"\W{0,3}\d[\d,. ]*\W{0,2}")
+_MAX_TITLE_ROWS = 20
+_MAX_HEADER_ROWS = 4
+_ELLIPSES = frozenset({"..", "...", "…", "·", "⋮"})
+_COMMENT = re.compile(r"# (?!of\b)")
 
 
 def table_from_grid(grid: Grid, *, title: str = "", header_rows: int = 1) -> Table:
-    """Build a table from a grid that begins with its header."""
-    grid = _without_margins([row for row in grid if _filled(row)])
+    """Build a table from a grid that begins with `header_rows` rows of names, or more."""
+    grid = without_margins([row for row in grid if "".join(row).strip()])
     if not grid:
         raise InputError("it holds no table")
-    if header_rows == 1 and _has_second_header_row(grid):
-        header_rows = 2
+    while 0 < header_rows < _MAX_HEADER_ROWS and _continues_header(grid, header_rows):
+        header_rows += 1
     levels = grid[:header_rows]
-    header = [join_levels(names) for names in zip_longest(*levels, fillvalue="")]
+    header = [join_levels(names) for names in zip_longest(*_with_groups_spread(levels))]
     # Paged exports print the header again on every page.
     rows = [row for row in grid[header_rows:] if row not in levels or len(row) == 1]
+    return add_to_title(without_printing_marks(header, rows), title)
+
+
+def table_from_rows(grid: Grid, *, title: str = "") -> Table:
+    """As `table_from_grid`, for a format that may have no header: then no column has a name."""
+    rows = [row for row in grid[: shapes.SAMPLE_ROWS] if any(row)]
+    has_header = not rows or not shapes.is_data(rows[0], rows[1:])
+    return table_from_grid(grid, title=title, header_rows=int(has_header))
+
+
+def without_printing_marks(header: list[str], rows: Grid) -> Table:
+    """A table without a frame's default index, and without the dots that stand for cells."""
     table = Table(header=header, rows=rows)
-    if title:
-        table.title = title
+    if not table.rows or len(table.header) < 2:
+        return table
+    dropped = {
+        c
+        for c, name in enumerate(table.header)
+        if name in _ELLIPSES and all(row[c] in _ELLIPSES for row in table.rows)
+    }
+    shown = [row for row in table.rows if not _ELLIPSES.issuperset(row)]
+    if len(shown) < len(table.rows):
+        add_to_title(table, below=TRUNCATED)
+    is_unnamed = table.header[0] in ("", "Unnamed: 0") and any(table.header[1:])
+    if is_unnamed and shapes.counts_rows(row[0] for row in shown):
+        dropped.add(0)
+    table.rows = shown
+    if dropped:
+        table.header, *table.rows = without_columns([table.header, *shown], dropped)
     return table
 
 
-def _has_second_header_row(grid: Grid) -> bool:
-    """Whether the second row holds units, or the names under a row of group names."""
-    if len(grid) < 4:
+def without_columns(grid: Grid, dropped: set[int]) -> Grid:
+    return [[cell for c, cell in enumerate(row) if c not in dropped] for row in grid]
+
+
+def _continues_header(grid: Grid, at: int) -> bool:
+    """Whether a row holds units, or the names under a row of group names."""
+    if len(grid) < at + 2:
         return False
-    first, second, *body = grid[:50]
-    over_numbers = [
-        column
-        for column in range(len(first))
-        if all(_NUMBER.fullmatch(row[column]) for row in body if row[column])
-        and any(row[column] for row in body)
+    above, row, body = grid[at - 1], grid[at], grid[at + 1 : shapes.SAMPLE_ROWS]
+    numeric = shapes.numeric_columns(body)
+    names = [row[c] for c in numeric if not shapes.is_missing(row[c])]
+    if not names or any(map(shapes.is_quantity, row)):
+        return False
+    if any(shapes.is_year(row[c]) and shapes.is_year(body[0][c]) for c in numeric):
+        return False
+    has_groups = not all(above[1:]) or any(a == b for a, b in pairwise(above))
+    # One row of data is too little to tell a name from a word in a column of numbers.
+    names_groups = has_groups and all(row[c] for c in numeric) and len(body) + len(names) > 2
+    gives_units = len(body) > 1 and all(
+        c in numeric or cell in ("", above[c]) for c, cell in enumerate(row)
+    )
+    is_labelled = row[0] not in ("", above[0])
+    return names_groups or (gives_units and not (is_labelled and shapes.is_number(row[0])))
+
+
+def _with_groups_spread(levels: Grid) -> Grid:
+    """A merged group name is exported in its first column only. Names that repeat show that."""
+    spread_out = [
+        list(accumulate(row, lambda left, cell: cell or left))
+        if len(set(filled(below))) < len(filled(below))
+        else row
+        for row, below in pairwise(levels)
     ]
-    if not any(second[c] for c in over_numbers) or any(_NUMBER.fullmatch(cell) for cell in second):
-        return False
-    names_groups = not all(first[1:]) and all(second)
-    gives_units = all(column in over_numbers for column, cell in enumerate(second) if cell)
-    return names_groups or gives_units
+    return spread_out + levels[-1:]
 
 
 def join_levels(names: Iterable[str]) -> str:
@@ -88,52 +135,47 @@ def fill_merged(grid: Grid, first: tuple[int, int], last: tuple[int, int]) -> No
 
 def split_title(grid: Grid) -> tuple[str, int]:
     """The text above the header, and the index of the header's row."""
-    counts = Counter(len(set(_filled(row))) for row in grid[:200] if _filled(row))
+    sample = [row for row in grid[:200] if filled(row)]
+    counts = Counter(len(set(filled(row))) for row in sample)
     usual = max(counts, key=lambda count: (counts[count] * (count > 1), count), default=0)
-    margin = min((_indent(row) for row in grid[:200] if _filled(row)), default=0)
+    margin = min(map(indent, sample), default=0)
     lines: list[str] = []
-    for index, row in enumerate(grid[:_MOST_TITLE_ROWS]):
-        texts = _filled(row)
-        if len(set(texts)) == 1 and len(texts) > 2:  # merged across the table
+    for index, row in enumerate(grid[:_MAX_TITLE_ROWS]):
+        texts = filled(row)
+        if len(set(texts)) == 1 and (len(texts) > 2 or len(texts) == len(row)):  # merged across
             texts = texts[:1]
         if not texts:
             continue
-        below = grid[index + 1 :]
-        stands_apart = bool(below) and not _filled(below[0])
-        following = next(filter(_filled, below), None)
+        below = grid[index + 1 : index + shapes.SAMPLE_ROWS]
+        stands_apart = bool(below) and not filled(below[0])
+        following, *rest = [each for each in below if filled(each)] or [[]]
         # A header may be sparse too, but then its first cell is empty, or data comes next.
-        is_short = following is not None and len(row) < len(following)
-        is_sparse = len(texts) == 1 or len(texts) * 2 < usual or stands_apart or is_short
-        is_title = is_sparse and len(texts) < usual and (_indent(row) == margin or stands_apart)
-        is_comment = row[0].startswith("# ") and not row[0].startswith("# of")
-        if following is None or not (is_title or is_comment):
+        is_sparse = len(texts) == 1 or len(texts) * 2 < usual or len(row) < len(following)
+        is_title = (
+            len(texts) < usual
+            and (is_sparse or stands_apart)
+            and (indent(row) == margin or stands_apart)
+        )
+        is_comment = bool(_COMMENT.match(row[0]))
+        if not following or not (is_title or is_comment):
             return "\n".join(lines), index
-        if not (stands_apart or is_comment) and _is_data(following, grid[-1]):
+        if is_comment and len(texts) == usual and not shapes.is_header(following, rest):
+            return "\n".join(lines), index
+        if not (stands_apart or is_comment) and shapes.is_data(following, rest[-1:]):
             return "\n".join(lines), index
         lines.append(" ".join(texts))
     return "", 0
 
 
-def _is_data(row: list[str], last: list[str]) -> bool:
-    """Whether the row has numbers, other than years, wherever the table's last row does."""
-    above = [cell for cell, model in zip(row, last, strict=False) if _NUMBER.fullmatch(model)]
-    are_numbers = all(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in above)
-    return bool(above) and are_numbers
-
-
-def _filled(row: list[str]) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
-
-
-def _indent(row: list[str]) -> int:
+def indent(row: list[str]) -> int:
     return next(index for index, cell in enumerate(row) if cell.strip())
 
 
-def _without_margins(grid: Grid) -> Grid:
+def without_margins(grid: Grid) -> Grid:
     """Pad ragged rows, and drop the wholly empty columns on either side."""
-    if not grid:
-        return grid
-    left = min(map(_indent, grid))
-    right = max(len(row) - _indent(row[::-1]) for row in grid)
+    width = max(map(len, grid), default=0)
+    used = (c for c in range(width) if any(c < len(row) and row[c].strip() for row in grid))
+    left = next(used, width)
+    right = max((len(row) - indent(row[::-1]) for row in grid if filled(row[left:])), default=left)
     check_size(len(grid), right - left)
-    return [row[left:right] + [""] * (right - len(row)) for row in grid]
+    return [row[left:right] + [""] * (right - max(len(row), left)) for row in grid]

@@ -1,48 +1,59 @@
-"""Find the table in a prompt: Markdown, HTML, CSV or JSON, among other text."""
+"""Find every table in a prompt or a tool's result, however it is spelled.
 
-import ast
-import csv
-import json
+Each finder reads one spelling. They run from the surest to the least sure, each on the text that
+those before it left, so the whole takes linear time.
+"""
+
 import re
-import warnings
-from collections.abc import Iterator
-from itertools import groupby, islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
 
 from dre.errors import InputError
-from dre.io.files import WrittenNumber
-from dre.tables.delimited import parse_delimited
-from dre.tables.html import parse_html
-from dre.tables.markdown import parse_markdown
-from dre.tables.structured import table_from_data
-from dre.tables.table import Table
+from dre.tables import shapes
+from dre.tables.aligned import find_aligned
+from dre.tables.boxed import find_boxed
+from dre.tables.delimited import best_separator, parse_delimited
+from dre.tables.delimited_in_text import find_delimited, find_fenced
+from dre.tables.latex import find_latex
+from dre.tables.lines import FOOTER, Found, raw_lines
+from dre.tables.literals import Literal, find_literals
+from dre.tables.markdown import find_markdown
+from dre.tables.pairs import find_pairs
+from dre.tables.pieces import append_piece, continues
+from dre.tables.structured import is_list, tables_in_data
+from dre.tables.table import TRUNCATED, Table, TooLarge, add_to_title, check_matches
+from dre.tables.titles import caption_after, title_before
 
-_PIPE_LINES = re.compile(r"(?:^[^\n|]*\|.*(?:\n|\Z)){2,}", re.MULTILINE)
-_JSON_OPENING = re.compile(r"""\{\s*["']|\[\s*[\[{]""")
-_FENCED = re.compile(r"```(?:csv|tsv)[ \t]*\r?\n(.*?)```", re.DOTALL | re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*>|")
-_MOST_OPENINGS = 100
-_LONGEST_HEADING = 12  # words; longer fields make it prose that happens to have commas
+__all__ = ["Found", "find_table", "find_tables", "tables_in_string"]
 
+_Finder = Callable[[str], Iterator[Found]]
 
-class Found(NamedTuple):
-    table: Table
-    start: int
-    end: int
+_PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*>|\[[^\[\]\d]*\]|\{[^{}:]*\}|")
+_FORMAT_LEAD = re.compile(
+    r"(?i)\b(?:format|template|fill in|(?:reply|respond|answer) (?:as|in|with))\b"
+)
+_NO_ROWS = re.compile(
+    r"(?i)\(\)|\[\]|\(0 rows\)|empty set(?: \(.*\))?|(?:no|0) (?:rows|results|records)"
+    r"(?: (?:were )?(?:found|returned|selected))?\.?"
+)
+_ERROR_KEYS = ("error", "errors", "isError", "is_error", "exception")
+_MAX_BETWEEN = 400  # characters between two pieces of one table
 
 
 def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
-    """Every table in the text, in order. `is_result` says that the text is a tool's output."""
-    found: list[Found] = []
-    for finder in (_html, _json, _markdown, _delimited):  # the surest first
-        surer = list(found)
-        found += [
-            each
-            for each in finder(text)
-            if _is_table(each.table)
-            and not any(other.start < each.end and each.start < other.end for other in surer)
-        ]
-    return sorted(found, key=lambda each: each.start)
+    """Every table in the text, in order, with its title. Pieces of one table are joined.
+
+    `is_result` says that the text is all data, as a tool's output is. Then a table may also be
+    one value, one record or no rows, and none is taken for an example of a format.
+    """
+    check_matches(r"[^\r\n]+", text)
+    if is_result and (table := _bare_result(text.strip())):
+        return [Found(table, 0, len(text))]
+    found = _search(text, _finders(is_result))
+    if not is_result:
+        found = [each for each in found if not _shows_format(each, text)]
+    return _joined(_titled(found, text), text)
 
 
 def find_table(text: str) -> Found | None:
@@ -53,115 +64,192 @@ def find_table(text: str) -> Found | None:
     return max(substantial, key=lambda each: each.start, default=None)
 
 
-def _is_table(table: Table) -> bool:
-    cells = (cell for row in table.rows for cell in row)
-    return len(table.header) > 1 and not all(_PLACEHOLDER.fullmatch(cell) for cell in cells)
+def tables_in_string(text: str) -> list[Table]:
+    """The tables that a string inside JSON spells."""
+    is_spelled = "\n" in text or text.lstrip().startswith(("[", "{")) or "<table" in text
+    return [each.table for each in find_tables(text, is_result=True)] if is_spelled else []
 
 
-def _html(text: str) -> Iterator[Found]:
+def _finders(is_result: bool) -> list[_Finder]:
+    return [
+        find_fenced,
+        find_boxed,
+        find_markdown,
+        partial(_find_data, is_result=is_result),
+        _find_html,
+        find_latex,
+        partial(find_pairs, is_result=is_result),
+        partial(find_aligned, is_result=is_result),
+        *([_find_whole_delimited] if is_result else []),
+        *(partial(find_delimited, separator=separator) for separator in "\t|;,#"),
+    ]
+
+
+def _search(text: str, finders: list[_Finder]) -> list[Found]:
+    found: list[Found] = []
+    gaps = [(0, len(text))]
+    for finder in finders:
+        left = []
+        for start, end in gaps:
+            position = start
+            for table, first, last in sorted(finder(text[start:end]), key=lambda each: each.start):
+                found.append(Found(table, start + first, start + last))
+                left.append((position, start + first))
+                position = max(position, start + last)
+            left.append((position, end))
+        gaps = [(start, end) for start, end in left if text[start:end].strip()]
+    return sorted(found, key=lambda each: each.start)
+
+
+def _bare_result(text: str) -> Table | None:
+    if _NO_ROWS.fullmatch(text):
+        return Table(header=[], rows=[])
+    lines = text.splitlines() if len(text) < 10_000 else []
+    if lines and all(map(shapes.is_number, lines[1:])) and not any("," in line for line in lines):
+        if shapes.is_number(lines[0]):
+            return Table(header=[], rows=[[line] for line in lines])
+        if len(lines) > 1 and not shapes.is_sentence(lines[0]) and not lines[0].endswith(":"):
+            return Table(header=[lines[0].strip()], rows=[[line.strip()] for line in lines[1:]])
+    if len(lines) == 1 and re.search(r"\S[|\t]\S", text) and not text.startswith(("[", "{", "(")):
+        cells = re.split(r"[|\t]", text.strip("|"))  # SQLite prints no header unless asked
+        return Table(header=[], rows=[cells]) if any(map(shapes.is_number, cells)) else None
+    return None
+
+
+def _find_whole_delimited(text: str) -> Iterator[Found]:
+    """A result that is one CSV file, with its blank lines, titles and short rows."""
+    separator, evenness = best_separator(text)
+    plain = list(find_delimited(text[:100_000], separator)) if evenness > 0.7 else []
+    lines = shapes.filled(raw_lines(text[:100_000]))
+    is_pair = len(lines) == 2 and evenness == 1 and separator + " " not in text
+    if not (plain or is_pair) or any(map(FOOTER.fullmatch, lines[-1:])):
+        return
+    if is_pair or not any(shapes.is_sentence(line) and separator not in line for line in lines):
+        try:
+            tables = parse_delimited(text, separator)
+        except TooLarge:
+            raise
+        except InputError:
+            return
+        yield from (Found(table, 0, len(text)) for table in tables)
+
+
+def _find_html(text: str) -> Iterator[Found]:
     depth = start = 0
     for tag in re.finditer(r"(?i)<(/?)table\b[^<>]*>", text):
         if not tag[1]:
             start, depth = start if depth else tag.start(), depth + 1
         elif depth and not (depth := depth - 1):
+            from dre.tables.html import parse_html
+
             for table in parse_html(text[start : tag.end()]):
                 yield Found(table, start, tag.end())
 
 
-def _markdown(text: str) -> Iterator[Found]:
-    for block in _PIPE_LINES.finditer(text):
-        # A label may share the header's line: "Table: | a | b |".
-        label = re.match(r"[^|\n]*:\s*(?=\|)", block[0])
-        start = block.start() + (label.end() if label else 0)
-        # If the rows open with a pipe, a line that does not is prose.
-        fenced = re.match(r"(?:[ \t]*\|.*(?:\n|\Z)){2,}", text[start : block.end()])
-        end = start + fenced.end() if fenced else block.end()
-        for table in parse_markdown(text[start:end]):
-            yield Found(table, start, end)
-
-
-def _json(text: str) -> Iterator[Found]:
-    end = 0
-    openings = (opening for opening in _JSON_OPENING.finditer(text) if opening.start() >= end)
-    for opening in islice(openings, _MOST_OPENINGS):
+def _find_data(text: str, is_result: bool) -> Iterator[Found]:
+    """JSON and Python values. Records or rows that follow one another make one table."""
+    for run in _runs(list(find_literals(text)), text):
+        start, end = run[0].start, run[-1].end
+        value = [each.value for each in run] if len(run) > 1 else run[0].value
         try:
-            data, end = _literal_at(text, opening.start())
-            yield Found(table_from_data(data), opening.start(), end)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            tables = tables_in_data(value, tables_in_string)
+        except TooLarge:
+            raise
+        except InputError:
             continue
+        if not tables and is_result and _stands_alone(text, start, end):
+            tables = _small_result(value)
+        if not is_result:
+            # One record of words in a prompt shows the format of the reply.
+            tables = [table for table in tables if len(table.rows) != 1 or _has_number(table)]
+        is_cut_short = len(run) > 1 and text[max(start - 40, 0) : start].rstrip().endswith("[")
+        for table in tables:
+            yield Found(add_to_title(table, below=TRUNCATED * is_cut_short), start, end)
 
 
-def _literal_at(text: str, start: int) -> tuple[object, int]:
-    try:
-        return json.JSONDecoder(strict=False, parse_float=WrittenNumber).raw_decode(text, start)
-    except ValueError:
-        # Many harnesses print a Python dict, on one line.
-        line = text[start:].partition("\n")[0]
-        literal = line[: max(line.rfind("}"), line.rfind("]")) + 1]
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(literal), start + len(literal)
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    before = text[max(start - 80, 0) : start].rpartition("\n")[2].strip()
+    after = text[end : end + 80].partition("\n")[0].strip()
+    return before[-1:] in ("", ":", ">") and after[:1] in ("", "<") and before != "shape:"
 
 
-def _delimited(text: str) -> Iterator[Found]:
-    for fence in _FENCED.finditer(text):
-        yield from _parsed(fence[1], None, *fence.span())
-    lines = list(re.finditer(r"[^\n]*\n|[^\n]+", text))
-    for separator in "\t,;|#":
-        for width, run in groupby(_rows(lines, separator), key=lambda row: len(row[0])):
-            rows = list(run)
-            while rows and _is_prose(rows[0][0]):
-                rows.pop(0)
-            while (
-                rows and _is_sentence(rows[-1][0]) and not all(_is_sentence(r[0]) for r in rows[1:])
-            ):
-                rows.pop()
-            fields = [field for row in rows for field in row[0][1:]]
-            # Commas with a space after them, and no figure in sight, are a writer's.
-            is_written = all(
-                field.startswith(" ") and not re.search(r"\d", field) for field in fields
-            )
-            if (
-                width > 1
-                and len(rows) > (1 if width > 2 else 2)
-                and not (is_written and separator in ",;")
-            ):
-                start, end = rows[0][1], rows[-1][2]
-                yield from _parsed(text[start:end], separator, start, end)
+def _has_number(table: Table) -> bool:
+    return any(shapes.is_number(cell) for row in table.rows for cell in row)
 
 
-def _rows(lines: list[re.Match[str]], separator: str) -> Iterator[tuple[list[str], int, int]]:
-    """Each row's fields and offsets. A quoted field may run over a few lines."""
-    at = 0
-    while at < len(lines):
-        reader = csv.reader(
-            (line[0] for line in lines[at : at + 20]), delimiter=separator, strict=True
-        )
-        try:
-            fields, used = next(reader), reader.line_num
-        except csv.Error:
-            fields, used = lines[at][0].split(separator), 1
-        yield fields or [""], lines[at].start(), lines[at + used - 1].end()
-        at += used
+def _runs(literals: list[Literal], text: str) -> Iterator[list[Literal]]:
+    run: list[Literal] = []
+    for literal in literals:
+        if run:
+            between = text[run[-1].end : literal.start].strip()
+            if between not in ("", ",") or not _are_alike(run[0].value, literal.value):
+                yield run
+                run = []
+        run.append(literal)
+    if run:
+        yield run
 
 
-def _is_sentence(fields: list[str]) -> bool:
-    last = fields[-1]
-    return (
-        last.startswith(" ")
-        and len(last.split()) > 1
-        and last.rstrip().endswith((".", "?", "!", ":"))
-    )
+def _are_alike(first: Any, other: Any) -> bool:
+    if isinstance(first, Mapping) and isinstance(other, Mapping):
+        return bool(first.keys() & other.keys())
+    is_row = is_list(first) and not any(isinstance(cell, Mapping | list | tuple) for cell in first)
+    return is_row and is_list(other) and len(first) == len(other)
 
 
-def _is_prose(fields: list[str]) -> bool:
-    is_wordy = any(len(field.split()) > _LONGEST_HEADING for field in fields)
-    return is_wordy or (
-        len(fields[-1].split()) > 1 and fields[-1].rstrip().endswith((".", ":", "?"))
-    )
+def _small_result(value: Any) -> list[Table]:
+    """One record, one row, a list of values or no rows, perhaps in an envelope."""
+    if isinstance(value, tuple):
+        return [Table(header=[], rows=[value])]
+    if isinstance(value, list):
+        is_flat = not any(isinstance(item, Mapping | list) for item in value)
+        return [Table(header=[], rows=[[item] for item in value])] if is_flat else []
+    if not isinstance(value, Mapping) or any(value.get(key) for key in _ERROR_KEYS):
+        return []
+    if str(value.get("status")).lower() in ("error", "failed", "failure"):
+        return []
+    for key in ("rows", "data", "results", "result", "records", "items", "structuredContent"):
+        if isinstance(value.get(key), Mapping | list):
+            return _small_result(value[key])
+    if isinstance(parts := value.get("content"), list):  # MCP, around one value
+        texts = [str(part.get("text")) for part in parts if isinstance(part, Mapping)]
+        return [table for text in texts if (table := _bare_result(text.strip()))]
+    return [table for table in tables_in_data([value]) if _has_number(table)]
 
 
-def _parsed(text: str, separator: str | None, start: int, end: int) -> Iterator[Found]:
-    try:
-        yield Found(parse_delimited(text, separator), start, end)
-    except InputError:
-        return
+def _shows_format(found: Found, text: str) -> bool:
+    """Whether the table only shows how to reply."""
+    table = found.table
+    if table.rows:
+        return all(_PLACEHOLDER.fullmatch(cell) for row in table.rows for cell in row)
+    lead = text[max(found.start - 200, 0) : found.start].rstrip().rpartition("\n")[2]
+    return _FORMAT_LEAD.search(lead) is not None
+
+
+def _titled(found: list[Found], text: str) -> list[Found]:
+    if not found:
+        return found
+    ends = [0, *(each.end for each in found)]
+    starts = [*(each.start for each in found), len(text)]
+    gaps = [text[end:start] for end, start in zip(ends, starts, strict=True)]
+    # Captions stand below their tables if the last table has one there.
+    are_below = bool(caption_after(gaps[-1]))
+    for at, each in enumerate(found):
+        if each.table.title in (None, TRUNCATED) or each.table.title.isidentifier():
+            below = caption_after(gaps[at + 1]) if are_below else ""
+            add_to_title(each.table, below or title_before(gaps[at], takes_sentence=len(found) > 1))
+    return found
+
+
+def _joined(found: list[Found], text: str) -> list[Found]:
+    joined = found[:1]
+    for piece in found[1:]:
+        first = joined[-1]
+        between = text[first.end : piece.start]
+        is_near = len(between.strip()) < _MAX_BETWEEN and "?" not in between
+        if is_near and continues(first.table, piece.table, between):
+            append_piece(first.table, piece.table)
+            joined[-1] = first._replace(end=piece.end)
+        else:
+            joined.append(piece)
+    return joined

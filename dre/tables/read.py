@@ -3,15 +3,21 @@
 import logging
 import os
 import re
+from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from dre.errors import InputError
-from dre.io.files import decode, read_bytes
-from dre.tables.delimited import parse_delimited
-from dre.tables.frames import parse_parquet, table_from_frame
-from dre.tables.markdown import is_rule, parse_markdown
-from dre.tables.structured import parse_json_table, table_from_data
-from dre.tables.table import Table
+from dre.io.files import decode, parse_json, read_bytes
+from dre.tables import shapes
+from dre.tables.delimited import best_separator, parse_delimited
+from dre.tables.frames import is_frame, table_from_frame
+from dre.tables.in_text import find_tables, tables_in_string
+from dre.tables.lines import raw_lines
+from dre.tables.literals import JSON_VALUE
+from dre.tables.structured import NO_TABLE, is_list, tables_in_data
+from dre.tables.table import Table, add_to_title, check_matches
 
 log = logging.getLogger(__name__)
 
@@ -20,43 +26,75 @@ _FENCED = re.compile(r"\s*```\w*[ \t]*\r?\n([^`]*\n)```\s*")
 _KINDS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".html", ".htm"), "html"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".md", ".markdown", ".tex"), "document"),
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
 }
+# A line that no CSV file has: a drawn rule, the start of a literal or of markup, or a first pair.
+_NOT_DELIMITED = re.compile(
+    r"""(?m)^[ \t]*(?:[-=:| ]*[-=][+|][-=:+| ]*\r?$|[\u2500-\u257f]{3}|\|.*\|\r?$|\\begin\{)"""
+    r"""|\A\s*(?:[\[({]\s*["'\[({]|"[^"\n]+" ?: ?")|<table[\s>]"""
+)
+_SAMPLE = 20_000  # characters
 
 
 def as_table(source: object) -> Table:
     """A table from a path, a frame, rows or records, or the text of a table."""
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, str) and "\n" in source:
-        return parse_table(source)
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike) and not _is_text(source):
         return read_table(source)
-    return table_from_frame(source) or table_from_data(source)
+    tables = _numbered(as_tables(source))
+    return _largest(tables, "the text" if isinstance(source, str) else "the data")
 
 
 def as_tables(source: object) -> list[Table]:
-    """Every table of a source that `as_table` takes, or of `{"name": source, …}`."""
-    if isinstance(source, str) and "\n" in source:
-        return list(_parse_text(source, None).values()) or [parse_table(source)]
+    """Every table of a source that `as_table` takes, of a list of them, or of `{name: source}`."""
+    if isinstance(source, Table):
+        return [source]
+    if isinstance(source, str) and _is_text(source):
+        return _parse_text(source, None)
     if isinstance(source, str | os.PathLike):
         return list(read_tables(source).values())
-    return [as_table(source)]
+    if is_frame(source):
+        return [table_from_frame(source)]
+    if isinstance(source, Mapping) and _are_named_sources(source):
+        return [
+            add_to_title(table.model_copy(), str(name))
+            for name, each in source.items()
+            for table in as_tables(each)
+        ]
+    if isinstance(source, list | tuple) and source and all(map(_is_source, source)):
+        return [table for each in source for table in as_tables(each)]
+    return _parse_data(source)
+
+
+def _is_text(source: object) -> bool:
+    return isinstance(source, str) and ("\n" in source or source.startswith(("[", "{", "<table")))
+
+
+def _is_source(value: Any) -> bool:
+    """Whether the value can only be a whole table, and never a cell, a row or a column."""
+    if isinstance(value, str):
+        return _is_text(value) or Path(value).suffix.lower() in (
+            *_KINDS,
+            ".xlsx",
+            ".parquet",
+            ".gz",
+        )
+    return isinstance(value, Table | os.PathLike) or (is_frame(value) and len(value.shape) == 2)
+
+
+def _are_named_sources(source: Mapping[Any, Any]) -> bool:
+    are_nested = (_is_source(v) or isinstance(v, Mapping) or is_list(v) for v in source.values())
+    return any(map(_is_source, source.values())) and all(are_nested) and "rows" not in source
 
 
 def read_table(
     path: str | os.PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
 ) -> Table:
-    """Read a CSV, TSV, XLSX, JSON, Markdown, HTML or Parquet file.
+    """Read one table from a file in any format of `docs/files.md`.
 
-    `sheet` picks one of several tables in the file, by name or by number from 1.
+    Of several tables it reads the largest, or the one that `sheet` names or numbers from 1.
     """
-    tables = read_tables(path, encoding=encoding)
-    try:
-        return _choose(tables, sheet, str(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return _largest(read_tables(path, sheet=sheet, encoding=encoding), str(path))
 
 
 def read_tables(
@@ -66,64 +104,125 @@ def read_tables(
     path = Path(path)
     data = read_bytes(path)
     try:
-        if data.startswith(b"PAR1"):
-            tables = {"1": parse_parquet(data)}
-        elif data.startswith(_WORKBOOK_MAGIC):
+        if data.startswith(_WORKBOOK_MAGIC):
             from dre.tables.spreadsheet import parse_workbook
 
-            tables = parse_workbook(data)
+            return parse_workbook(data, sheet)
+        if data.startswith(b"PAR1"):
+            from dre.tables.parquet import parse_parquet
+
+            tables = _numbered([parse_parquet(data)])
         else:
             suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-            tables = _parse_text(decode(data, encoding), _KINDS.get(suffix))
-        if not tables:
-            raise InputError("it holds no table")
-        return tables if sheet is None else {str(sheet): _choose(tables, sheet, str(path))}
+            tables = _numbered(_parse_text(decode(data, encoding, path), _KINDS.get(suffix)))
+        return tables if sheet is None else _picked(tables, str(sheet))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def parse_table(text: str) -> Table:
-    return _choose(_parse_text(text, None), None, "the text")
+    """The table that a text spells; of several, the largest."""
+    return _largest(_numbered(_parse_text(text, None)), "the text")
 
 
-def _parse_text(text: str, kind: str | None) -> dict[str, Table]:
+def _parse_text(text: str, kind: str | None) -> list[Table]:
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text = "\n" + fenced[1]  # the fence's line still counts, in an error's place
-    match kind or _sniff(text):
-        case "json":
-            tables = [parse_json_table(text)]
-        case "html":
-            from dre.tables.html import parse_html
+    sample = text[:_SAMPLE]
+    if kind == "json" or (kind is None and re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', sample)):
+        return _parse_json(text)
+    if kind == "html" or (kind is None and re.match(r"(?i)\s*<(?:!doctype|html|table)", sample)):
+        from dre.tables.html import parse_html
 
-            tables = parse_html(text)
-        case "markdown":
-            tables = parse_markdown(text)
-        case _:
-            tables = [parse_delimited(text)]
+        tables = parse_html(text)
+    elif (kind == "delimited" and best_separator(text)[1] > 0.4 and not _is_printout(sample)) or (
+        kind is None and _is_delimited(sample)
+    ):
+        tables = parse_delimited(text)
+    else:
+        tables = [found.table for found in find_tables(text, is_result=True)]
+        if not tables and kind != "document":
+            tables = _refuse_unless_plain(parse_delimited(text))
+    if not tables:
+        raise InputError("it holds no table")
+    return tables
+
+
+def _is_printout(sample: str) -> bool:
+    """Whether a file named as CSV holds another spelling."""
+    first = next(filter(str.strip, raw_lines(sample)), "")
+    is_aligned = best_separator(sample)[0] not in first and "  " in first.strip()
+    return is_aligned or _NOT_DELIMITED.search(sample[:1000]) is not None
+
+
+def _is_delimited(sample: str) -> bool:
+    """Whether every line is a row, with none of the words that stand around a table in a text."""
+    separator, evenness = best_separator(sample)
+    is_written = separator + " " in sample.lstrip().partition("\n")[0]
+    return (
+        evenness > 0.98 and not is_written and not _is_printout(sample) and ":" not in sample[:200]
+    )
+
+
+def _refuse_unless_plain(tables: list[Table]) -> list[Table]:
+    """Refuse prose, and columns that were not told apart."""
+    for table in tables:
+        rows = [table.header, *islice(table.rows, shapes.SAMPLE_ROWS)]
+        lines = [", ".join(shapes.filled(row)) for row in rows]
+        if shapes.is_sentence(lines[0]) or len(lines[0].split()) > 12 * len(table.header):
+            raise InputError(f"it holds no table: {lines[0][:40]!r} is prose, not a header")
+        is_one_column = sum(len(shapes.filled(row)) > 1 for row in rows[:1]) == 0
+        packed = [line for line in lines[1:] if _is_packed(line, lines[0])]
+        if is_one_column and len(packed) * 2 >= len(lines) - 1 > 0:
+            raise InputError(
+                f"its columns cannot be told apart in {packed[0][:40]!r}; "
+                "save it as CSV, JSON or a Markdown table"
+            )
+    return tables
+
+
+def _is_packed(line: str, header: str) -> bool:
+    """Whether a line that would be one cell seems to hold several."""
+    words = re.split(r"[\s:;|&=^~#]+", line.replace(", ", ","))
+    has_figures = len(words) > 1 and any(map(shapes.is_number, words))
+    is_divided = len(re.split(r"[\s:;|&=^~#]+", header.strip())) > 1 or ":" in line
+    is_one_value = shapes.is_date(line) or re.fullmatch(r"[\d:]+", line)
+    return "  " in line or (has_figures and is_divided and not is_one_value)
+
+
+def _parse_json(text: str) -> list[Table]:
+    check_matches(JSON_VALUE, text)
+    lines = [(number, line.strip()) for number, line in enumerate(raw_lines(text), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    if len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for _, line in lines):
+        return _parse_data([parse_json(line, number) for number, line in lines])
+    data = parse_json(text)
+    if tables := tables_in_data(data, tables_in_string):
+        return tables
+    return [found.table for found in find_tables(text, is_result=True)] or _parse_data(data)
+
+
+def _parse_data(data: Any) -> list[Table]:
+    if not (tables := tables_in_data(data, tables_in_string)):
+        raise InputError(NO_TABLE)
+    return tables
+
+
+def _numbered(tables: list[Table]) -> dict[str, Table]:
     return {str(number): table for number, table in enumerate(tables, 1)}
 
 
-def _sniff(text: str) -> str:
-    if re.match(r'\s*(\{\s*"|\[\s*[\[{])', text):
-        return "json"
-    if re.search(r"<table[\s>]", text, re.IGNORECASE):
-        return "html"
-    lines = text.strip().split("\n", 200)[:200]
-    return "markdown" if lines[0].startswith("|") or any(map(is_rule, lines)) else "delimited"
+def _largest(tables: dict[str, Table], source: str) -> Table:
+    name = max(tables, key=lambda name: tables[name].size)
+    if len(tables) > 1:
+        log.warning(
+            "%s holds %d tables; reading the largest, %r. Choose another with `sheet`.",
+            *(source, len(tables), name),
+        )
+    return tables[name]
 
 
-def _choose(tables: dict[str, Table], sheet: str | int | None, source: str) -> Table:
-    if not tables:
-        raise InputError("it holds no table")
-    if sheet is None:
-        name = max(tables, key=lambda name: tables[name].size)
-        if len(tables) > 1:
-            log.warning(
-                "%s holds %d tables; reading the largest, %r. Choose another with --sheet.",
-                *(source, len(tables), name),
-            )
-        return tables[name]
-    numbered = {str(number): table for number, table in enumerate(tables.values(), 1)}
-    if table := (numbered | tables).get(str(sheet)):
-        return table
+def _picked(tables: dict[str, Table], sheet: str) -> dict[str, Table]:
+    if picked := {name: t for name, t in tables.items() if sheet in (name, t.title)}:
+        return picked
     raise InputError(f"it has no sheet or table {sheet!r}, only {', '.join(map(repr, tables))}")

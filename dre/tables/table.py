@@ -1,7 +1,10 @@
+"""The Table type, the text of a cell, and the limit on a table's size."""
+
 import datetime
 import hashlib
 import json
 import re
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -9,6 +12,9 @@ from pydantic.functional_validators import BeforeValidator
 
 from dre.errors import InputError
 from dre.io import limits
+
+# Added to the title of a printout that leaves some of its rows out.
+TRUNCATED = "Some rows are not shown."
 
 
 def cell_text(value: object) -> str:
@@ -19,22 +25,54 @@ def cell_text(value: object) -> str:
         case None:
             return ""
         case bool() | list() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+            return json.dumps(value, ensure_ascii=False, default=_jsonable)
         case float() if value != value:
             return ""
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
         case bytes():
             return value.decode(errors="replace")
+        case _ if getattr(value, "ndim", 0) and hasattr(value, "tolist"):
+            return cell_text(value.tolist())
     return str(value)
+
+
+def _jsonable(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+class TooLarge(InputError):
+    """A table is past a limit. This is never taken to mean that a text holds no table."""
 
 
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > limits.TABLE_CELLS:
-        raise InputError(
+        raise TooLarge(
             f"the table has {rows:,} rows of {columns:,} columns, "
             f"past the limit of {limits.TABLE_CELLS:,} cells"
         )
+
+
+def check_count(cells: int) -> None:
+    if cells > limits.TABLE_CELLS:
+        raise TooLarge(f"the table is past the limit of {limits.TABLE_CELLS:,} cells")
+
+
+def check_unpacked(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise TooLarge(f"it unpacks to more than the limit of {limits.FILE_BYTES >> 20} MB")
+
+
+def check_matches(cell: str, text: str) -> None:
+    """Refuse a text in which the pattern of a cell matches too often, before it is parsed."""
+    if len(text) > limits.TABLE_CELLS:
+        check_count(sum(1 for _ in islice(re.finditer(cell, text), limits.TABLE_CELLS + 1)))
+
+
+def add_to_title(table: "Table", above: str = "", below: str = "") -> "Table":
+    if title := "\n".join(dict.fromkeys(filter(None, (above, table.title, below)))):
+        table.title = title
+    return table
 
 
 def table_key(table: "Table") -> str:
@@ -44,11 +82,9 @@ def table_key(table: "Table") -> str:
 
 
 def _texts(row: Any) -> Any:
-    return (
-        [v if type(v) is str else cell_text(v) for v in row]
-        if isinstance(row, list | tuple)
-        else row
-    )
+    if isinstance(row, list | tuple) or getattr(row, "ndim", 0):
+        return [v if type(v) is str else cell_text(v) for v in row]
+    return row
 
 
 _Row = Annotated[list[str], BeforeValidator(_texts)]

@@ -125,7 +125,7 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path, caplog):
     book.save(tmp_path / "t.xlsx")
 
     table = read_table(tmp_path / "t.xlsx")
-    assert (table.title, table.header[0]) == ("Results", "Shop")
+    assert (table.title, table.header[0]) == ("Data\nResults", "Shop")
     assert table.rows == [
         ["A", "71.4%", "($1,234.50)", "2024-03-01", "7"],
         ["A", "70.0%", "$20.00", "", "0.3"],

@@ -1,0 +1,105 @@
+"""Rows written as `column: value` pairs, as retrieval tools and databases' vertical modes do."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dre.tables import shapes
+from dre.tables.lines import Found, Line, split_lines
+from dre.tables.table import Table, check_matches, check_size
+
+_KEY = r"[^\W\d][^:=;,|\t\"{}]{0,59}?|\d{4}"
+_QUOTED = re.compile(r'"([^"]+)" ?: ?(?:"(.*?)"|([^";,]*?)) *(?:[;,] *(?="[^"]+" ?:)|[;,]?$)')
+_BARE_KEYS = [
+    re.compile(rf"(?:^|{between} *)({_KEY})(?:: |:(?!\d\d\b|//)|：| ?= ?)")
+    for between in (";", r" ?\|", "\t", ", ", ",")
+]
+_ROW_LABEL = re.compile(r"(?i)\s*(?:[-*•] |\d+[.)] |\[\d+\] |(?:row|record) ?\d+ ?[:.-] ?)?")
+_RECORD_MARK = re.compile(r"-\[ RECORD \d+ \][-+]*|\*+ \d+\. row \*+")
+_FIELD = re.compile(rf"\s*(?:[-*] )?({_KEY}|[\w*() ]{{1,60}}?) *(?::|：| =| \|)(?: (.*)|)")
+_SPEAKERS = frozenset({"user", "assistant", "human", "ai", "question", "answer", "q", "a"})
+
+
+class _Record(NamedTuple):
+    cells: dict[str, str]
+    first: int  # its first and last lines
+    last: int
+    is_sure: bool  # whether its spelling alone shows that it is a row
+
+
+def find_pairs(text: str, is_result: bool = False) -> Iterator[Found]:
+    check_matches("[:=]", text)
+    lines = split_lines(text)
+    inline = [r for at, line in enumerate(lines) if (r := _inline(line.text.strip(), at))]
+    taken = {record.first for record in inline}
+    records = sorted([*inline, *_vertical(lines, taken)], key=lambda record: record.first)
+    # Chunks may hold one row each, far apart.
+    uses = Counter(tuple(record.cells) for record in records)
+    for group in _groups(records, lines):
+        names = list(dict.fromkeys(name for record in group for name in record.cells))
+        check_size(len(group), len(names))
+        rows = [[record.cells.get(name, "") for name in names] for record in group]
+        is_repeated = len(group) > 1 or uses[tuple(names)] > 1
+        start, end = lines[group[0].first].start, lines[group[-1].last].end
+        is_whole = is_result and end - start >= len(text.strip())
+        is_plain = (
+            len(names) > 1
+            and (is_repeated or is_whole)
+            and bool(shapes.numeric_columns(rows) or (len(names) > 2 and len(group) > 2))
+            and _SPEAKERS.isdisjoint(name.lower() for name in names)
+        )
+        if is_plain or group[0].is_sure:
+            yield Found(Table(header=names, rows=rows), start, end)
+
+
+def _inline(text: str, at: int) -> _Record | None:
+    if text.count(":") + text.count("=") + text.count("：") < 2:
+        return None
+    text = _ROW_LABEL.sub("", text, count=1)
+    if text.startswith('"'):
+        cells, position = {}, 0
+        while pair := _QUOTED.match(text, position):
+            cells[pair[1]], position = pair[2] or pair[3] or "", pair.end()
+        return _Record(cells, at, at, True) if len(cells) > 1 and position == len(text) else None
+    for pattern in _BARE_KEYS:
+        before, *parts = pattern.split(text)
+        if not before and len(parts) > 2:
+            values = [value.strip().rstrip(";,") for value in parts[1::2]]
+            if shapes.is_number(values[-1].removesuffix(".")):
+                values[-1] = values[-1].removesuffix(".")
+            cells = dict(zip(map(str.strip, parts[::2]), values, strict=True))
+            return _Record(cells, at, at, False) if len(cells) == len(values) else None
+    return None
+
+
+def _vertical(lines: list[Line], taken: set[int]) -> Iterator[_Record]:
+    """Records with a field on each line. One ends where a name comes again."""
+    cells: dict[str, str] = {}
+    first, is_marked = 0, False
+    for at, line in enumerate([*lines, Line("", 0, 0)]):
+        field = None if at in taken else _FIELD.fullmatch(line.text.rstrip())
+        if cells and (not field or field[1] in cells):
+            yield _Record(cells, first, at - 1, is_marked)
+            cells, is_marked = {}, False
+        if _RECORD_MARK.fullmatch(line.text.strip()):
+            first, is_marked = at, True
+        elif field and (cells or is_marked or field[2]):  # a bare "Label:" opens no record
+            first = first if cells or is_marked else at
+            cells[field[1]] = (field[2] or "").strip()
+
+
+def _groups(records: list[_Record], lines: list[Line]) -> Iterator[list[_Record]]:
+    """Runs of records with mostly the same names. Some tools leave out a row's empty cells."""
+    group: list[_Record] = []
+    for record in records:
+        if group:
+            between = lines[group[-1].last + 1 : record.first]
+            shared = record.cells.keys() & group[0].cells.keys()
+            is_alike = len(shared) * 2 > min(len(record.cells), len(group[0].cells))
+            if not is_alike or any(line.text.strip(" -=*") for line in between):
+                yield group
+                group = []
+        group.append(record)
+    if group:
+        yield group
