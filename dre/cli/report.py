@@ -1,13 +1,30 @@
 from dre.cli import options
+from dre.cli.score import By, CorrectWith, LabelsPath, Sample, exit_if_sample_failed
+from dre.llm import CallOptions
 
 
-def report(sources: options.Inputs, output: options.Output) -> None:
-    """Write one HTML page of rates and responses."""
-    from dre.evaluation.metrics import graded_records
-    from dre.io.writing import refuse_other_kind, refuse_same_file
+@options.call_flags()
+def report(
+    sources: options.Inputs,
+    output: options.Output,
+    by: By = None,
+    labels: LabelsPath = None,
+    correct_with: CorrectWith = None,
+    sample: Sample = None,
+    *,
+    calls: CallOptions,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write one HTML page, to review rates and responses."""
+    from dre.io.writing import is_our_page, refuse_existing, refuse_same_file
+    from dre.judges.shared import SharedJudge
+    from dre.report.api import score
     from dre.report.page import write_report
 
-    refuse_same_file(output, sources)
-    refuse_other_kind(output, ".html", ".htm")
-    write_report(graded_records(sources), output)
+    refuse_same_file(output, [*sources, *filter(None, [labels])])
+    refuse_existing(output, overwrite or is_our_page)
+    judge = SharedJudge(correct_with, calls) if correct_with else None
+    scores = score(sources, by=by or (), labels=labels, correct_with=judge, sample=sample)
+    write_report(scores.scoring, output, overwrite=overwrite)
     print(output)
+    exit_if_sample_failed(scores)

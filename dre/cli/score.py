@@ -1,49 +1,143 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option, echo
+from typer import BadParameter, Exit, Option, echo
 
 from dre.cli import options
+from dre.llm import CallOptions
+
+if TYPE_CHECKING:
+    from dre.report.scores import Scores
+
+_Format = Literal["terminal", "json", "csv", "markdown", "latex"]
 
 
+def _rate(text: str) -> float:
+    try:
+        rate = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise BadParameter("write a fraction such as 0.05, or a percentage such as 5%")
+    return rate
+
+
+By = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FIELD",
+        help="Break down by a field of yours, by the table's size, or by the findings' type, row "
+        "or column. Repeat it for several.",
+    ),
+]
+LabelsPath = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A labelled random sample, to correct the DRE rate."),
+]
+CorrectWith = Annotated[
+    str | None,
+    Option(metavar="JUDGE", help="A strong judge labels a sample, to correct the DRE rate."),
+]
+Sample = Annotated[
+    int | None, Option(min=2, metavar="N", help="Responses it labels in each group. [default: 100]")
+]
+
+
+@options.call_flags()
 def score(
     sources: options.Inputs,
-    labels_path: Annotated[
-        Path | None,
-        Option("--labels", help="A labelled random sample, to correct for the judge's errors."),
-    ] = None,
+    by: By = None,
     compare: Annotated[bool, Option("--compare", help="Add paired differences.")] = False,
-    output_format: Annotated[
-        Literal["terminal", "json", "csv", "markdown", "latex"], Option("--format")
-    ] = "terminal",
+    labels: LabelsPath = None,
+    correct_with: CorrectWith = None,
+    sample: Sample = None,
+    fail_above: Annotated[
+        float | None,
+        Option(metavar="RATE", parser=_rate, help="Exit 1 if a greater share is flagged."),
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Exit 1 if the share flagged has risen from these records'."),
+    ] = None,
+    min_coverage: Annotated[
+        float | None,
+        Option(
+            metavar="RATE", parser=_rate, help="Exit 1 if a smaller share of values is checked."
+        ),
+    ] = None,
+    findings: Annotated[
+        Path | None, Option(metavar="OUT", help="Write every finding to a .csv or .parquet file.")
+    ] = None,
+    paper: Annotated[
+        bool, Option("--paper", help="One table of models by datasets, on shared questions.")
+    ] = False,
+    output_format: Annotated[_Format, Option("--format")] = "terminal",
+    *,
+    calls: CallOptions,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Give accuracy and DRE rates, with intervals."""
+    """Give accuracy and DRE rates, with intervals.
+
+    Exits 1 if a gate fails.
+    """
     from dre.errors import InputError
-    from dre.evaluation.differences import differences
-    from dre.evaluation.labels import Labels
-    from dre.evaluation.metrics import Scores, graded_records
-    from dre.report.score_tables import WRITERS
-    from dre.report.terminal import show_scores
+    from dre.io.writing import refuse_same_file
+    from dre.judges.shared import SharedJudge
+    from dre.report import api
+    from dre.report.findings import check_findings_path, write_findings
+    from dre.report.wording import gate_lines
 
-    if compare and output_format == "csv":
-        raise InputError("CSV holds one table; for --compare, use --json or another --format")
-    labels = Labels(labels_path) if labels_path else None
-    scores = Scores(graded_records(sources), labels)
-    if labels and labels.unmatched:
-        problem = f"{labels.path}: {labels.unmatched} of {labels.count} labels match no response"
-        if labels.unmatched == labels.count:
-            raise InputError(f"{problem}; a label needs its model, table, question and text")
-        echo(f"warning: {problem}", err=True)
-    document = {"groups": scores.summary()}
-    if compare:
-        document["differences"] = list(differences(scores))
+    output_format = "json" if as_json else output_format
+    if compare and (paper or output_format == "csv"):
+        raise InputError("--paper and CSV hold one table; leave out --compare, or use --json alone")
+    if findings:
+        refuse_same_file(findings, [*sources, *filter(None, [labels, baseline])])
+        check_findings_path(findings, overwrite=overwrite)
+    scores = api.score(
+        sources,
+        by=by or (),
+        compare=compare,
+        labels=labels,
+        correct_with=SharedJudge(correct_with, calls) if correct_with else None,
+        sample=sample,
+        fail_above=fail_above,
+        baseline=baseline,
+        min_coverage=min_coverage,
+    )
+    if findings:
+        write_findings(scores.scoring, findings, overwrite=overwrite)
+    _show(scores.on_shared_questions() if paper else scores, output_format, paper)
 
-    if as_json or output_format == "json":
-        options.print_json(document)
-    elif output_format == "terminal":
-        show_scores(document)
-    else:
-        print(WRITERS[output_format](document), end="")
-    if unjudged := sum(group["not_judged"] for group in document["groups"]):
+    if unjudged := sum(group["not_judged"] for group in scores.groups):
         echo(f"warning: responses with no verdict: {unjudged:,}; run `dre annotate`", err=True)
+    for line in gate_lines(scores):
+        echo(line, err=output_format != "terminal")
+    if not scores.passed:
+        raise Exit(options.FOUND_DRE)
+    exit_if_sample_failed(scores)
+
+
+def _show(scores: "Scores", output_format: _Format, paper: bool) -> None:
+    from dre.report.score_tables import to_csv
+    from dre.report.terminal import show_paper_table, show_scores
+
+    match output_format:
+        case "json":
+            options.print_json(scores)
+        case "csv":
+            print(to_csv(scores), end="")
+        case "markdown":
+            print(scores.to_markdown(paper=paper), end="")
+        case "latex":
+            print(scores.to_latex(paper=paper), end="")
+        case "terminal":
+            (show_paper_table if paper else show_scores)(scores)
+
+
+def exit_if_sample_failed(scores: "Scores") -> None:
+    if failed := scores.get("strong_judge", {}).get("failed"):
+        echo(
+            f"Sampled responses with no label: {failed:,}. The same command retries them.", err=True
+        )
+        raise Exit(options.FAILED_CALLS)

@@ -54,6 +54,7 @@ class MethodEntry(_Named):
 
     name: str
     judge: str | None = None
+    oracle: bool = False  # show the judge gold, as the paper's experiment does
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
@@ -76,9 +77,10 @@ class _Axes(_Strict):
 
 
 class ModelEntry(_Axes):
-    """A model, with any axes of its own in place of the file's."""
+    """A model, with any axes of its own in place of the file's; or a file of stored responses."""
 
-    model: str
+    model: str = ""
+    responses: Path | None = None
     name: str | None = None
 
     @model_validator(mode="before")
@@ -88,7 +90,12 @@ class ModelEntry(_Axes):
 
     @model_validator(mode="after")
     def _is_a_model(self) -> Self:
-        parse_model_string(self.model)
+        if bool(self.model) == bool(self.responses):
+            raise ValueError("give either `model`, or `responses` for a file of stored ones")
+        if self.model:
+            parse_model_string(self.model)
+        elif axes := self.model_fields_set & _Axes.model_fields.keys():
+            raise ValueError(f"{min(axes)!r} is for a model, not for stored `responses`")
         return self
 
     @property
@@ -105,19 +112,26 @@ class EvalConfig(_Axes):
     methods: Annotated[list[MethodEntry], BeforeValidator(_listed)] = []
     samples: int = Field(default=1, ge=1)
     limit: int | None = Field(default=None, ge=1)
+    correct_with: str | None = None
+    sample: int | None = Field(default=None, ge=2)
+    by: Annotated[list[str], BeforeValidator(lambda value: _listed(value) or [])] = []
     output: Path | None = None
 
     @property
     def sources(self) -> list[Path]:
         entries = (entry for axes in (self, *self.models) for entry in axes.benchmarks or [])
-        return [path for entry in entries for path in (entry.records, entry.source) if path]
+        paths = [path for entry in entries for path in (entry.records, entry.source)]
+        return list(filter(None, [*paths, *(entry.responses for entry in self.models)]))
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not all(model.benchmarks or self.benchmarks for model in self.models):
+        models = [entry for entry in self.models if entry.model]
+        if not all(entry.benchmarks or self.benchmarks for entry in models):
             raise ValueError("field 'benchmarks': it is missing")
+        if self.sample and not self.correct_with:
+            raise ValueError("`sample` goes with `correct_with`; for responses, write `samples`")
         seen: dict[str, object] = {}
-        for entry in self.models:
+        for entry in models:
             settings = entry.model, entry.sampling
             if seen.setdefault(entry.label, settings) != settings:
                 raise ValueError(

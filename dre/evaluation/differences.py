@@ -1,45 +1,88 @@
 """Paired differences between groups that answered the same questions."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from dre.evaluation.intervals import Estimate, t_quantile
-from dre.evaluation.metrics import GROUPED_BY, Outcomes, Scores
+from dre.evaluation.correction import corrected_rate
+from dre.evaluation.groups import Group
+from dre.evaluation.intervals import Estimate, independent_difference, mean_difference
+from dre.evaluation.observations import GroupKey, Observation, Question
+from dre.evaluation.outcomes import Outcome, accuracy, flagged
 
-COMPARED = {"accuracy": "Accuracy", "dre_rate": "DRE rate"}
+Outcomes = Mapping[Question, Sequence[float]]
 
 
-def differences(scores: Scores) -> Iterator[dict[str, Any]]:
+def differences(groups: Sequence[Group]) -> Iterator[dict[str, Any]]:
     """`b` minus `a`, for each two groups that differ in one thing, other than the dataset."""
-    for (first_key, first), (second_key, second) in combinations(scores.groups.items(), 2):
-        a, b = (dict(zip(GROUPED_BY, key, strict=True)) for key in (first_key, second_key))
-        differing = [field for field in GROUPED_BY if a[field] != b[field]]
-        if differing == ["method", "judge"]:  # a method may bring its own judge
-            differing.pop()
-        shared = max(len(first.outcomes[m].keys() & second.outcomes[m].keys()) for m in COMPARED)
-        if len(differing) == 1 and differing != ["dataset"] and shared:
-            rates = {m: asdict(paired(first.outcomes[m], second.outcomes[m])) for m in COMPARED}
-            yield {"differs_in": differing[0], "a": a, "b": b, "questions": shared, **rates}
+    keys = {group.key for group in groups}
+    for a, b in combinations(groups, 2):
+        field = _differs_in(a.key, b.key, keys) if a.by == b.by else None
+        if field and (shared := a.questions & b.questions):
+            names = {"differs_in": field, "a": a.names, "b": b.names, "questions": len(shared)}
+            yield names | compare(a.on(shared), b.on(shared))
+
+
+def compare(a: Group, b: Group) -> dict[str, Any]:
+    """The changes in accuracy, in the share flagged and in the DRE rate, and which are real.
+
+    A change in the DRE rate is real only if neither chance nor the judge's error explains it. The
+    judge may err differently on each group, so their corrected rates count as independent.
+    """
+    changes = {"accuracy": _change(a, b, accuracy), "dre_rate": _change(a, b, flagged)}
+    first, second = corrected_rate(a), corrected_rate(b)
+    corrected = Estimate()
+    if first and second:
+        corrected = independent_difference(first.estimate, second.estimate)
+        changes["dre_rate_corrected"] = corrected
+    real = {"accuracy": bool(changes["accuracy"].sign), "dre_rate": bool(corrected.sign)}
+    return {name: asdict(change) for name, change in changes.items()} | {"real": real}
+
+
+def _differs_in(a: GroupKey, b: GroupKey, keys: set[GroupKey]) -> str | None:
+    differing = {field for field in GroupKey._fields if getattr(a, field) != getattr(b, field)}
+    if "judge" in differing:
+        differing.discard("prompt_version")
+    if "method" in differing:  # a method may bring its own judge
+        differing.discard("judge")
+    if differing & {"model", "run"}:  # stored responses may not say how they were asked
+        unsaid = ("table_format", "prompt_style")
+        differing -= {field for field in unsaid if None in (getattr(a, field), getattr(b, field))}
+    if len(differing) > 1 and not {a._replace(run=b.run), b._replace(run=a.run)} & keys - {a, b}:
+        differing.discard("run")  # neither has a counterpart in the other's run
+    return differing.pop() if len(differing) == 1 and "dataset" not in differing else None
+
+
+def _change(a: Group, b: Group, outcome: Callable[[Observation], Outcome]) -> Estimate:
+    """The value is from complete outcomes, and the interval allows for the undecided ones."""
+    value = paired(outcomes(a, outcome), outcomes(b, outcome)).value
+    if value is None:
+        return Estimate()
+    least = paired(outcomes(a, outcome, undecided=True), outcomes(b, outcome, undecided=False))
+    most = paired(outcomes(a, outcome, undecided=False), outcomes(b, outcome, undecided=True))
+    return Estimate(value, min(least.low or 0, value), max(most.high or 0, value))
+
+
+def outcomes(
+    group: Group, outcome: Callable[[Observation], Outcome], undecided: bool | None = None
+) -> Outcomes:
+    """Each question's outcomes. Undecided ones count as `undecided`, or else are left out."""
+    by_question: dict[Question, list[float]] = defaultdict(list)
+    for each in group.observations:
+        counted = outcome(each)
+        if counted and (counted.is_complete or undecided is not None):
+            is_hit = counted.is_hit or (not counted.is_complete and bool(undecided))
+            by_question[each.question].append(is_hit)
+    return by_question
 
 
 def paired(first: Outcomes, second: Outcomes) -> Estimate:
+    """The mean of `second` minus `first` over the questions that both have."""
     by_table: dict[str, list[float]] = defaultdict(list)
-    for question, outcomes in first.items():
+    for question, before in first.items():
         if question in second:
-            by_table[question[0]].append(fmean(second[question]) - fmean(outcomes))
-    size, tables = sum(map(len, by_table.values())), len(by_table)
-    if not size:
-        return Estimate()
-    value = sum(map(sum, by_table.values())) / size
-    if tables == 1:
-        return Estimate(value, -1.0, 1.0)
-    squares = sum((sum(gaps) - value * len(gaps)) ** 2 for gaps in by_table.values())
-    # One more disagreement than was seen, so that agreeing on a few questions proves little.
-    error = math.sqrt(tables / (tables - 1) * squares + 1) / size
-    half = t_quantile(tables - 1) * error
-    return Estimate(value, max(value - half, -1.0), min(value + half, 1.0))
+            by_table[question[0]].append(fmean(second[question]) - fmean(before))
+    return mean_difference(by_table)

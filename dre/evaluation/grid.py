@@ -1,17 +1,19 @@
-"""Models × benchmarks × formats × prompts: load, generate, then annotate."""
+"""Models × benchmarks × formats × prompts: load, generate, annotate, then any methods."""
 
-import hashlib
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, product
 from pathlib import Path
+from typing import Any, cast
 
-from dre.benchmarks import BENCHMARKS, load_benchmark
 from dre.errors import InputError
-from dre.evaluation.config import BenchmarkEntry, EvalConfig
+from dre.evaluation.config import EvalConfig
+from dre.evaluation.grid_inputs import GridInputs, file_name
 from dre.evaluation.methods import Method, load_method
-from dre.io.writing import refuse_same_file
+from dre.evaluation.scoring import DEFAULT_SAMPLE, Scoring, refuse_as_strong_judge
+from dre.evaluation.sources import as_sources
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.llm.briefing import load_briefing
@@ -20,98 +22,123 @@ from dre.pipeline.annotate import Annotate
 from dre.pipeline.generate import Generate
 from dre.pipeline.output import Existing
 from dre.records import Record
-from dre.records.files import random_sample, read_records, write_records
+from dre.records.files import read_records
 from dre.records.segments import SplitRule
 
 
 @dataclass(frozen=True)
-class Run:
-    """One cell of the grid, with the file that each of its stages writes."""
-
-    generate: Generate
+class _Generation:
+    stage: Generate
     questions: Path
-    responses: Path
-    annotated: Path
+    output: Path
 
 
 @dataclass(frozen=True)
-class MethodRun:
+class _MethodRun:
     method: Method
     stage: Stage
-    source: Path
+    responses: Path  # of the run that it starts from
     output: Path
 
 
 class Grid:
-    def __init__(self, config: EvalConfig, base: Path, folder: Path, session: Session) -> None:
-        """Loads every benchmark at once, so that a bad one is found before any call is paid for."""
-        self._config, self._base, self._folder, self._session = config, base, folder, session
-        self._annotate = Annotate(load_judge(config.judge, session), SplitRule())
-        self._loaded: dict[str, tuple[BenchmarkEntry, Path]] = {}
-        self.runs = list({run.responses: run for run in self._plan()}.values())
-        self.method_runs = list(self._plan_methods())
+    """The runs of one config. Every file and model string is checked before any call is made.
 
-    async def run(self, existing: Existing) -> None:
-        ahead = self._session.options.records_ahead
-        if not self._annotate.is_cpu_bound:
-            await self._try_the_judge()
+    Args:
+        base: The folder that the config's paths are relative to.
+        overwrite: Redo finished stages, and replace files that are in the way.
+    """
+
+    def __init__(
+        self, config: EvalConfig, base: Path, folder: Path, session: Session, overwrite: bool
+    ) -> None:
+        self._config, self._session, self.overwrite = config, session, overwrite
+        self._annotate = self._annotator(config.judge, with_gold=True)
+        self._strong: Annotate | None = None
+        if config.correct_with:
+            self._strong = self._annotator(config.correct_with, with_gold=True)
+            judges = [config.judge, *(method.judge for method in config.methods)]
+            refuse_as_strong_judge(config.correct_with, judges)
+        inputs = GridInputs(config, base)
+        self.folder = inputs.place_in(folder, overwrite=overwrite)
+        self._generations = {each.output: each for each in self._plan(inputs, base)}
+        # Each file of responses, with the name that tells it from another run of the same model.
+        self._responses = {path: str(path) for path in self._generations} | {
+            self.folder / each.path: str(entry.responses) for entry, each in inputs.stored
+        }
+        self._method_runs = list({run.output: run for run in self._plan_methods()}.values())
+
+    @property
+    def results(self) -> list[Path]:
+        return [*map(self._annotated, self._responses), *(run.output for run in self._method_runs)]
+
+    async def run(self) -> Scoring:
+        async def run(stage: Stage, source: Path, output: Path) -> None:
+            ahead = self._session.options.records_ahead
+            existing: Existing = "overwrite" if self.overwrite else "refresh"
+            await run_stage(stage, source, output, existing, ahead=ahead)
+
+        await self._try_the_judges()
         await self._try_the_servers()
         # A model at a time, and the judge last, so that a GPU holds one of them at once.
-        for model, runs in groupby(self.runs, key=lambda run: run.generate.model):
-            for run in runs:
-                await run_stage(run.generate, run.questions, run.responses, existing, ahead=ahead)
+        for model, generations in groupby(self._generations.values(), lambda x: x.stage.model):
+            for generation in generations:
+                await run(generation.stage, generation.questions, generation.output)
             await model.close()
-        for run in self.runs:
-            await run_stage(self._annotate, run.responses, run.annotated, existing, ahead=ahead)
-        for each in self.method_runs:
-            await run_stage(each.stage, each.source, each.output, existing, ahead=ahead)
+        for responses in self._responses:
+            await run(self._annotate, responses, self._annotated(responses))
+        for each in self._method_runs:
+            await run(each.stage, self._annotated(each.responses), each.output)
 
-    def _plan_methods(self) -> Iterator[MethodRun]:
-        for run, entry in product(self.runs, self._config.methods):
-            judge, method = entry.judge or self._config.judge, load_method(entry.name)
-            annotate = Annotate(load_judge(judge, self._session), SplitRule())
-            folder = self._folder / "methods" / _file_name(entry.name) / _file_name(judge)
-            stage = method.stage(run.generate, annotate)
-            yield MethodRun(method, stage, run.annotated, folder / run.annotated.name)
+        origins = [*self._responses, *(run.responses for run in self._method_runs)]
+        sources = zip(as_sources(self.results), origins, strict=True)
+        scoring = Scoring(
+            [s._replace(name=self._responses[o]) for s, o in sources], self._config.by
+        )
+        if self._strong:
+            await scoring.correct_with(self._strong.judge, self._config.sample or DEFAULT_SAMPLE)
+        return scoring
 
-    async def rehearse(self) -> None:
-        """Count the calls. A response that is not yet written counts as one empty segment."""
-        for run in self.runs:
-            for record in read_records(run.questions):
-                await run.generate(record)
-                for number, response in enumerate(record.responses):
-                    placeholder = f"{run.responses.name} {number}"  # unlike any other, so counted
-                    response.text, response.failure = response.text or placeholder, None
+    def method_summaries(self) -> list[dict[str, Any]]:
+        return [
+            run.method.summarize(read_records(run.output))
+            | {"file": str(run.output.relative_to(self.folder))}
+            for run in self._method_runs
+            if run.method.summarize
+        ]
+
+    async def dry_run(self) -> None:
+        """Count the calls. A response that is not yet written counts as one segment."""
+        for path in self._responses:
+            generation, unlabelled = (
+                self._generations.get(path),
+                self._config.sample or DEFAULT_SAMPLE,
+            )
+            for record in read_records(generation.questions if generation else path):
+                if generation:
+                    await generation.stage(record)
+                    for number, response in enumerate(record.responses):
+                        placeholder = f"{path.name} {number}"  # unlike any other, so counted
+                        response.text, response.failure = response.text or placeholder, None
                 if not self._annotate.is_cpu_bound:
                     await self._annotate(record)
+                record.responses = record.responses[:unlabelled]
+                if self._strong and record.responses:
+                    unlabelled -= len(record.responses)
+                    await self._strong(record)
 
-    async def _try_the_servers(self) -> None:
-        """Make each later server's first call now, so that a wrong setting shows at once."""
-        firsts = {run.generate.model: run for run in reversed(self.runs)}
-        del firsts[self.runs[0].generate.model]
-        for model, run in firsts.items():
-            if (
-                model.string.provider in ("openai", "anthropic")
-                and not self._session.options.no_cache
-            ):
-                await run.generate.sample(next(read_records(run.questions)), 0)
+    def _annotator(self, judge: str, *, with_gold: bool) -> Annotate:
+        return Annotate(load_judge(judge, self._session), SplitRule(), with_gold)
 
-    async def _try_the_judge(self) -> None:
-        """One tiny, cached call, so that a wrong key or URL shows before hours of generation."""
-        if not re.search(r"\b(?:hf|vllm):", self._config.judge):
-            table = {"header": ["Name", "Age"], "rows": [["Ann", "7"]]}
-            await self._annotate(
-                Record.model_validate({"table": table, "responses": ["Ann is 7."]})
-            )
+    def _annotated(self, responses: Path) -> Path:
+        return self.folder / "annotated" / file_name(self._config.judge) / responses.name
 
-    def _plan(self) -> Iterator[Run]:
+    def _plan(self, inputs: GridInputs, base: Path) -> Iterator[_Generation]:
         config = self._config
-        briefings = [
-            load_briefing(each and self._base / each.expanduser()) for each in config.lessons
-        ]
+        briefings = [load_briefing(each and base / each.expanduser()) for each in config.lessons]
         if len({each and each.name for each in briefings}) < len(briefings):
             raise InputError("two of the config's packs of lessons have the same folder name")
-        for entry in config.models:
+        for entry in (entry for entry in config.models if entry.model):
             model, sampling = self._session.model(entry.model), entry.sampling.over(config.sampling)
             for benchmark, table_format, prompt, briefing in product(
                 entry.benchmarks or config.benchmarks or [],
@@ -119,60 +146,43 @@ class Grid:
                 entry.prompts or config.prompts,
                 briefings,
             ):
-                questions = self._questions(benchmark)
-                generate = Generate(
+                questions = inputs.questions(benchmark)
+                stage = Generate(
                     model, config.samples, table_format, prompt, sampling, entry.label, briefing
                 )
-                style = f"{prompt}+{_file_name(briefing.name)}" if briefing else prompt
-                name = f"{_file_name(entry.label)}.{questions.stem}.{table_format}.{style}.jsonl"
-                yield Run(
-                    generate,
-                    questions,
-                    self._folder / "responses" / name,
-                    self._folder / "annotated" / _file_name(config.judge) / name,
-                )
+                style = f"{prompt}+{file_name(briefing.name)}" if briefing else prompt
+                name = f"{file_name(entry.label)}.{questions.stem}.{table_format}.{style}.jsonl"
+                output = self.folder / "responses" / name
+                yield _Generation(stage, self.folder / questions.path, output)
 
-    def _questions(self, entry: BenchmarkEntry) -> Path:
-        name = entry.name or Path(entry.records or "").name.partition(".")[0]
-        name = f"{name}-{entry.split}" if entry.split else name
-        if name not in self._loaded:
-            path = self._folder / "questions" / f"{_file_name(name)}.jsonl"
-            sources = [self._base / source.expanduser() for source in self._config.sources]
-            refuse_same_file(path, sources)
-            write_records(self._load(entry, name), path, overwrite=True)
-            self._loaded[name] = entry, path
-        if self._loaded[name][0] != entry:
-            raise InputError(f"two different benchmarks of the config are called {name!r}")
-        return self._loaded[name][1]
+    def _plan_methods(self) -> Iterator[_MethodRun]:
+        for responses, entry in product(self._responses, self._config.methods):
+            judge, method = entry.judge or self._config.judge, load_method(entry.name)
+            generation = self._generations.get(responses)
+            if method.needs_model and not generation:
+                name = self._responses[responses]
+                logging.warning("warning: %s needs a model, so it skips %s", entry.name, name)
+                continue
+            # Gold would pick the winner, so a method's judge sees it only as a named oracle.
+            annotate = self._annotator(judge, with_gold=entry.oracle)
+            stage = method.stage(cast(Generate, generation and generation.stage), annotate)
+            name = f"{entry.name}-oracle" if entry.oracle else entry.name
+            folder = self.folder / "methods" / file_name(name) / file_name(judge)
+            yield _MethodRun(method, stage, responses, folder / responses.name)
 
-    def _load(self, entry: BenchmarkEntry, name: str) -> list[Record]:
-        if entry.records:
-            records = list(read_records(self._base / entry.records.expanduser()))
-        else:
-            source = self._base / entry.source.expanduser() if entry.source else None
-            records = list(load_benchmark(entry.name or "", source, entry.split))
-        if not records:
-            raise InputError(f"{entry.records}: it holds no records")
-        for record in records:
-            record.dataset = _own_dataset(record, entry, name) if entry.records else name.lower()
-        return random_sample(
-            records, min(filter(None, [entry.limit, self._config.limit]), default=None)
-        )
+    async def _try_the_servers(self) -> None:
+        """Make each later server's first call now, so that a wrong setting shows at once."""
+        firsts: dict[object, _Generation] = {}
+        for each in self._generations.values():
+            firsts.setdefault(each.stage.model, each)
+        for each in [*firsts.values()][1:]:
+            is_served = each.stage.model.string.provider in ("openai", "anthropic")
+            if is_served and not self._session.options.no_cache:
+                await each.stage.sample(next(read_records(each.questions)), 0)
 
-
-def _own_dataset(record: Record, entry: BenchmarkEntry, name: str) -> str:
-    """A dataset's first word picks its prompt and match, so a mere label must not change it."""
-    if record.dataset:
-        return (
-            f"{record.dataset}-{name}"
-            if entry.name not in (None, record.dataset)
-            else record.dataset
-        )
-    record.dataset = name
-    return f"own-{name}" if record.benchmark in BENCHMARKS and not entry.name else name
-
-
-def _file_name(name: str) -> str:
-    """Safe on any file system, and different for different names."""
-    safe = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60]
-    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    async def _try_the_judges(self) -> None:
+        """One tiny, cached call, so that a wrong key or URL shows before hours of generation."""
+        table = {"header": ["Name", "Age"], "rows": [["Ann", "7"]]}
+        for annotate in filter(None, [self._annotate, self._strong]):
+            if not annotate.is_cpu_bound and not re.search(r"\b(?:hf|vllm):", annotate.judge.name):
+                await annotate(Record(table=table, responses=["Ann is 7."]))

@@ -1,4 +1,4 @@
-"""Match a file of labelled responses to the responses being scored."""
+"""Labels, and how a file of them is matched to the responses being scored."""
 
 import hashlib
 import json
@@ -16,6 +16,7 @@ class Span(BaseModel):
     start: int
     end: int
     kind: Kind | None = None
+    table: int = 0
     cells: list[Cell] = []
     note: str | None = None
 
@@ -23,6 +24,7 @@ class Span(BaseModel):
 class Label(BaseModel):
     dre: bool | None  # None where it was too close to call
     spans: list[Span] = []
+    random: bool = True  # False if someone chose the response, so that it says nothing of a rate
 
 
 def label_of(response: Response, line: Line) -> Label | None:
@@ -35,39 +37,47 @@ def label_of(response: Response, line: Line) -> Label | None:
 
 
 class Labels:
-    """Matched by content, not by id, so that a sample cut from a larger file still fits."""
+    """A labelled random sample. It is matched by content, so it fits however the ids change."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.count = path, 0
-        self._labels: dict[bytes, list[bool]] = defaultdict(list)
-        self._taken: Counter[tuple[bytes, str | None]] = Counter()
+        self._labels: dict[tuple[str, object], list[bool]] = defaultdict(list)
+        self._taken: Counter[tuple[object, ...]] = Counter()
+        has_chosen = False
         for line in read_lines(path):
             record = line.record()
             for response in record.responses:
-                if label := label_of(response, line):
-                    key = _key(record, record.table.digest(), response)
-                    self._labels[key].append(bool(label.dre))
+                if (label := label_of(response, line)) and label.random:
+                    self._labels[content_key(record, response), record.run].append(bool(label.dre))
                     self.count += 1
+                has_chosen |= bool(label and not label.random)
+        if not self.count and has_chosen:
+            raise InputError(
+                f"{path}: its labels are all on chosen responses, and only a random sample can "
+                "correct a rate. Use 'Label a sample' in the report"
+            )
         if not self.count:
             raise InputError(f'{path}: no response has a "label", such as {{"dre": true}}')
 
-    def take(self, record: Record, table: str, response: Response) -> bool | None:
+    def take(self, record: Record, response: Response) -> bool | None:
         """Each label serves once for each judge, even if several samples have the same text."""
-        key = _key(record, table, response)
-        labels, taken = self._labels.get(key, []), self._taken[key, record.judge]
-        if taken == len(labels):
+        content = content_key(record, response)
+        key = (content, record.run) if (content, record.run) in self._labels else (content, None)
+        labels, use = self._labels.get(key, []), (key, record.judge, record.prompt_version)
+        if self._taken[use] == len(labels):
             return None
-        self._taken[key, record.judge] += 1
-        return labels[taken]
+        self._taken[use] += 1
+        return labels[self._taken[use] - 1]
 
     @property
     def unmatched(self) -> int:
-        matched = {key for key, _ in self._taken}
+        matched = {key for key, *_ in self._taken}
         return sum(len(labels) for key, labels in self._labels.items() if key not in matched)
 
 
-def _key(record: Record, table: str, response: Response) -> bytes:
+def content_key(record: Record, response: Response) -> str:
+    """Identify a response by what wrote it, what it was asked and its text."""
     made_by = [record.model, record.table_format, record.prompt_style, record.method]
-    return hashlib.sha256(
-        json.dumps([made_by, table, record.question, response.text]).encode()
-    ).digest()
+    tables = [table.digest() for table in record.tables]
+    content = json.dumps([made_by, tables, record.question, response.text])
+    return hashlib.sha256(content.encode()).hexdigest()[:20]

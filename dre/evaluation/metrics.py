@@ -1,133 +1,104 @@
-"""The paper's four metrics, and the DRE rate by kind, for each model and dataset."""
+"""A group's counts and rates: the paper's four metrics, and the corrected DRE rate."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any, get_args
+from statistics import fmean
+from typing import Any
 
-from dre.answers import ensure_graded
-from dre.errors import InputError
-from dre.evaluation.bleu import Bleu
-from dre.evaluation.correction import CorrectedRate
-from dre.evaluation.intervals import Proportion
-from dre.evaluation.labels import Labels
-from dre.records import Kind, Record, Response
-from dre.records.files import read_records
+from dre.evaluation.benchmark_metrics import estimate_metrics
+from dre.evaluation.breakdowns import FACETS, Trait
+from dre.evaluation.correction import corrected_rate
+from dre.evaluation.groups import Group
+from dre.evaluation.observations import Observation
+from dre.evaluation.outcomes import Outcome, accuracy, flagged, proportion
 
-KINDS: tuple[str, ...] = get_args(Kind)
-METRICS = {
-    "accuracy": "Accuracy",
-    "dre_rate": "DRE rate",
-    "dre_in_incorrect": "DRE in incorrect",
-    "correct_in_dre": "Correct in DRE",
-}
-OPTIONAL_METRICS = {"dre_rate_corrected": "Corrected DRE rate", "bleu": "BLEU"}
-COUNTS = ("n", "unknown", "not_judged", "no_answer", "cut_off", "failed")
-# Records are never pooled across these: a rate means little without its judge.
-GROUPED_BY = ("model", "dataset", "table_format", "prompt_style", "method", "judge")
-
-GroupKey = tuple[str | None, ...]
-Question = tuple[str, int]  # its table, and a hash of its text
-Outcomes = dict[Question, list[bool]]
-
-
-def graded_records(paths: Iterable[Path]) -> Iterator[Record]:
-    """The files' records, with answers extracted where no stage has done so."""
-    for path in {each.resolve(): each for each in paths}.values():  # a file named twice counts once
-        is_empty = True
-        for record in read_records(path):
-            is_empty = False
-            ensure_graded(record)
-            yield record
-        if is_empty:
-            raise InputError(f"{path}: it holds no records")
-
-
-def group_key(record: Record) -> GroupKey:
-    return tuple(getattr(record, field) for field in GROUPED_BY)
+LEFT_OUT = ("unknown", "partly_judged", "not_judged", "failed", "empty")
+COUNTS = (
+    "n",
+    "questions",
+    "left_out",
+    *LEFT_OUT,
+    "no_answer",
+    "cut_off",
+    "nothing_checked",
+    "labels",
+)
+RATES = (
+    "accuracy",
+    "dre_rate_corrected",
+    "dre_rate",
+    "dre_in_incorrect",
+    "correct_in_dre",
+    "bleu",
+    "macro_f1",
+    "tablebench_overall",
+)
+# Every key that a summary may have, besides the group's names.
+FIGURES = (
+    *COUNTS,
+    *RATES,
+    "coverage",
+    "corrected_by",
+    "pooled_files",
+    "repeated_records",
+    *(f"by_{x}" for x in FACETS),
+)
 
 
-class Group:
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.rates: dict[str, Proportion] = defaultdict(Proportion)
-        self.outcomes: dict[str, Outcomes] = defaultdict(lambda: defaultdict(list))
-        self._corrected = CorrectedRate()
-        self._bleu: Bleu | None = None
-
-    def add(
-        self, record: Record, question: Question, response: Response, label: bool | None
-    ) -> None:
-        table = question[0]
-        self.counts["n"] += 1
-        self.counts["unknown"] += response.status == "unknown"
-        self.counts["not_judged"] += response.status is None
-        self.counts["cut_off"] += response.cut_off
-        if response.failure:
-            self.counts["failed"] += 1
-            return
-        self.counts["no_answer"] += not response.answer
-        if response.coverage:
-            self.counts["with_coverage"] += 1
-            self.counts["unchecked"] += not response.coverage.checked
-        has_dre = response.status == "dre"
-        self._corrected.add(table, has_dre, label)
-        if record.benchmark == "totto" and record.gold:
-            self._add_description(record, table, response)
-        if response.correct is not None:
-            self.rates["accuracy"].add(table, response.correct)
-            self.outcomes["accuracy"][question].append(response.correct)
-        if response.status not in ("dre", "clean"):
-            return
-        self.rates["dre_rate"].add(table, has_dre)
-        self.outcomes["dre_rate"][question].append(has_dre)
-        found = {finding.kind for finding in response.findings}
-        for kind in KINDS:
-            self.rates[kind].add(table, kind in found)
-        if response.correct is False:
-            self.rates["dre_in_incorrect"].add(table, has_dre)
-        if has_dre and response.correct is not None:
-            self.rates["correct_in_dre"].add(table, response.correct)
-
-    def _add_description(self, record: Record, table: str, response: Response) -> None:
-        self._bleu = self._bleu or Bleu()
-        references = (record.model_extra or {}).get("references") or record.gold or []
-        # Extraction drops the final full stop, which BLEU counts as a word.
-        sentence = " ".join(response.answer or [])
-        if f"{sentence}." in response.text:
-            sentence += "."
-        self._bleu.add(table, sentence, list(map(str, references)))
-
-    def summary(self) -> dict[str, Any]:
-        summary = {
-            **{name: self.counts[name] for name in COUNTS},
-            **{name: asdict(self.rates[name].estimate()) for name in METRICS},
-            "by_kind": {kind: asdict(self.rates[kind].estimate()) for kind in KINDS},
+def summarize(group: Group, facets: Iterable[str] = ()) -> dict[str, Any]:
+    """One entry of `groups` in `dre score --json`, with `by_FACET` for each facet."""
+    observations = group.observations
+    states = Counter[str](each.state for each in observations)
+    rates: dict[str, Callable[[Observation], Outcome]] = {
+        "accuracy": accuracy,
+        "dre_rate": flagged,
+        "dre_in_incorrect": lambda each: flagged(each) if each.correct is False else None,
+        "correct_in_dre": lambda each: accuracy(each) if each.is_flagged else None,
+    }
+    summary: dict[str, Any] = {
+        **group.names,
+        "n": len(observations),
+        "questions": len(group.questions),
+        "left_out": sum(states[state] for state in LEFT_OUT),
+        **{state: states[state] for state in LEFT_OUT},
+        "no_answer": sum(not each.answer and each.state != "failed" for each in observations),
+        "cut_off": sum(each.cut_off for each in observations),
+        **{name: asdict(proportion(observations, rate).estimate()) for name, rate in rates.items()},
+    }
+    for facet in dict.fromkeys(["kind", *facets]):
+        summary[f"by_{facet}"] = {
+            level: asdict(proportion(observations, _has((facet, level))).estimate())
+            for level in FACETS[facet]
         }
-        if self.counts["with_coverage"]:  # a model that cites nothing has no DRE to find
-            summary["nothing_checked"] = self.counts["unchecked"]
-        if labels := self._corrected.labels:
-            summary |= {"labels": labels, "dre_rate_corrected": asdict(self._corrected.estimate())}
-        return summary | ({"bleu": asdict(self._bleu.estimate())} if self._bleu else {})
+    if (share := coverage(group)) is not None:
+        summary["coverage"] = share
+        summary["nothing_checked"] = sum(each.nothing_checked for each in observations)
+    if labels := sum(each.label is not None and each.has_text for each in observations):
+        summary["labels"] = labels
+    if corrected := corrected_rate(group):
+        summary["dre_rate_corrected"] = asdict(corrected.estimate)
+        summary["corrected_by"] = corrected.basis
+    credits = ((each.table, each.credit) for each in observations if each.credit)
+    summary |= {name: asdict(each) for name, each in estimate_metrics(credits).items()}
+    if len(group.files) > 1:
+        summary["pooled_files"] = group.files
+    return summary | ({"repeated_records": group.repeats} if group.repeats else {})
 
 
-class Scores:
-    def __init__(self, records: Iterable[Record] = (), labels: Labels | None = None) -> None:
-        self.groups: dict[GroupKey, Group] = defaultdict(Group)
-        self._labels = labels
-        for record in records:
-            self.add(record)
+def coverage(group: Group) -> float | None:
+    """The mean share of a response's values that were checked, or None if the judge cannot tell.
 
-    def add(self, record: Record) -> None:
-        table = record.table.digest()
-        question = table, hash(record.question or record.id)
-        for response in record.responses:
-            label = self._labels.take(record, table, response) if self._labels else None
-            self.groups[group_key(record)].add(record, question, response, label)
+    A response with no values counts as 0, since a model that shows no work has no DRE to find.
+    """
+    if all(each.checked is None for each in group.observations):
+        return None
+    return fmean(each.checked or 0 for each in group.observations)
 
-    def summary(self) -> list[dict[str, Any]]:
-        return [
-            dict(zip(GROUPED_BY, key, strict=True)) | group.summary()
-            for key, group in self.groups.items()
-        ]
+
+def _has(trait: Trait) -> Callable[[Observation], Outcome]:
+    def outcome(each: Observation) -> Outcome:
+        verdict = flagged(each)
+        return verdict and verdict._replace(is_hit=trait in each.traits)
+
+    return outcome

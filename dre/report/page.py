@@ -1,66 +1,94 @@
 """The HTML report: one file, with its data, style and script inside it."""
 
+import hashlib
 import json
-from collections.abc import Iterable
-from importlib.resources import files
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from dre.evaluation.breakdowns import cells_of
+from dre.evaluation.labels import content_key
+from dre.evaluation.observations import GroupKey, Observation
+from dre.evaluation.scoring import Scoring
+from dre.io.writing import write_page
+from dre.records import VERSION, Record, Response
+from dre.report import sheets, wording
+from dre.report.charts import charts
+from dre.report.templates import asset, render
 
-from dre.evaluation.differences import differences
-from dre.evaluation.metrics import GROUPED_BY, Scores
-from dre.io.writing import replacing
-from dre.records import Record, Response
-from dre.report import score_tables as tables
-
-_SCRIPTS = ("cards.js", "labelling.js", "report.js")
+_SCRIPTS = ("dom.js", "labels.js", "label_files.js", "tables.js", "cards.js", "report.js")
+_RECORD_FIELDS = {"id", "history", "question", "context", "gold", *GroupKey._fields}
 
 
-def write_report(records: Iterable[Record], path: Path, *, note: str = "") -> None:
-    scores, table_numbers = Scores(), dict[str, int]()
-    data: dict[str, list[Any]] = {"tables": [], "questions": [], "responses": []}
-    for record in records:
-        scores.add(record)
-        table = table_numbers.setdefault(
-            f"{record.table.digest()}{record.table.title}", len(table_numbers)
-        )
-        if table == len(data["tables"]):
-            data["tables"].append(record.table.model_dump(include={"title", "header", "rows"}))
-        shown = record.model_dump(include={"id", "question", "context", "gold", *GROUPED_BY})
-        data["responses"] += [
-            _response(response, len(data["questions"]), sample)
-            for sample, response in enumerate(record.responses)
-        ]
-        data["questions"].append(shown | {"table": table})
-
-    groups = scores.summary()
-    assets = files("dre.report") / "assets"
-    environment = Environment(
-        loader=PackageLoader("dre.report", "assets"), autoescape=True, undefined=StrictUndefined
-    )
-    page = environment.get_template("report.html").render(
+def write_report(scoring: Scoring, path: Path, *, note: str = "", overwrite: bool = False) -> None:
+    document = scoring.overview()
+    fields = wording.label_fields(document)
+    labels = [wording.group_label(group, fields) for group in document["groups"]]
+    data = json.dumps(_data(scoring), ensure_ascii=False, separators=(",", ":"))
+    page = render(
+        "report.html",
         note=note,
-        groups=[group | {"label": tables.group_label(group, groups)} for group in groups],
-        metrics=tables.shown_metrics(groups),
-        caveat=tables.CELLS_CAVEAT,
-        differences=tables.difference_rows(
-            {"groups": groups, "differences": list(differences(scores))}
-        ),
-        percent=tables.percent,
+        document=document,
+        groups=list(zip(labels, document["groups"], strict=True)),
+        differences=sheets.differences_sheet(document),
+        charts=list(charts(scoring, document)),
+        wording=wording,
         # With "<" escaped, no text can close the script element that holds it.
-        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
-        style=(assets / "report.css").read_text(encoding="utf-8"),
-        script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
+        data=data.replace("<", "\\u003c"),
+        style=asset("report.css"),
+        script="\n".join(map(asset, _SCRIPTS)),
     )
-    with replacing(path) as file:
-        file.write(page.encode(errors="backslashreplace"))
+    write_page(path, page, overwrite=overwrite)
 
 
-def _response(response: Response, question: int, sample: int) -> dict[str, Any]:
-    return response.model_dump(include={"text", "answer", "correct", "status", "failure"}) | {
-        "question": question,
-        "sample": sample,
-        "findings": [finding.model_dump() for finding in response.findings],
-        "errors": list(dict.fromkeys(s.error for s in response.segments if s.error)),
+def _data(scoring: Scoring) -> dict[str, Any]:
+    """Tables, records and responses, each once. They refer to each other by position."""
+    numbers: dict[str, int] = {}
+    data: dict[str, Any] = {"version": VERSION, "records": [], "responses": [], "tables": []}
+    runs = {id(each): group.key.run for group in scoring.groups for each in group.observations}
+    copies: Counter[object] = Counter()
+    for record, responses in scoring.responses():
+        tables = []
+        for table in record.tables:
+            tables.append(numbers.setdefault(f"{table.digest()}{table.title}", len(numbers)))
+            if tables[-1] == len(data["tables"]):
+                data["tables"].append(table.model_dump(include={"title", "header", "rows"}))
+        for sample, (response, observation) in enumerate(responses):
+            # The key names a response in links and in stored labels, so it outlasts a rebuild.
+            content = content_key(record, response), record.run
+            copies[content, record.judge, record.prompt_version] += 1
+            identity = json.dumps([content, copies[content, record.judge, record.prompt_version]])
+            place = {
+                "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
+                "record": len(data["records"]),
+                "sample": sample,
+                "run": runs[id(observation)],
+            }
+            data["responses"].append(place | _response(record, response, observation))
+        fields = {name: x for name, x in record.model_dump(include=_RECORD_FIELDS).items() if x}
+        data["records"].append(fields | {"id": str(record.id), "tables": tables})
+    return data
+
+
+def _response(record: Record, response: Response, observation: Observation) -> dict[str, Any]:
+    errors = [response.failure, *(segment.error for segment in response.segments)]
+    return response.model_dump(include={"text", "coverage"}) | {
+        "verdict": _verdict(observation),
+        "answer": observation.answer,
+        "correct": observation.correct,
+        "cut_off": observation.cut_off,
+        "findings": [
+            finding.model_dump(include={"kind", "type", "start", "end", "table", "note", "score"})
+            | {"cells": cells_of(finding, record.tables)}
+            for finding in response.findings
+        ],
+        "errors": list(dict.fromkeys(filter(None, errors))),
     }
+
+
+def _verdict(observation: Observation) -> str:
+    if observation.is_flagged:
+        return "dre"
+    if observation.nothing_checked:
+        return "nothing_checked"
+    return "clean" if observation.state == "judged" else observation.state

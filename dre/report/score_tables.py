@@ -1,113 +1,111 @@
-"""The score table as CSV, Markdown and LaTeX, and the wording that all views of it share."""
+"""The scores as CSV, Markdown and LaTeX. Users' names stay text in each."""
 
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dre.evaluation.differences import COMPARED
-from dre.evaluation.metrics import COUNTS, GROUPED_BY, KINDS, METRICS, OPTIONAL_METRICS
+from dre.errors import printable
+from dre.evaluation.breakdowns import FACETS
+from dre.evaluation.metrics import COUNTS
+from dre.evaluation.observations import GroupKey
+from dre.report.sheets import Sheet, all_sheets
+from dre.report.wording import Document, notes, shown_metrics
+from dre.report.wording import percent as percent
 
-Summary = dict[str, Any]
-
-CELLS_CAVEAT = "The cells judge misses about half of all DREs, and raises some false alarms."
-
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "·": r"$\cdot$", "–": "--"} | {
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\~{}",
+    "^": r"\^{}",
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},
     **{sign: f"${sign}$" for sign in "<>|"},
     "[": "{[}",
+    "*": "{*}",
+    "·": r"$\cdot$",
+    "–": "--",
     "→": r"$\to$",
 }
 
 
-def percent(estimate: dict[str, Any] | None, separator: str = " ") -> str:
-    if estimate is None or estimate["value"] is None:
-        return "–"
-    value, low, high = (100 * estimate[name] for name in ("value", "low", "high"))
-    return f"{value:.1f}{separator}[{low:.1f}, {high:.1f}]"
-
-
-def group_label(group: Summary, groups: list[Summary]) -> str:
-    """The model and dataset, and whatever else tells this group from the others."""
-    varying = [field for field in GROUPED_BY[2:] if len({other[field] for other in groups}) > 1]
-    parts = [group.get(field) for field in (*GROUPED_BY[:2], *varying)]
-    return _printable(" · ".join(filter(None, parts))) or "all responses"
-
-
-def _printable(name: str) -> str:
-    """These tables are printed, and a terminal would obey a control code."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", name)
-
-
-def shown_metrics(groups: list[Summary]) -> dict[str, str]:
-    present = {key for group in groups for key in group}
-    return METRICS | {key: name for key, name in OPTIONAL_METRICS.items() if key in present}
-
-
-def rate_rows(groups: list[Summary], separator: str = " ") -> list[list[str]]:
-    metrics = shown_metrics(groups)
-    return [["Model · dataset", "n", *metrics.values()]] + [
-        [group_label(g, groups), str(g["n"]), *(percent(g.get(m), separator) for m in metrics)]
-        for g in groups
-    ]
-
-
-def difference_rows(document: Summary, separator: str = " ") -> list[list[str]]:
-    rows = [["Paired change", "Questions", *COMPARED.values()]]
-    for each in document.get("differences", []):
-        field = each["differs_in"]
-        change = each["a"] | {field: " → ".join(each[side][field] or "plain" for side in "ab")}
-        rates = (percent(each[metric], separator) for metric in COMPARED)
-        rows.append([group_label(change, document["groups"]), str(each["questions"]), *rates])
-    return rows if rows[1:] else []
-
-
-def to_csv(document: Summary) -> str:
-    """Fractions, with a column for each end of each interval."""
-    rates = [*shown_metrics(document["groups"]), *KINDS]
-    ends = {"value": "", "low": "_low", "high": "_high"}
-    counts, out = (*COUNTS, "nothing_checked"), io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(
-        [*GROUPED_BY, *counts, *(rate + end for rate in rates for end in ends.values())]
-    )
+def flat_rows(document: Document) -> list[dict[str, Any]]:
+    """A row for each group, in fractions, with a column for each end of each interval."""
+    names = [*GroupKey._fields, *document.get("by", []), *COUNTS, "coverage", "corrected_by"]
+    metrics, rows = shown_metrics(document), []
     for group in document["groups"]:
-        estimates = group | group["by_kind"]
-        # A spreadsheet would run a name that begins like a formula.
-        printable = (_printable(group[field] or "") for field in GROUPED_BY)
-        names = [re.sub(r"^(?=\s*[=+\-@]|\t)", "'", name) for name in printable]
-        values = [estimates.get(rate, {}).get(end) for rate in rates for end in ends]
-        writer.writerow([*names, *(group.get(count) for count in counts), *values])
+        estimates = {name: group.get(name, {}) for name in metrics} | group["by_kind"]
+        for facet in sorted(set(document.get("facets", [])) - {"kind"}):
+            estimates |= {f"{facet}_{x}": group[f"by_{facet}"][x] for x in FACETS[facet]}
+        row = {name: group.get(name) for name in names}
+        for name, estimate in estimates.items():
+            row[name] = estimate.get("value")
+            row |= {f"{name}_{end}": estimate.get(end) for end in ("low", "high")}
+        rows.append(row)
+    return rows
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    def cell(value: object) -> object:
+        # A spreadsheet would run text that begins like a formula.
+        if not isinstance(value, str):
+            return value
+        is_number = re.fullmatch(r"[+-]?[\d.,]+%?", value)
+        return value if is_number else re.sub(r"^(?=\s*[=+\-@]|\t)", "'", printable(value))
+
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(cell, row) for row in rows)
     return out.getvalue()
 
 
-def to_markdown(document: Summary) -> str:
-    def line(cells: list[str]) -> str:
-        name = re.sub(r"[\\|`*_<\[&]", r"\\\g<0>", " ".join(cells[0].split()))
-        return f"| {' | '.join([name, *cells[1:]])} |\n"
-
-    return "\n".join(
-        line(header) + "|---" + "|--:" * len(header[1:]) + "|\n" + "".join(map(line, rows))
-        for header, *rows in _tables(document)
-    )
+def to_csv(document: Document) -> str:
+    rows = flat_rows(document)
+    return csv_text([rows[0], *(row.values() for row in rows)])
 
 
-def to_latex(document: Summary) -> str:
-    """Needs the booktabs package."""
-
-    def line(cells: list[str]) -> str:
-        escaped = ("".join(_LATEX.get(c, c) for c in " ".join(cell.split())) for cell in cells)
-        return " & ".join(escaped) + " \\\\\n"
-
-    return "\n".join(
-        f"\\begin{{tabular}}{{l{'r' * len(header[1:])}}}\n\\toprule\n{line(header)}\\midrule\n"
-        f"{''.join(map(line, rows))}\\bottomrule\n\\end{{tabular}}\n"
-        for header, *rows in _tables(document)
-    )
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\|`*_<\[&~$#]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _tables(document: Summary) -> list[list[list[str]]]:
-    return [rows for rows in (rate_rows(document["groups"]), difference_rows(document)) if rows]
+def markdown_table(sheet: Sheet) -> str:
+    """Only the header and the first column hold names, so the figures need no escapes."""
+    header, *rows = sheet
+    lines = [
+        [*map(markdown_text, header)],
+        *([markdown_text(name), *figures] for name, *figures in rows),
+    ]
+    first, *others = (f"| {' | '.join(line)} |\n" for line in lines)
+    return first + "|---" + "|--:" * len(header[1:]) + "|\n" + "".join(others)
 
 
-WRITERS = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}
+def to_markdown(document: Document) -> str:
+    remarks = "".join(f"- {markdown_text(note)}\n" for note in notes(document))
+    return "\n".join([*map(markdown_table, all_sheets(document)), remarks])
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(sign, sign) for sign in " ".join(text.split()))
+
+
+def latex_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A booktabs `tabular`, from the lines of its head and its cells, both already in LaTeX."""
+    lines = [
+        rf"\begin{{tabular}}{{l{'r' * len(rows[0][1:])}}}",
+        r"\toprule",
+        *head,
+        r"\midrule",
+        *map(latex_row, rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def latex_row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def to_latex(document: Document) -> str:
+    """The notes are comments, so that the tables can go into any float."""
+    escaped = ([[*map(latex_text, row)] for row in sheet] for sheet in all_sheets(document))
+    tables = [latex_table([latex_row(header)], rows) for header, *rows in escaped]
+    return "\n".join(tables) + "".join(f"% {' '.join(x.split())}\n" for x in notes(document))

@@ -1,6 +1,5 @@
 """Views for the terminal. Users' text goes in as `Text`, so it is never read as markup."""
 
-import re
 from collections.abc import Sequence
 
 from rich import box
@@ -8,23 +7,18 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from dre.evaluation.metrics import KINDS
-from dre.records import Finding, Response
-from dre.report.score_tables import (
-    CELLS_CAVEAT,
-    Summary,
-    difference_rows,
-    group_label,
-    percent,
-    rate_rows,
-)
+from dre.errors import printable
+from dre.evaluation.breakdowns import cells_of
+from dre.records import Cell, Finding, Response
+from dre.report import sheets, wording
+from dre.report.paper import PaperTable
 from dre.tables import Table
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _WRONG, _TRUE = "bold red underline", "bold green"
-_MOST_ROWS, _MOST_COLUMNS = 5, 6
-_MOST_EXCERPTS = 20
+_MAX_ROWS, _MAX_COLUMNS = 5, 6
+_MAX_EXCERPTS = 20
 _LOG_WIDTH = 160
+_SECOND_TABLE = ("dre_in_incorrect", "correct_in_dre")
 
 
 def console() -> Console:
@@ -33,83 +27,104 @@ def console() -> Console:
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text(_CONTROL.sub("\ufffd", str(text).replace("\r", "")), style)
+    return Text(printable(text), style)
 
 
-def show_response(tables: Table | Sequence[Table], response: Response) -> None:
+def show_response(tables: Sequence[Table], response: Response) -> None:
     """Print the response with its wrong words marked, then each finding beside its cells."""
-    tables = [tables] if isinstance(tables, Table) else tables
     out, findings = console(), sorted(response.findings, key=lambda finding: finding.start)
     # A response that loops repeats one error; it gets one number.
-    distinct = {(finding.note, finding.table, *finding.cells): finding for finding in reversed(findings)}
-    numbers = {key: n for n, key in enumerate(sorted(distinct, key=lambda k: distinct[k].start), 1)}
+    numbered: dict[object, tuple[int, Finding]] = {}
     marked, position = Text(), 0
     for finding in findings:
+        key = finding.note, finding.table, *finding.cells
+        number, _ = numbered.setdefault(key, (len(numbered) + 1, finding))
         start = max(finding.start, position)
         marked.append(plain(response.text[position:start]))
         if finding.end > start:
             marked.append(plain(f"«{response.text[start : finding.end]}»", _WRONG))
-        marked.append(f"[{numbers[finding.note, finding.table, *finding.cells]}]", "red")
+        marked.append(f"[{number}]", "red")
         position = max(position, finding.end)
     marked.append(plain(response.text[position:].rstrip()))
     out.print(marked, soft_wrap=True)
-    for key, number in numbers.items():
-        finding = distinct[key]
+    for number, finding in numbered.values():
         line = response.text.count("\n", 0, finding.start) + 1
-        heading = f"\n[{number}] line {line}, {finding.kind.replace('_', ' ')}: "
+        heading = f"\n[{number}] line {line}, {wording.words(finding.kind)}: "
         chance = f" ({finding.score:.0%} sure)" if finding.score else ""
         out.print(plain(heading, "red") + plain(finding.note + chance), soft_wrap=True)
-        if finding.cells and number <= _MOST_EXCERPTS:
-            out.print(_excerpt(tables[finding.table], finding))
+        if (cells := cells_of(finding, tables)) and number <= _MAX_EXCERPTS:
+            table = tables[finding.table]
+            if len(tables) > 1:
+                title = f": {table.title}" if table.title else ""
+                out.print(plain(f"In table {finding.table + 1}{title}"))
+            out.print(_excerpt(table, cells))
     for error in dict.fromkeys(segment.error for segment in response.segments if segment.error):
         out.print(plain(f"\nA segment could not be judged: {error}", "yellow"))
-    if response.status == "clean":
-        out.print("\nNo DRE found.", style="green")
-        if coverage := response.coverage:
-            counts = f"{coverage.checked} of the {coverage.values} values in the text"
-            out.print(f"Compared {counts} with their rows. Any others are unchecked.")
-    elif findings:
+    if findings:
         out.print(f"\n{len(findings)} DRE{'s' * (len(findings) > 1)} found.", style="red")
+    elif response.status == "clean":
+        _show_coverage(out, response)
 
 
-def _excerpt(table: Table, finding: Finding) -> Grid:
-    rows = list(dict.fromkeys(row for row, _ in finding.cells))[:_MOST_ROWS]
-    wanted = dict.fromkeys([*(column for _, column in finding.cells), *range(len(table.header))])
-    columns = sorted(list(wanted)[:_MOST_COLUMNS])
+def _show_coverage(out: Console, response: Response) -> None:
+    coverage = response.coverage
+    if coverage and not coverage.checked:
+        cause = (
+            f"none of the {coverage.values} values in the text could be compared with the table"
+            if coverage.values
+            else "the text cites no value that could be compared with the table"
+        )
+        out.print(f"\nNOTHING CHECKED: {cause}. It may still misread it.", style="bold yellow")
+        return
+    out.print("\nNo DRE found.", style="green")
+    if coverage:
+        counts = f"{coverage.checked} of the {coverage.values} values in the text"
+        out.print(f"Compared {counts} with their rows. Any others are unchecked.")
+
+
+def _excerpt(table: Table, cells: list[Cell]) -> Grid:
+    rows = list(dict.fromkeys(row for row, _ in cells))[:_MAX_ROWS]
+    wanted = dict.fromkeys([*(column for _, column in cells), *range(len(table.header))])
+    columns = sorted(list(wanted)[:_MAX_COLUMNS])
     grid = Grid("row", box=box.SIMPLE_HEAD, show_edge=False)
     for column in columns:
         grid.add_column(plain(table.column_name(column)), overflow="fold")
     for row in rows:
-        cells = [
+        texts = [
             plain(f"»{table.rows[row][column]}«", _TRUE)
-            if (row, column) in finding.cells
+            if (row, column) in cells
             else plain(table.rows[row][column])
             for column in columns
         ]
-        grid.add_row(str(row + 1), *cells)
+        grid.add_row(str(row + 1), *texts)
     return grid
 
 
-def show_scores(document: Summary) -> None:
-    out, groups = console(), document["groups"]
-    separator = " " if out.width >= 140 else "\n"
-    counted = {
-        "unknown": "Unknown",
-        "no_answer": "No answer",
-        "cut_off": "Cut off",
-        "nothing_checked": "Nothing checked",
-    }
-    details = [["Model · dataset", "Incorrect citation", "Omitted information", *counted.values()]]
-    for group in groups:
-        by_kind = (percent(group["by_kind"][kind], separator) for kind in KINDS)
-        counts = (str(group.get(name, "–")) for name in counted)
-        details.append([group_label(group, groups), *by_kind, *counts])
-    for rows in (rate_rows(groups, separator), details, difference_rows(document, separator)):
-        if rows:
-            show_rows(out, rows)
-    out.print("Percentages, with 95% intervals clustered by table.")
-    if any(group["judge"] == "cells" and "labels" not in group for group in groups):
-        out.print(CELLS_CAVEAT)
+def show_scores(document: wording.Document) -> None:
+    out = console()
+    separator = " " if out.width >= 140 else "\n"  # between a value and its interval
+    first = [name for name in wording.shown_metrics(document) if name not in _SECOND_TABLE]
+    second = [
+        *(sheets.rate(name, separator) for name in _SECOND_TABLE),
+        sheets.count("No answer", "no_answer"),
+        sheets.count("Cut off", "cut_off"),
+        ("Values checked", lambda g: f"{100 * g['coverage']:.0f}" if "coverage" in g else "–"),
+    ]
+    facets = list(dict.fromkeys(["kind", *document.get("facets", [])]))
+    for sheet in (
+        sheets.rates_sheet(document, first, separator),
+        sheets.sheet(document, second),
+        *sheets.further_sheets(document | {"facets": facets}, separator),
+    ):
+        show_rows(out, sheet)
+    for note in wording.notes(document):
+        out.print(plain(note))
+
+
+def show_paper_table(document: wording.Document) -> None:
+    out, table = console(), PaperTable(document)
+    show_rows(out, table.sheet("\n"))
+    out.print(plain(table.caption))
 
 
 def show_rows(out: Console, rows: list[list[str]]) -> None:

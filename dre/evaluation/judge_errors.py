@@ -1,0 +1,88 @@
+"""Correct a DRE rate with no labels, from the judge's measured recall and false-positive rate.
+
+Both vary between generators, so a new generator's are known only by their mean and standard
+deviation. At a true rate `p`, the judge flags `p × recall + (1 − p) × false-positive rate` of the
+responses. That share is taken as beta-distributed, and the number flagged as beta-binomial. The
+prior on `p` is the Beta(1, b) that has the measured generators' mean rate. The estimate is the
+posterior median, with the highest-density interval.
+
+`scripts/quality/rates.py` writes the measurements, and checks how often the interval holds.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from dre.evaluation.intervals import Estimate
+from dre.evaluation.observations import Observation
+from dre.evaluation.outcomes import flagged, proportion
+
+MEASUREMENTS = "judge_errors.json"
+LEVEL = 0.95
+
+_RATES = np.linspace(0, 1, 1001)
+
+
+class Spread(NamedTuple):
+    """What to expect of a rate on a generator that has not been measured."""
+
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class JudgeErrors:
+    """Measured on the responses in which the judge could check something."""
+
+    recall: Spread
+    false_positive_rate: Spread
+    dre_rate: Spread
+
+    def correct(self, observations: Sequence[Observation]) -> Estimate:
+        """Estimate the true DRE rate of these responses from the judge's verdicts."""
+        responses = [each for each in observations if each.state != "empty"]
+        if not any(each.state == "judged" for each in responses):
+            return Estimate()
+        evidence = [each for each in responses if not each.nothing_checked]
+        share = proportion(evidence, flagged)
+        if (observed := share.estimate().value) is None:
+            return Estimate(0.0, 0.0, 1.0)
+        value = self._posterior(observed, share.effective_size)[0]
+        least, most = (self._posterior(x.value, x.effective_size) for x in share.extremes())
+        # A response with nothing checked is no evidence that it is clean. Such responses are
+        # taken to lie between having no DREs and having as many as the others.
+        checked = len(evidence) / len(responses)
+        return Estimate(value * (1 + checked) / 2, min(least[1], value) * checked, most[2])
+
+    def _posterior(self, share: float, size: float) -> tuple[float, float, float]:
+        from scipy.special import betaln
+
+        recall, alarms = self.recall, self.false_positive_rate
+        mean = _RATES * recall.mean + (1 - _RATES) * alarms.mean
+        variance = (_RATES * recall.sd) ** 2 + ((1 - _RATES) * alarms.sd) ** 2
+        concentration = mean * (1 - mean) / variance - 1
+        a, b = mean * concentration, (1 - mean) * concentration
+        log_likelihood = betaln(a + share * size, b + (1 - share) * size) - betaln(a, b)
+        # Each point stands for a narrow band, so the prior is not zero even at a rate of 1.
+        prior = (1.0005 - _RATES) ** (1 / self.dre_rate.mean - 2)
+        mass = np.exp(log_likelihood - log_likelihood.max()) * prior
+        mass /= mass.sum()
+        order = np.argsort(-mass, kind="stable")
+        held = _RATES[order[: np.searchsorted(mass[order].cumsum(), LEVEL) + 1]]
+        median = _RATES[np.searchsorted(mass.cumsum(), 0.5)]
+        return round(float(median), 3), round(float(held.min()), 3), round(float(held.max()), 3)
+
+
+@cache
+def measured_errors(judge: str | None, version: str | None) -> JudgeErrors | None:
+    """The errors of this version of a judge, or of its latest if the version is not listed."""
+    measured = json.loads((files("dre.evaluation") / MEASUREMENTS).read_bytes()).get(judge)
+    if not measured:
+        return None
+    entry = measured.get(version) or [*measured.values()][-1]
+    return JudgeErrors(**{name: Spread(**each) for name, each in entry["expected"].items()})
