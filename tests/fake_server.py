@@ -47,7 +47,7 @@ class FakeServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.latency = script, latency
         self.bodies, self.headers, self.busy, self.most_busy = [], [], 0, 0
-        self.routes = {}
+        self.routes, self.all_headers = {}, []
         self.abandoned = threading.Event()  # a client left in mid-stream
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -69,6 +69,12 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def parse_request(self):
+        is_valid = super().parse_request()
+        self._headers = {name.lower(): value for name, value in self.headers.items()}
+        self.server.all_headers.append(self._headers)
+        return is_valid
+
     def do_GET(self):
         if self.headers.get("User-Agent", "").startswith("dre/") or self.path in self.server.routes:
             self._route(None, (404, {}))
@@ -86,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         with server.lock:
             server.bodies.append(body)
-            server.headers.append({name.lower(): value for name, value in self.headers.items()})
+            server.headers.append(self._headers)
             server.busy += 1
             server.most_busy = max(server.most_busy, server.busy)
         time.sleep(server.latency)
@@ -127,7 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             for event in events:
                 if isinstance(event, dict):
-                    self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+                    name = f"event: {event['type']}\n" if "type" in event else ""
+                    data = json.dumps(event, ensure_ascii=False)
+                    self.wfile.write(f"{name}data: {data}\n\n".encode(errors="backslashreplace"))
                 else:
                     time.sleep(event)
         except OSError:

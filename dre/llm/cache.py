@@ -22,7 +22,9 @@ class Cache:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():  # SQLite gives its other files the mode of this one
                 path.touch(0o600)
-            self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
+            self._db = sqlite3.connect(
+                path, timeout=60, isolation_level=None, check_same_thread=False
+            )
             owner, version = (self._pragma(name) for name in ("application_id", "user_version"))
             if owner != _APPLICATION_ID and self._pragma("schema_version"):
                 raise InputError(f"{path}: this database is not a dre cache; name another")

@@ -19,6 +19,7 @@ _LOADING = threading.Lock()  # transformers' lazy imports are not safe across th
 @dataclass(frozen=True)
 class RawPrompt:
     text: str
+    written: str  # the end of `text` that the model wrote, which counts toward max_tokens
     lead: str  # belongs to the reply, but the template wrote it
     repeats_space: bool  # the prefix's last space was left for the model to write
 
@@ -55,11 +56,12 @@ def raw_prompt(chat: str, prefix: str | None) -> RawPrompt:
         opened = tag + chat[len(chat.rstrip()) :]
         prefix, lead = prefix.removeprefix(opened), "" if prefix else opened
     # Tokens begin with their space, so a prompt that ends in one is unlike any training text.
-    return RawPrompt(chat + prefix.removesuffix(" "), lead, prefix.endswith(" "))
+    written = prefix.removesuffix(" ")
+    return RawPrompt(chat + written, written, lead, prefix.endswith(" "))
 
 
-def count_tokens(tokenizer: Any, text: str | None) -> int:
-    return len(tokenizer.encode(text or "", add_special_tokens=False, verbose=False))
+def count_tokens(tokenizer: Any, text: str) -> int:
+    return len(tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
 
 @lru_cache(maxsize=4)

@@ -60,7 +60,7 @@ class Continuer:
                 prompt = raw_prompt(chat, request.prefix)
                 size, spent = [
                     await renderer.count(self._server, text) if text else 0
-                    for text in (prompt.text, request.prefix)
+                    for text in (prompt.text, prompt.written)
                 ]
                 body = self.body(request, renderer, prompt.text, size, spent)
                 async with attempts.next(), aclosing(self._fit(body, size)) as events:

@@ -89,7 +89,7 @@ class TransformersEngine:
             raise PromptTooLong(self._string.name, f"{len(ids)} tokens of {self._context}")
         parameters = request.parameters(OPEN_MODEL_DEFAULTS)
         left = parameters.get("max_tokens", MAX_TOKENS) - count_tokens(
-            self._tokenizer, request.prefix
+            self._tokenizer, prompt.written
         )
         generator = torch.Generator().manual_seed(parameters["seed"])
         return _Row(

@@ -82,6 +82,10 @@ class Model:
             *self.origin,
         ]
 
+    def has_changed(self) -> bool:
+        """Whether other weights now stand behind a model that has been used."""
+        return "origin" in vars(self) and self._find_origin() != self.origin
+
     def is_cached(self, request: Request) -> bool:
         return self._cache is not None and self._cache.get(self._key(request)) is not None
 

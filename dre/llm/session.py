@@ -50,6 +50,10 @@ class Session:
             )
         return self._models[parsed]
 
+    def has_changed(self) -> bool:
+        """Whether a folder was retrained, or a server restarted with other weights, since use."""
+        return any(model.has_changed() for model in self._models.values())
+
     def usage(self) -> list[dict[str, Any]]:
         return [{"model": string.name, **asdict(m.usage)} for string, m in self._models.items()]
 

@@ -91,7 +91,7 @@ class VllmEngine:
         ids = tokenizer.encode(prompt.text, add_special_tokens=False)
         if len(ids) >= context:  # vLLM would fail the whole batch
             raise PromptTooLong(self._string.name, f"{len(ids)} tokens of {context}")
-        spent = count_tokens(tokenizer, request.prefix)
+        spent = count_tokens(tokenizer, prompt.written)
         return _Row(request, prompt, ids, sampling_arguments(request, context - len(ids), spent))
 
 

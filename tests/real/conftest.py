@@ -21,5 +21,5 @@ def real_url(local_model, tmp_path_factory):
     if not llama.server_program():
         missing("llama-server")
     # A cached prompt is computed in other batches, which can flip a close greedy choice.
-    with llama.llama_server(tmp_path_factory.mktemp("llama"), flags=["--no-cache-prompt"]) as url:
+    with llama.llama_server(tmp_path_factory.getbasetemp(), flags=["--no-cache-prompt"]) as url:
         yield url

@@ -87,5 +87,5 @@ def llama_server(folder, slots=2, context=4096, port=None, flags=()):
     threads = os.environ.get("OMP_NUM_THREADS", min(os.cpu_count(), 4))
     command = [server_program(), "-m", weights, "--host", "127.0.0.1", "--port", port]
     command += ["-np", slots, "-c", slots * context, "-t", threads, *flags]
-    with serving(command, f"http://127.0.0.1:{port}/health", folder / "server.log"):
+    with serving(command, f"http://127.0.0.1:{port}/health", folder / f"server-{port}.log"):
         yield f"http://127.0.0.1:{port}/v1"

@@ -1,11 +1,29 @@
 import asyncio
+from dataclasses import replace
+from unittest.mock import AsyncMock, patch
 
+import httpx2
 import pytest
 
 from dre import Table
 from dre.judges import Case
 from dre.judges.annotator.prompt import build_request
-from dre.llm import CallFailed, CallOptions, Message, ModelUnusable, Request, Sampling, Session
+from dre.llm import (
+    CallFailed,
+    CallOptions,
+    Message,
+    ModelUnusable,
+    Request,
+    Sampling,
+    Session,
+    probing,
+)
+from dre.llm.calls import joined
+from dre.llm.endpoints import Endpoint
+from dre.llm.served import served_weights
+from dre.llm.transport import Transport
+from dre.llm.weights import fingerprint
+from tests.real import llama
 from tests.support import dre, dre_json, read_jsonl, record, write_jsonl
 
 TABLE = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", "9"]]}
@@ -62,6 +80,12 @@ def test_in_process_samples_do_not_depend_on_their_batch(local_model):
     assert (together[2].finish, together[2].completion_tokens) == ("length", 5)
 
 
+def test_in_process_a_blank_reply_at_the_token_limit_is_cut_off(local_model, monkeypatch):
+    monkeypatch.setattr("dre.llm.decoding.Decoder.text", lambda *_, **__: "\n")
+    (reply,) = chat(f"hf:{local_model}", [ask("Hi", max_tokens=1)])
+    assert (reply.finish, reply.completion_tokens) == ("length", 1)
+
+
 def test_a_prompt_that_is_too_long_is_refused_not_cut(real_url, local_model):
     for string in (f"openai:m@{real_url}", f"hf:{local_model}"):
         with pytest.raises(CallFailed, match="too long"):
@@ -72,6 +96,59 @@ def test_a_real_server_takes_the_annotators_schema(real_url):
     request = build_request(Case(Table(**TABLE)), "", "Tern has 9 wins.", True)
     (reply,) = chat(f"openai:m@{real_url}?max_tokens=12", [request])
     assert "".join(reply.text.split()).startswith('{"analysis":"')
+
+
+def continued(string, request, prefix):
+    async def run():
+        async with Session(CallOptions(no_cache=True)) as session:
+            stream = session.model(string).stream(replace(request, prefix=prefix))
+            return joined([piece async for piece in stream])
+
+    return asyncio.run(run())
+
+
+@pytest.fixture(scope="module")
+def crowded_url(real_url, tmp_path_factory):
+    """Four slots that share 512 tokens, and a vocabulary that adds an opening token."""
+    flags = ["--kv-unified", "--no-cache-prompt"]
+    flags += ["--override-kv", "tokenizer.ggml.add_bos_token=bool:true"]
+    with llama.llama_server(tmp_path_factory.getbasetemp(), 4, 128, flags=flags) as url:
+        yield url
+
+
+@pytest.mark.parametrize("renderer", ["the server", "a tokenizer"])
+def test_raw_continuation_is_the_servers_own_chat(crowded_url, local_model, monkeypatch, renderer):
+    string, request = f"openai:m@{crowded_url}", ask("Name a river.", temperature=0, max_tokens=12)
+    if renderer == "a tokenizer":
+        monkeypatch.setattr(probing, "_own_renderer", AsyncMock(return_value=None))
+        string += f"?tokenizer={local_model}"
+    (reply,) = chat(string, [request])
+    first, space, rest = reply.text.partition(" ")
+    assert continued(string, request, first + space).text == rest
+
+    with patch.object(Transport, "stream", autospec=True, side_effect=Transport.stream) as stream:
+        assert continued(string, request, "").text == reply.text
+    body = stream.call_args.args[2] | {"stream": False, "max_tokens": 1}
+    usage = httpx2.post(f"{crowded_url}/completions", json=body, timeout=60).json()["usage"]
+    assert usage["prompt_tokens"] == reply.prompt_tokens  # with one opening token, not two
+
+
+def test_calls_that_overflow_a_shared_context_together_are_sent_fewer_at_a_time(crowded_url):
+    requests = [ask(f"{n}: " + "one two " * 80, temperature=0, max_tokens=16) for n in range(4)]
+
+    async def all_at_once():
+        async with httpx2.AsyncClient(timeout=120) as client:
+            bodies = ({"messages": each.chat(), "max_tokens": 16} for each in requests)
+            url = f"{crowded_url}/chat/completions"
+            return await asyncio.gather(*(client.post(url, json=body) for body in bodies))
+
+    assert any("Context size has been exceeded" in each.text for each in asyncio.run(all_at_once()))
+    assert all(reply.text for reply in chat(f"openai:m@{crowded_url}", requests))
+
+
+def test_the_server_says_which_weights_it_serves(real_url, tmp_path_factory):
+    weights = tmp_path_factory.getbasetemp() / "model.gguf"
+    assert served_weights("any name", Endpoint(real_url)) == fingerprint(weights)
 
 
 def test_a_folder_that_holds_no_model_stops_the_run(local_model, tmp_path):

@@ -4,14 +4,14 @@ import inspect
 import json
 import sys
 
-from vllm import LLM, SamplingParams
+from vllm import LLM, SamplingParams, __version__
 from vllm.engine.arg_utils import EngineArgs
-from vllm.entrypoints.cli.serve import validate_parsed_serve_args
-from vllm.entrypoints.launchers.cli_args import make_arg_parser
+from vllm.entrypoints.common.cli_args import make_arg_parser, validate_parsed_serve_args
 from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
 from vllm.entrypoints.openai.completion.protocol import CompletionRequest
 from vllm.sampling_params import StructuredOutputsParams
 from vllm.utils.argparse_utils import FlexibleArgumentParser
+from vllm.v1.engine import FINISH_REASON_STRINGS
 
 
 def flags(arguments):
@@ -44,15 +44,20 @@ def engine(fields):
     return {"ignored": sorted(fields.keys() - known)}
 
 
+def package(_):
+    return {"version": __version__, "finish_reasons": FINISH_REASON_STRINGS}
+
+
 def _summary(parameters):
     return {
         "logprobs": parameters.logprobs,
+        "keeps_special_tokens": not parameters.skip_special_tokens,
         "has_schema": parameters.structured_outputs is not None,
     }
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (flags, body, sampling, engine)}
+    checks = {check.__name__: check for check in (flags, body, sampling, engine, package)}
     print(
         json.dumps(
             {name: checks[kind](given) for name, (kind, given) in json.load(sys.stdin).items()}

@@ -1,6 +1,5 @@
 import asyncio
 import socket
-import sqlite3
 import time
 from contextlib import suppress
 
@@ -8,34 +7,8 @@ import pytest
 
 from dre import InputError
 from dre.llm import CallFailed, CallOptions, Message, ModelUnusable, Request, Sampling, Session
+from tests.dre.llm.calling import HELLO, chat, error
 from tests.fake_server import CUT, completion
-
-HELLO = Request((Message("user", "Hello"),))
-
-
-def chat(string, *requests, **options):
-    async def run():
-        async with Session(CallOptions(**{"retries": 0, **options})) as session:
-            return await asyncio.gather(*map(session.model(string).chat, requests or [HELLO]))
-
-    return asyncio.run(run())
-
-
-def error(message):
-    return {"error": {"message": message}}
-
-
-@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
-def test_reasoning_is_kept_in_the_text(server, field):
-    server.script = lambda body: completion("7", **{field: "Let me see."})
-    (reply,) = chat(server.model)
-    assert (reply.text, reply.prompt_tokens) == ("<think>\nLet me see.\n</think>\n\n7", 11)
-
-
-def test_reasoning_that_was_cut_off_stays_unclosed(server):
-    server.script = lambda body: completion(None, "length", reasoning="Let me")
-    (reply,) = chat(server.model)
-    assert (reply.text, reply.finish) == ("<think>\nLet me", "length")
 
 
 def test_open_models_are_sampled_with_a_new_seed_for_each_sample_and_attempt(server):
@@ -55,28 +28,6 @@ def test_hosted_models_get_only_what_the_user_set(server, monkeypatch):
     ]
 
 
-def test_the_cache_key_holds_the_model_sample_and_every_parameter(server):
-    warmer = Request(HELLO.messages, Sampling(temperature=1))
-    chat(server.model, HELLO, HELLO, warmer, Request(HELLO.messages, sample=1))
-    assert len(server.bodies) == 3
-    chat(server.model, HELLO, warmer)
-    assert len(server.bodies) == 3
-    for other in (server.model.replace("fake", "other"), server.model + "?top_k=5"):
-        chat(other)
-    chat(server.model, no_cache=True)
-    assert len(server.bodies) == 6
-
-
-def test_another_database_or_a_newer_cache_is_refused(server, tmp_path):
-    sqlite3.connect(tmp_path / "mine.db").execute("CREATE TABLE mine (x)").connection.close()
-    with pytest.raises(InputError, match="not a dre cache"):
-        chat(server.model, cache=tmp_path / "mine.db")
-    chat(server.model, cache=tmp_path / "c.db")
-    sqlite3.connect(tmp_path / "c.db").execute("PRAGMA user_version = 2").connection.close()
-    with pytest.raises(InputError, match="has version 2"):
-        chat(server.model, cache=tmp_path / "c.db")
-
-
 def test_concurrency_is_bounded(server):
     server.latency = 0.05
     chat(server.model, *(Request(HELLO.messages, sample=n) for n in range(20)), concurrency=3)
@@ -84,7 +35,7 @@ def test_concurrency_is_bounded(server):
 
 
 @pytest.mark.parametrize("fault", [(429, error("slow down")), (500, error("oops")), CUT])
-def test_a_passing_fault_is_retried(server, fault):
+def test_a_transient_failure_is_retried(server, fault):
     server.script = lambda body: fault if len(server.bodies) == 1 else "fine"
     assert chat(server.model, retries=1)[0].text == "fine"
 
@@ -103,7 +54,7 @@ def test_a_passing_fault_is_retried(server, fault):
         (lambda body: (400, error("maximum context length is 9 tokens")), "too long for fake"),
     ],
 )
-def test_a_lasting_fault_fails_one_call_and_is_not_cached(server, script, cause):
+def test_a_lasting_failure_fails_one_call_and_is_not_cached(server, script, cause):
     server.script = script
     with pytest.raises(CallFailed, match=cause):
         chat(server.model, timeout=0.5)
@@ -168,22 +119,6 @@ def test_a_server_without_our_additions_is_asked_again_without_them(server):
     assert chat(server.model, Request(HELLO.messages, schema={"type": "object"}))[0].text == "fine"
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
-def test_a_vendors_key_goes_to_another_url_only_when_named(server, monkeypatch, provider):
-    variable = f"{provider.upper()}_API_KEY"
-    for name in (variable, "OPENAI_ORG_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
-        monkeypatch.setenv(name, "vendor-secret")
-    server.script = lambda body: (401, error(f"bad key {server.headers[-1]}"))
-    with pytest.raises(ModelUnusable, match="set DRE_API_KEY"):
-        chat(f"{provider}:m@{server.url}")
-    assert "vendor-secret" not in str(server.headers)
-    server.script = lambda body: (401, error("bad key vendor-secret"))
-    with pytest.raises(ModelUnusable) as refusal:
-        chat(f"{provider}:m@{server.url}?key_env={variable}")
-    assert "vendor-secret" in str(server.headers)
-    assert "vendor-secret" not in str(refusal.value)
-
-
 @pytest.mark.parametrize(
     ("string", "message"),
     [
@@ -199,26 +134,6 @@ def test_bad_strings(string, message):
     with pytest.raises(InputError, match=message) as refusal:
         chat(string)
     assert "secret" not in str(refusal.value)
-
-
-def test_anthropic_gets_cache_markers_and_no_sampling_of_ours(server):
-    blocks = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "7"}]
-    usage = {"input_tokens": 2, "cache_read_input_tokens": 30, "output_tokens": 4}
-    server.script = lambda body: {"content": blocks, "stop_reason": "end_turn", "usage": usage}
-    request = Request(
-        (Message("system", "Rules"), Message("user", "table|rest", 6)), schema={"a": 1}
-    )
-    (reply,) = chat(f"anthropic:claude@{server.url}", request)
-    assert (reply.text, reply.prompt_tokens) == ("<think>\nHm.\n</think>\n\n7", 32)
-    (body,) = server.bodies
-    assert set(body) == {"model", "max_tokens", "system", "messages", "output_config", "stream"}
-    assert body["messages"][0]["content"] == [
-        {"type": "text", "text": "table|", "cache_control": {"type": "ephemeral"}},
-        {"type": "text", "text": "rest"},
-    ]
-    server.script = lambda body: {"content": [], "stop_reason": "refusal"}
-    with pytest.raises(CallFailed, match="refused"):
-        chat(f"anthropic:claude@{server.url}")
 
 
 def test_a_server_that_wants_max_completion_tokens_gets_it(server):
