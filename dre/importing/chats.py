@@ -106,12 +106,15 @@ class Conversation:
             self._sources = [*(each for each in self._sources if each.table != new.table), new]
 
 
-def case_fields(messages: list[Any]) -> dict[str, Any] | None:
-    """A record's fields for the reply to these messages, or None if it has no table to go by."""
+def case_fields(messages: list[Any], tables: list[Table] | None = None) -> dict[str, Any] | None:
+    """A record's fields for the reply to these messages, or None if it has no table to go by.
+
+    `tables` take the place of any that the messages hold.
+    """
     conversation = Conversation()
     for message in read_messages(messages):
         conversation.add(message)
-    return conversation.case_fields(conversation.tables)
+    return conversation.case_fields(tables or conversation.tables)
 
 
 def _title(call: Call) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from dre.errors import InputError
+from dre.text.reasoning import open_tag
 
 REFLECTION_TOKENS = (
     "Wait",
@@ -17,11 +18,12 @@ REFLECTION_TOKENS = (
     "等一下",
 )
 
+# Not `dre.text.sentences`: before a reflection token, "it is K." ends a sentence and is no initial.
 _SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’)\]*_]{0,3}[ \t]+|[。！？][”’）]?[ \t]*|\n[ \t]*)\Z""")
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|vs|e\.g|i\.e)\. \Z")
 _LOOK_BACK = 80
 _LOOK_AHEAD = 8  # past a token: emphasis, a space and the start of the next word
-_NOTHING_SAID = re.compile(r"\s*(?:<think>\s*)?(?:\d{1,3}\.\s*)?")
+_ONE_WORD = re.compile(r"\s*(?:([^\s\d]{1,30})\s*)?(?:\d{1,3}\.\s*)?")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Splitter:
         before = text[max(start, at - _LOOK_BACK) : at]
         if is_token:
             opens_sentence = _SENTENCE_END.search(before) and not _ABBREVIATION.search(before)
-            if opens_sentence and not _NOTHING_SAID.fullmatch(text, start, at):
+            if opens_sentence and not _says_nothing(text, start, at):
                 return True
         length = self._rule.paragraph_after
         if length is None or at - start < length:
@@ -86,6 +88,12 @@ def split(text: str, rule: SplitRule | None = None) -> list[str]:
     """Segments that join to exactly `text`."""
     splitter = Splitter(rule)
     return splitter.feed(text) + splitter.finish()
+
+
+def _says_nothing(text: str, start: int, end: int) -> bool:
+    """Whether this stretch holds only a tag that opens the reasoning, or a list's number."""
+    match = _ONE_WORD.fullmatch(text, start, end)
+    return match is not None and (not match[1] or match[1] == open_tag(match[1]))
 
 
 @cache

@@ -72,3 +72,8 @@ def test_any_chunking_gives_the_same_segments(text, sizes, length):
     assert streamed == split(text, rule)
     assert "".join(streamed) == text
     assert all(streamed)
+
+
+@pytest.mark.parametrize("tag", ["<think>", "[THINK]", "<seed:think>"])
+def test_an_opening_tag_is_no_segment_of_its_own(tag):
+    assert split(f"{tag}\nHmm, so. Wait, no.") == [f"{tag}\nHmm, so. ", "Wait, no."]
