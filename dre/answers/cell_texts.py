@@ -11,7 +11,7 @@ from dre.tables import Table
 NOTED = re.compile(r"(?P<head>[^()\[\]]*[^()\[\]\s]) ?[(\[](?P<note>[^()\[\]]*)[)\]]")
 
 _TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
-_AROUND_NAME = re.compile(r"^[\"“'(]+|(?:['’]s)?[\"”',;:.!?，]*$")
+_AROUND_NAME = re.compile(r"^[\"“'(\[]+|(?:['’]s)?[\]\"”',;:.!?，]*$")
 _MAX_NAME_TOKENS = 12
 
 
@@ -71,7 +71,7 @@ class CellTexts:
         for text in (words.strip(",;:"), _AROUND_NAME.sub("", words)):
             key = _fold(text)
             # A sentence leaves out a cell's note, as in "Matti Hautamäki (FIN)".
-            if key not in self._columns and len(variants := self._variants.get(key, ())) == 1:
+            if key not in self._columns and len(variants := self._variants.get(key, set())) == 1:
                 (key,) = variants
             is_small_word = len(text) < 3 and text.isascii() and text[-1:].islower()
             if key in self._columns and not is_small_word:

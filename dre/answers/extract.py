@@ -145,11 +145,3 @@ def _after_last_label(line: str) -> str:
     answer = tidy(_LABEL.split(line)[-1]) or tidy(line)
     # The quote was opened before the label, unless it stands for inches.
     return tidy(answer[:-1]) if re.fullmatch(r'[^"]*[^"\d]"', answer) else answer
-
-
-def is_cut_off(text: str) -> bool:
-    return split_reasoning(text).cut_off
-
-
-def after_reasoning(text: str) -> str:
-    return split_reasoning(text).content

@@ -78,13 +78,13 @@ class Matcher:
         return self._same_but_for_a_note(first, second, same_amount)
 
     def _same_but_for_a_note(self, first: str, second: str, same_amount: _SameAmount) -> bool:
-        """ "Italy (ITA)" is "Italy", unless the note is what tells two cells apart."""
+        """Whether one only adds a note, as "Italy (ITA)" does, that tells no two cells apart."""
         notes = NOTED.fullmatch(first), NOTED.fullmatch(second)
         noted = notes[0] or notes[1]
         if not noted or all(notes) or self.cells.is_ambiguous(noted["head"]):
             return False
-        pair = (noted["head"], second) if notes[0] else (first, noted["head"])
-        return self._same_part(*pair, same_amount)
+        first, second = (noted["head"], second) if notes[0] else (first, noted["head"])
+        return self._same_part(first, second, same_amount)
 
 
 @cache
@@ -95,7 +95,7 @@ def _is_kept(character: str) -> bool:
 def normal_text(text: str) -> str:
     """Without case, accents, spacing, a leading "the" and punctuation that means nothing."""
     text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN))).casefold()
-    text = re.sub(r"(?<=\d) ?([:/-]) ?(?=\d)", r"\1", text.strip().removeprefix("the "))
+    text = re.sub(r"(?<=\d) ?([:/-]) ?(?=\d)", r"\1", re.sub(r"^[\s\"“]*the ", "", text.strip()))
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text).replace("<=", "≤").replace(">=", "≥")
     meaningful = {match.end() - 1 for match in _MEANINGFUL.finditer(text)}
     kept = "".join(c if _is_kept(c) or at in meaningful else " " for at, c in enumerate(text))

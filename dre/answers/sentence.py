@@ -160,9 +160,13 @@ def _from_sentence(plain: str, question: Question, cells: CellTexts) -> str:
     *lead, complement = (tidy(piece) for piece in VERB.split(plain))
     complement = without_clause(complement, cells)
     numbers = [each for each in _NUMBER.finditer(plain) if each["number"] not in question]
-    is_number = read_amount(complement) is not None
+    is_new = not numbers or any(each["number"] in complement for each in numbers)
+    is_number = is_new and read_amount(complement) is not None
     name = _asked_name(plain, complement, question, cells)
     if lead and (complement in cells or is_number) and not (is_number and name):
+        return complement
+    listed = split_parts(complement, cells) if lead else []
+    if len(listed) > 1 and all(is_value(part, cells) for part in listed) and not name:
         return complement
     if numbers and question.wants_number:
         return _with_unit(next((n for n in numbers if n["number"] in complement), numbers[0]))
@@ -209,5 +213,8 @@ def _choose(named: list[Named], plain: str, complement: str, question: Question)
     first = names[0] if plain.startswith(names[0]) and "where" not in question else None
     first = first or next((name for name in names if name in complement), names[0])
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    listed = re.search(rf"{re.escape(first)}(?:(?:, (?:{name}))*,? and (?:{name}))?", plain)
-    return listed[0] if listed else first
+    more = rf"['\"]?, ['\"]?(?:{name})"
+    listed = re.search(
+        rf"{re.escape(first)}(?:(?:{more})*,? and (?:{name})|(?:{more}){{2,}})?", plain
+    )
+    return re.sub(r"['\"], ['\"]", ", ", listed[0]) if listed else first

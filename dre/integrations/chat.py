@@ -13,7 +13,7 @@ from dre.judges import Judge
 from dre.records import Record, Response, Status
 from dre.text.reasoning import content_text, reply_text
 
-Message = Mapping[str, Any]  # in OpenAI's format
+Message = Mapping[str, Any]  # in any format that `dre import` reads
 
 _NO_TABLE = "no table was found before the reply"
 

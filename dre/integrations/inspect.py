@@ -1,13 +1,10 @@
 """A scorer for Inspect (`inspect_ai`)."""
 
-import json
-
 from anyio import to_thread
-from inspect_ai.model import ChatMessage
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import TaskState
 
-from dre.integrations.chat import Message, judge_chat
+from dre.integrations.chat import judge_chat
 
 
 @scorer(metrics=[mean(), stderr()])
@@ -30,7 +27,7 @@ def dre_flagged(judge: str = "cells") -> Scorer:
             for at, each in enumerate(chat)
             if each.role == "assistant" and each.source != "input"
         ]
-        messages = [_plain(each) for each in chat]
+        messages = [each.model_dump() for each in chat]
         verdict = await to_thread.run_sync(judge_chat, messages, replies, state.metadata, judge)
         metadata = {
             "status": verdict.status,
@@ -44,17 +41,3 @@ def dre_flagged(judge: str = "cells") -> Scorer:
         )
 
     return score
-
-
-def _plain(message: ChatMessage) -> Message:
-    fields = message.model_dump(include={"role", "content", "tool_call_id"})
-    if calls := getattr(message, "tool_calls", None):
-        fields["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.function, "arguments": json.dumps(call.arguments)},
-            }
-            for call in calls
-        ]
-    return dict(fields)

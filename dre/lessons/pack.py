@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 import frontmatter
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from dre.errors import InputError, describe_invalid
@@ -21,7 +22,7 @@ Category = Literal["reading", "representation"]
 _MAX_LESSONS = 200
 
 
-class _TextYAML(frontmatter.YAMLHandler):
+class _TextYAML(YAMLHandler):
     """Reads every value as text, so that `name: no` is no boolean."""
 
     def load(self, fm: str, **kwargs: object) -> Any:

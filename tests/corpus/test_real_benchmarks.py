@@ -9,7 +9,7 @@ from dre import Response
 from dre.answers import grade, is_description, tablebench_score
 from dre.answers.tablebench import metric_of
 from dre.benchmarks import load_benchmark
-from dre.evaluation.metrics import Scores
+from dre.report.api import score
 from tests.support import shared
 
 OFFICIAL_NAMES = {"exact": "EM", "within_10_percent": "EM_with_error_10", "rouge_l": "ROUGE-L"}
@@ -48,8 +48,8 @@ def test_tablebench_equals_the_official_scores_of_its_example_predictions():
     for record in load_benchmark("tablebench", next(folder.glob("parsed_results/*.jsonl"))):
         grade(record)
         metric = OFFICIAL_NAMES[metric_of(record)]
-        score = tablebench_score(record, record.responses[0])
-        scores[f"{record.qtype}_{record.qsubtype}", metric].append(100 * score)
+        credit = tablebench_score(record, record.responses[0])
+        scores[f"{record.qtype}_{record.qsubtype}", metric].append(100 * credit)
     assert len(scores) == len(official) - 1  # all but charts
     for (name, metric), ours in scores.items():
         assert round(fmean(ours), 2) == official[name][metric], name
@@ -64,7 +64,7 @@ def bleu(records, sentences):
     for record, sentence in zip(records, sentences, strict=True):
         record.responses = [Response(text=f"Final Answer: {sentence}")]
         grade(record)
-    return round(100 * Scores(records).summary()[0]["bleu"]["value"], 1)
+    return round(100 * score(records).groups[0]["bleu"]["value"], 1)
 
 
 def test_totto_bleu_equals_the_official_scripts():

@@ -133,6 +133,8 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         (WHICH, "To find which depot shipped most, sort them. The top one is Cedar.", "Cedar"),
         ("How many depots are there?", "Answer: 3 Depots", "3"),
         ("How many depots passed 300?", "Answer: 2 depots have at least 300.", "2"),
+        (WHICH, "The list of depots: ['Alder', 'Birch', 'Cedar']", "Alder|Birch|Cedar"),
+        ("Name a good year.", "The good years for the depots are 2018 and 2022.", "2018|2022"),
         # JSON with no "answer"
         (WHICH, '{\n  "depot": "Cedar",\n  "shipped": 489\n}', "Cedar"),
         (MANY, '{\n  "depot": "Birch",\n  "shipped": 251\n}', "251"),
