@@ -1,15 +1,16 @@
 """Labelled records on many small tables, and a tiny model of Qwen3's architecture."""
 
 import random
+import re
 
 import yaml
 
 _NAMES = "Heron Marlin Osprey Petrel Tern Wigeon Avocet Curlew Dunlin Gannet Plover Sanderling"
 _CLUBS = ["Westwater", "Port Ash", "Lowbridge", "Kingsmere", "Eastholm"]
-_TEMPLATE = (
-    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
-)
+_PHRASES = [
+    *("<judgment>", "clean", "incorrect_citation", "</judgment>", " has home points of "),
+    *(" | row ", ', Home points | "', '" | match', '" | mismatch', '", "', '"]\nrow ', ': ["'),
+]
 
 
 def league(number):
@@ -28,7 +29,8 @@ def league(number):
         f"Let me list the home points of each crew:\n{walk}\nThat is all of them.",
     ]
     faulty = f"{first[0]} has home points of {second[2]}."
-    span = {"start": 0, "end": len(faulty), "kind": "incorrect_citation", "note": "Another row's"}
+    cells = [[rows.index(first), 2]]
+    span = {"start": 0, "end": len(faulty), "kind": "incorrect_citation", "cells": cells}
     return {
         "id": number,
         "model": "rower",
@@ -43,51 +45,29 @@ def league(number):
     }
 
 
-def save_tiny_qwen(folder):
-    import torch
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-    from transformers import PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
-
-    from critic.model.prompt import build_messages, write_reply
+def save_tiny_qwen(folder, **changes):
+    from critic.model.prompt import build_messages
     from dre import Table
     from dre.judges import Case
+    from training.backends.scratch import byte_tokenizer, save_random_model
 
     case = Case(Table(**league(0)["table"]), league(0)["question"])
-    texts = [each.content for each in build_messages(case, "", _NAMES, True, "reason")]
-    texts += [
-        write_reply(each, "reason", "The segment agrees with the table. Another row's")
-        for each in ("clean", "incorrect_citation")
-    ]
-    bpe = Tokenizer(models.BPE())
-    bpe.pre_tokenizer, bpe.decoder = (
-        pre_tokenizers.ByteLevel(add_prefix_space=False),
-        decoders.ByteLevel(),
-    )
-    special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    bpe.train_from_iterator(
-        texts,
-        trainers.BpeTrainer(vocab_size=800, special_tokens=special, initial_alphabet=alphabet),
-    )
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=bpe, pad_token=special[0], eos_token=special[2], chat_template=_TEMPLATE
-    )
-    torch.manual_seed(0)
-    config = Qwen3Config(
-        vocab_size=len(tokenizer),
-        hidden_size=48,
-        intermediate_size=96,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        num_key_value_heads=1,
-        head_dim=16,
-        max_position_embeddings=2048,
-        tie_word_embeddings=True,
-        pad_token_id=0,
-        eos_token_id=2,
-    )
-    Qwen3ForCausalLM(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    system, user = (each.content for each in build_messages(case, "", "\0", True, "reason"))
+    phrases = [system, *re.split(r"row \d.*|\0", user), *_NAMES.split(), *_CLUBS, *_PHRASES]
+    architecture = {
+        "model_type": "qwen3",
+        "vocab_size": 0,
+        "hidden_size": 48,
+        "intermediate_size": 96,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 1,
+        "head_dim": 16,
+        "max_position_embeddings": 2048,
+        "tie_word_embeddings": True,
+    }
+    tokenizer = byte_tokenizer(phrases)
+    save_random_model(folder, architecture | changes, tokenizer, seed=0, dtype="float32")
     return folder
 
 

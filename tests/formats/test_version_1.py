@@ -15,7 +15,7 @@ from tests.support import dre, dre_json, read_jsonl
 from training.data.card import read_card
 from training.data.parquet import read_held_out
 from training.export.export import Measurements
-from training.recipes.recipe import load_recipe
+from training.recipes.recipe import Recipe
 from training.stages.folder import StageFolder
 
 
@@ -60,7 +60,7 @@ def test_a_critics_metadata(stored):
 
 
 def test_a_training_run_goes_on(stored):
-    recipe = load_recipe(str(stored / "run/recipe.yaml"), [f"output={stored / 'run'}"])
+    recipe = Recipe.load(str(stored / "run/recipe.yaml"), [f"output={stored / 'run'}"])
     assert read_card(recipe.data_folder, recipe.mode).sets["sft"].sha256
     assert len(read_held_out(recipe.data_folder, "test")) == 4
     stage = StageFolder(recipe, "sft")

@@ -12,18 +12,20 @@ import pytest
 import dre as library
 from tests.support import CREWS, ROOT, dre
 from tests.training_samples import write_recipe
-from training.data.building import build_data, lengths_for
-from training.recipes.recipe import load_recipe
+from training.backends.trl.command import trl_command
+from training.data.building import build_data
+from training.data.lengths import Lengths
+from training.data.tokenizing import load_tokenizer
+from training.recipes.recipe import Recipe
 from training.stages.folder import StageFolder
-from training.stages.launching import trl_command
 
 SHORT = {"max_steps": 4, "save_every": 2}
 
 
 def prepared(folder, model, records, **sections):
     path = write_recipe(folder, model, **sections)
-    recipe = load_recipe(str(path), ["processes=1"])
-    build_data([records], recipe.data_folder, recipe, lengths_for(str(model)), overwrite=False)
+    recipe = Recipe.load(str(path), ["processes=1"])
+    build_data([records], recipe.data_folder, recipe, Lengths.of_model(str(model)), overwrite=False)
     return recipe
 
 
@@ -91,7 +93,6 @@ def test_other_settings_never_continue_a_run(plain_run):
 
 
 def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plain_run, capsys):
-    from training.backends.trl.setup import load_tokenizer
     from training.backends.trl.sft import tokenized
 
     tokenizer = load_tokenizer(plain_run.model)
@@ -110,7 +111,6 @@ def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plai
 
 def test_shared_prompts_train_as_plain_batches_do(tmp_path, tiny_qwen, leagues):
     from training.backends.trl import shared_prompts
-    from training.backends.trl.setup import load_tokenizer
     from training.backends.trl.sft import tokenized
 
     # One batch holds all the examples, so that their order cannot matter.
@@ -179,9 +179,9 @@ def test_the_gpu_settings_are_read_by_accelerate_and_trl(tiny_qwen, monkeypatch)
 
     from training.backends.trl import grpo, sft
 
-    recipe = load_recipe("critic-4b", ["processes=4"])
+    recipe = Recipe.load("critic-4b", ["processes=4"])
     launch = launch_command_parser().parse_args(
-        trl_command(recipe, StageFolder(recipe, "sft")).arguments[3:]
+        trl_command(recipe, StageFolder(recipe, "sft"), []).arguments[3:]
     )
     assert (launch.module, launch.training_script) == (True, "training.backends.trl.sft")
     launch.main_process_port = 0  # or it would probe its usual port
@@ -196,7 +196,7 @@ def test_the_gpu_settings_are_read_by_accelerate_and_trl(tiny_qwen, monkeypatch)
     config = SFTConfig(**sft.arguments(recipe) | here)
     assert config.gradient_accumulation_steps * config.per_device_train_batch_size * 4 == 8
     assert (config.max_length, config.bf16) == (None, True)
-    config = GRPOConfig(**grpo.arguments(load_recipe("critic-4b-lora")) | here)
+    config = GRPOConfig(**grpo.arguments(Recipe.load("critic-4b-lora")) | here)
     assert config.gradient_accumulation_steps * config.per_device_train_batch_size == 16 * 8
 
 
@@ -232,7 +232,7 @@ def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
     done = reproduce(RESPONSES=str(leagues))
     assert done.returncode == 0, done.stderr[-3000:]
 
-    recipe, run = load_recipe(str(path)), tmp_path / "run"
+    recipe, run = Recipe.load(str(path)), tmp_path / "run"
     assert history(recipe, "sft", "eval_format_failures")[-1] == 0
     assert 0 < distance(run / "sft/final", run / "grpo/final") < 0.01
     assert distance(run / "grpo/final", run / "critic") == 0

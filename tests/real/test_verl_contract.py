@@ -14,16 +14,18 @@ from dre.records import Record
 from tests.support import CREWS, missing
 from tests.training_samples import write_recipe
 from training.backends.verl.command import overrides
-from training.backends.verl.metrics import log_new_steps
-from training.data.building import build_data, lengths_for
-from training.recipes.recipe import load_recipe
+from training.backends.verl.watching import catch_up
+from training.data.building import build_data
+from training.data.lengths import Lengths
+from training.recipes.recipe import Recipe
 from training.rewards import generator_rows
-from training.stages.folder import grpo_start
+from training.stages.folder import StageFolder, grpo_start
 
 CLEAN = "Fine.\n<judgment>clean</judgment>"
 ODD_FOLDER = "my runs/a,b=[c] é's"
 # With an unmerged adapter, verl's validation asks vLLM, which is not installed, about the rank.
 NO_VLLM = "grpo.verl_overrides=[actor_rollout_ref.model.lora.merge=true]"
+DROP = "grpo.drop_uniform_groups=true"
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +42,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def read_by_verl(python, folder, tiny_qwen, leagues):
-    recipe = load_recipe(str(write_recipe(folder, tiny_qwen, processes=1)))
-    lengths = lengths_for(recipe.model)
+    recipe = Recipe.load(str(write_recipe(folder, tiny_qwen, processes=1)))
+    lengths = Lengths.of_model(recipe.model)
     ours = overrides(
         recipe, build_data([leagues], recipe.data_folder, recipe, lengths, overwrite=False)
     )
@@ -57,7 +59,7 @@ def read_by_verl(python, folder, tiny_qwen, leagues):
     ]
 
     def shipped(*changes, name="critic-4b"):
-        return "describe", overrides(load_recipe(name, ["processes=8", *changes]), None)
+        return "describe", overrides(Recipe.load(name, ["processes=8", *changes]), None)
 
     answers = [f"{work}Final Answer: 874" for work in ("Tern has 874 points.\n", "")]
     jobs = {
@@ -66,8 +68,12 @@ def read_by_verl(python, folder, tiny_qwen, leagues):
         "changed": shipped(
             "nodes=2", "grpo.lora.rank=8", f"output={ODD_FOLDER}", "report_to=[wandb]", NO_VLLM
         ),
+        "packed": (
+            "describe",
+            overrides(Recipe.load("critic-4b", ["processes=8", DROP]), None, packs=True),
+        ),
         "misspelt": shipped("grpo.verl_overrides=[trainer.totl_epochs=1]"),
-        "verdicts": ("score", ours, [CLEAN, CLEAN * 2], str(folder / "rollouts")),
+        "verdicts": ("score", ours, [CLEAN, CLEAN * 2], str(folder / "grpo/rollouts")),
         "process": ("score", ours + for_generator, answers),
         "fused": ("fused_error", ours),
     }
@@ -77,7 +83,7 @@ def read_by_verl(python, folder, tiny_qwen, leagues):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-@pytest.mark.parametrize("name", ["paper", "synthetic"])
+@pytest.mark.parametrize("name", ["paper", "synthetic", "packed"])
 def test_verl_accepts_the_recipes_and_loads_our_reward(read_by_verl, name):
     expected = {
         "estimator": "compute_grpo_outcome_advantage",
@@ -99,8 +105,8 @@ def test_nodes_lora_and_an_odd_path_reach_verl_and_a_misspelling_does_not(read_b
 def test_verl_keeps_every_row_and_pays_our_rewards(read_by_verl, folder):
     assert [reward for _, reward in read_by_verl["verdicts"]] == [0, 0, 1, 0] * 8
     assert [reward for _, reward in read_by_verl["process"]] == [1, 0.7]
-    log_new_steps(folder, "reason", has_ended=True)
-    logged = json.loads((folder / "metrics.jsonl").read_text())
+    catch_up(StageFolder(Recipe(output=folder), "grpo"), "reason", is_running=False)
+    logged = json.loads((folder / "grpo/metrics.jsonl").read_text())
     assert logged["rollouts/format_failures"] == logged["rollouts/groups_without_variance"] == 0.5
 
 

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option, echo
 
 from dre.cli import options
+from dre.llm import CallOptions
+from training.calls import COLLECTING
 from training.cli import options as recipes
 
 
@@ -28,25 +30,27 @@ def data(
     as_json: options.AsJson = False,
 ) -> None:
     """Make balanced SFT, GRPO, validation and test sets."""
-    from training.data.building import build_data, lengths_for
+    from training.data.building import build_data
+    from training.data.lengths import Lengths
 
     sizes = {"data.sft": sft, "data.grpo": grpo, "data.synthetic": synthetic}
     recipe = recipes.recipe_with(recipe_name, changes, {**sizes, "mode": mode, "seed": seed})
-    lengths = lengths_for(tokenizer or (recipe.model if recipe_name else None))
+    lengths = Lengths.of_model(tokenizer or (recipe.base_model if recipe_name else None))
     card = build_data(inputs, output, recipe, lengths, overwrite=overwrite)
     if as_json:
         options.print_json(card.model_dump())
     else:
-        print(card.summary())
+        print(card.summary(), card.checks(), sep="\n")
     if card.shortage:
         echo(card.shortage, err=True)
     if not card.sets["validation"].examples:
         echo(
-            "warning: the validation set is empty, so no F1 is logged and no threshold is picked",
+            "warning: the validation set is empty, so the last checkpoint is kept, not the best",
             err=True,
         )
 
 
+@options.call_flags(defaults=COLLECTING)
 def collect(
     recipe_name: recipes.RecipeName,
     questions: Annotated[Path, Argument(help="Records, as `dre load` writes them.")],
@@ -54,22 +58,30 @@ def collect(
     annotator: Annotated[str | None, Option(metavar="J", help="[default: the recipe's]")] = None,
     output: recipes.RunFolder = None,
     changes: recipes.Changes = None,
-    concurrency: options.Concurrency = 64,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
+    *,
+    calls: CallOptions,
 ) -> None:
     """Generate and annotate until there are enough faulty segments. Prints the files."""
-    from dre.cli.running import Outcome, run_in
-    from dre.llm import CallOptions, Session
-    from training.data.building import lengths_for
-    from training.data.collecting import collect, named_annotator
+    from dre.cli.running import Outcome
+    from dre.concurrency import run_blocking
+    from dre.records.files import read_records
+    from training.data.collecting import Collector, named_annotator
+    from training.data.lengths import Lengths
+    from training.data.selection import select
 
     flags = {"output": output, "collect.annotator": annotator}
     recipe = recipes.recipe_with(recipe_name, changes, flags)
-    named_annotator(recipe)
-    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
-    paths = run_in(session, collect(recipe, questions, model, session, lengths_for(recipe.model)))
+    judge = named_annotator(recipe)
+    lengths = Lengths.of_model(recipe.model)
+
+    def missing(paths: list[Path]) -> int:
+        return select(paths, [], recipe, lengths).missing_pairs
+
+    async def work() -> list[Path]:
+        async with Collector.open(recipe, judge, calls) as collector:
+            records = list(read_records(questions))
+            return await collector.rounds(records, model, recipe.output / "responses", missing)
+
+    paths = run_blocking(work())
     print(*paths, sep="\n")
     Outcome(paths).exit_if_failed()

@@ -29,21 +29,15 @@ def export(
     dry_run: recipes.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Merge a checkpoint into a critic, and measure it."""
-    from training.export.export import export, find_source
+    """Merge the best checkpoint into a critic, and measure it."""
+    from training.export.export import check_source, default_target, export, find_source
     from training.export.model_card import figure_table
-    from training.stages.preflight.checks import Check, check_libraries, refuse
+    from training.stages.preflight.checks import check_libraries, refuse
 
     recipe = recipes.recipe_with(recipe_name, changes, {"output": output})
     source = find_source(recipe, choice)
-    target = target or recipe.output / (f"critic-{Path(choice).name}" if choice else "critic")
-    unfinished = f"{source.path} is not finished. Train on, or name a checkpoint with --from"
-    checks = [
-        Check("weights", "ok", source.path)
-        if source.is_ready
-        else Check("weights", "lacking", unfinished),
-        check_libraries("train"),
-    ]
+    target = target or default_target(recipe, choice)
+    checks = [check_source(source), check_libraries("train")]
     if dry_run:
         command = ["dre", "train", "export", recipe_name, "-o", str(recipe.output)]
         command += [word for change in changes or [] for word in ("--set", change)]
@@ -56,7 +50,8 @@ def export(
     if as_json:
         options.print_json({"critic": str(target), **measured.model_dump()})
     else:
-        print(f"{target}: threshold {measured.threshold:.4g}\n")
+        threshold = f": threshold {measured.threshold:.4g}" * (recipe.mode == "verdict")
+        print(f"{target}{threshold}\n")
         print(figure_table(measured.figures))
     if not measured.readable_verdicts:
         echo("The model loads, but none of its verdicts could be read.", err=True)

@@ -13,7 +13,7 @@ RecipeName = Annotated[
     str,
     Argument(
         metavar="RECIPE",
-        help="critic-4b, critic-4b-synthetic, critic-4b-lora, tiny, or a YAML file.",
+        help="critic-4b, critic-4b-synthetic, critic-4b-lora, tiny, toy, or a YAML file.",
     ),
 ]
 Changes = Annotated[
@@ -33,7 +33,7 @@ def recipe_with(
     name: str | None, changes: list[str] | None, flags: Mapping[str, object]
 ) -> "Recipe":
     """A flag is a shorthand for `--set`. No name means the defaults."""
-    from training.recipes.recipe import load_recipe
+    from training.recipes.recipe import Recipe
 
     given = [f"{key}={value}" for key, value in flags.items() if value is not None]
-    return load_recipe(name or "critic-4b", [*(changes or []), *given])
+    return Recipe.load(name or "critic-4b", [*(changes or []), *given])

@@ -1,6 +1,7 @@
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Exit, Option, echo
+from typer import Option
 
 from dre.cli import options
 from training.cli import options as recipes
@@ -45,18 +46,13 @@ def grpo(
 def _train(
     recipe: "Recipe", name: Literal["sft", "grpo"], restart: bool, dry_run: bool, as_json: bool
 ) -> None:
-    from training.runner.stages import plan_stage, run_stage
+    from training.runner.stages import plan_stage, train
 
     plan = plan_stage(recipe, name)
     if dry_run:
         show_plan(plan.recipe, str(plan.command), plan.checks, as_json)
         return
-    for check in plan.checks:
-        if check.outcome == "warning":
-            echo(f"warning: {check.name}: {check.detail}", err=True)
-    if code := run_stage(plan, name, restart=restart):
-        echo(f"The trainer stopped with code {code}. The same command resumes it.", err=True)
-        raise Exit(code if code == 2 else options.FAILED_CALLS)
+    train(plan, restart=restart)
     if as_json:
         options.print_json({"output": str(recipe.output / name)})
     else:
@@ -64,16 +60,21 @@ def _train(
 
 
 def show_plan(recipe: "Recipe", command: str, checks: list["Check"], as_json: bool) -> None:
+    document = {"recipe": recipe.model_dump(mode="json"), "command": command}
+    show_checks(f"# Settings\n{recipe.to_yaml()}\n# Command\n{command}", document, checks, as_json)
+
+
+def show_checks(
+    text: str, document: Mapping[str, object], checks: list["Check"], as_json: bool
+) -> None:
+    """Print a dry run, as text or as JSON, and refuse it if a check failed."""
     from training.stages.preflight.checks import refuse
 
     shown = [c._replace(outcome="not checked") if c.outcome == "lacking" else c for c in checks]
     if as_json:
-        settings = recipe.model_dump(mode="json")
-        options.print_json(
-            {"recipe": settings, "command": command, "checks": [each._asdict() for each in shown]}
-        )
+        options.print_json({**document, "checks": [each._asdict() for each in shown]})
     else:
-        print(f"# Settings\n{recipe.to_yaml()}\n# Command\n{command}\n\n# Checks")
+        print(f"{text}\n\n# Checks")
         for check in shown:
             print(f"{check.outcome:<12}{check.name}: {check.detail}")
     refuse(checks, "failed")

@@ -1,9 +1,14 @@
 """Count an example's tokens, with the model's tokenizer or without."""
 
+import logging
 import re
+from importlib.util import find_spec
 from typing import Any
 
-Messages = list[dict[str, str]]
+from dre.errors import InputError
+from training.data.tokenizing import Messages, load_tokenizer, prompt_ids, reply_ids
+
+log = logging.getLogger(__name__)
 
 # Qwen and SmolLM give each digit a token; long words and other scripts take several.
 _PIECE = re.compile(r"[A-Za-z]{1,6}|[^\s\w]{1,2}|\n|\S")
@@ -13,6 +18,16 @@ _TEMPLATE_TOKENS = 16
 class Lengths:
     def __init__(self, tokenizer: Any = None) -> None:
         self._tokenizer = tokenizer
+
+    @classmethod
+    def of_model(cls, model: str | None) -> "Lengths":
+        """By the model's tokenizer, or by estimate if that is not at hand."""
+        try:
+            if model and find_spec("transformers"):
+                return cls(load_tokenizer(model))
+        except InputError as error:
+            log.warning("%s. Lengths are estimates until training.", error)
+        return cls()
 
     @property
     def method(self) -> str:
@@ -27,14 +42,3 @@ class Lengths:
         if self._tokenizer:
             return len(reply_ids(self._tokenizer, reply))
         return len(_PIECE.findall(reply)) + 1
-
-
-def prompt_ids(tokenizer: Any, messages: Messages) -> list[int]:
-    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-    return list(tokenizer.encode(text, add_special_tokens=False, verbose=False))
-
-
-def reply_ids(tokenizer: Any, reply: str) -> list[int]:
-    """Not through the template: Qwen3's would put an empty `<think>` before a finished reply."""
-    ids = tokenizer.encode(reply, add_special_tokens=False, verbose=False)
-    return [*ids, tokenizer.eos_token_id]

@@ -10,6 +10,7 @@ import pyarrow.parquet
 from critic.model.prompt import Mode
 from dre.errors import InputError
 from dre.judges import Case
+from dre.records import Turn
 from dre.tables import Table
 from training.data.examples import Example
 
@@ -48,7 +49,7 @@ def to_parquet(name: str, examples: list[Example], mode: Mode) -> bytes:
                 "origin": example.origin,
                 "table": example.table,
                 "source": example.source,
-                "judge_input": _judge_input(example) if name in ("validation", "test") else "",
+                "judge_input": _judge_input(example) if name not in ("sft", "grpo") else "",
             },
         }
         for index, example in enumerate(examples)
@@ -68,22 +69,24 @@ def read_rows(folder: Path, name: str) -> list[Row]:
 
 
 def read_held_out(folder: Path, name: str) -> list[Example]:
-    """The validation or test set, as a judge takes it."""
+    """A set that is not trained on, as a judge takes it."""
     examples = []
     for row in read_rows(folder, name):
         info = row["extra_info"]
-        table, question, context, before, segment, last = json.loads(info["judge_input"])
-        case = Case(Table.model_validate(table), question, context)
+        table, question, context, before, segment, last, *more = json.loads(info["judge_input"])
+        earlier_tables, history = more or ([], [])
+        tables = [Table.model_validate(each) for each in (*earlier_tables, table)]
+        turns = [Turn(role=role, text=text) for role, text in history]
+        case = Case.from_tables(tables, question, context, history=turns)
         judgment = row["reward_model"]["ground_truth"]
-        examples.append(
-            Example(case, before, segment, last, judgment, "", info["origin"], info["table"])
-        )
+        origin = info["origin"], info["table"], info["source"]
+        examples.append(Example(case, before, segment, last, judgment, "", *origin))
     return examples
 
 
 def _judge_input(example: Example) -> str:
     case = example.case
-    table = case.table.model_dump(include={"title", "header", "rows"})
-    return json.dumps(
-        [table, case.question, case.context, example.before, example.segment, example.last]
-    )
+    *earlier, table = (each.model_dump(include={"title", "header", "rows"}) for each in case.tables)
+    place = example.before, example.segment, example.last
+    history = [[turn.role, turn.text] for turn in case.history]
+    return json.dumps([table, case.question, case.context, *place, earlier, history])

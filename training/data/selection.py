@@ -1,65 +1,84 @@
-"""Choose balanced sets, without duplicates, from real and synthetic examples."""
+"""Choose balanced sets, without duplicates or leaks, from real and synthetic examples."""
 
 import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from critic.measuring import truth
+from critic.measuring.truth import Truth
 from dre.errors import InputError
-from dre.tables.table import table_key
-from training.data.examples import Example, Pair, Split, real_examples, split_of
+from dre.records import Record
+from training.data.examples import Example, Pair, Responses, real_examples
 from training.data.lengths import Lengths
+from training.data.matching import matched_pairs
+from training.data.overlap import leaks
+from training.data.splitting import split_responses
 from training.data.synthetic.pairs import synthetic_pairs
+from training.data.targets import reason_for
 from training.recipes.recipe import Recipe
 
-_Responses = list[tuple[truth.Example, str]]  # each with its table's key
-_SYNTHETIC_PAIRS_A_QUESTION = 4
+_SYNTHETIC_PAIRS_PER_QUESTION = 4
 
 
 @dataclass(frozen=True)
 class Selection:
     sets: dict[str, list[Example]]
+    test_records: list[Record]
     responses: int
     dropped: Counter[str]
+    doubtful: int  # pairs that SFT passed on to GRPO, for want of a sound reason
     missing_pairs: int  # from the two training sets
     more_responses: int | None  # that should make them up; None if there is no telling
 
 
-def select(paths: list[Path], recipe: Recipe, lengths: Lengths) -> Selection:
+def select(
+    paths: list[Path], test_paths: list[Path], recipe: Recipe, lengths: Lengths
+) -> Selection:
     data, dropped = recipe.data, Counter[str]()
-    by_split: dict[Split, _Responses] = {"train": [], "validation": [], "test": []}
-    for path in paths:
-        for response in truth.read_examples(path):
-            key = table_key(response.case.table)
-            by_split[split_of(key, data.validation_tables, data.test_tables)].append(
-                (response, key)
-            )
-    total = sum(map(len, by_split.values()))
-    # A judge is best measured against labels, so they displace verdicts in the test set.
-    labelled = [each for each in by_split["test"] if each[0].annotator is None]
-    pools = {name: _Pool(name, each, recipe, lengths, dropped) for name, each in by_split.items()}
-    real_test = _Pool("test", labelled, recipe, lengths, dropped) if labelled else pools["test"]
-
-    wanted = data.sft // 2 + data.grpo // 2
-    training, supply = pools["train"].mixed(wanted)
-    border = math.ceil(len(training) * (data.sft // 2) / max(wanted, 1))
-    sets = {
-        "sft": training[:border],
-        "grpo": training[border:],
-        "validation": pools["validation"].mixed(data.validation // 2)[0],
-        "test": real_test.real(data.test // 2) + pools["test"].synthetic(data.test // 2),
+    splits = split_responses(paths, test_paths, data, dropped)
+    train, validation, test = (Pool(each, recipe, lengths, dropped) for each in splits.values())
+    sft, grpo, supply = train.training_pairs()
+    inserted = round(data.validation // 2 * data.synthetic)
+    held_out = {
+        "validation": [
+            *islice(validation.real(), data.validation // 2 - inserted),
+            *islice(validation.synthetic(1), inserted),
+        ],
+        "test": [
+            *islice(test.real(), data.test // 2),
+            *islice(test.synthetic(1), data.test // 2 * data.synthetic_test),
+        ],
     }
+    sets = {"sft": flat(sft), "grpo": flat(grpo)}
+    for name, pairs in held_out.items():
+        seen = [example for each in sets.values() for example in each]
+        sets[name] = flat(without_leaks(pairs, seen, dropped))
+    total = sum(map(len, splits.values()))
     return Selection(
-        {name: [example for pair in pairs for example in pair] for name, pairs in sets.items()},
+        sets,
+        list({id(each.record): each.record for each, _ in splits["test"]}.values()),
         total,
         dropped,
-        wanted - len(training),
+        train.doubtful,
+        data.sft // 2 + data.grpo // 2 - len(sft) - len(grpo),
         math.ceil(total * (1 / supply - 1)) if supply else None,
     )
+
+
+def flat(pairs: list[Pair]) -> list[Example]:
+    return [example for pair in pairs for example in pair]
+
+
+def without_leaks(pairs: list[Pair], seen: list[Example], dropped: Counter[str]) -> list[Pair]:
+    """Check the chosen examples themselves, whatever the grouping made of their responses."""
+    found = leaks(flat(pairs), seen)
+    kept = [pair for at, pair in enumerate(pairs) if not any(found[2 * at : 2 * at + 2])]
+    if len(kept) < len(pairs):
+        dropped["held out, but like a training example"] += 2 * (len(pairs) - len(kept))
+    return kept
 
 
 def refuse_empty(selection: Selection, paths: list[Path]) -> None:
@@ -72,85 +91,111 @@ def refuse_empty(selection: Selection, paths: list[Path]) -> None:
         )
 
 
-class _Pool:
+class Pool:
     """The examples of one split. None is handed out twice."""
 
     def __init__(
-        self,
-        split: Split,
-        responses: _Responses,
-        recipe: Recipe,
-        lengths: Lengths,
-        dropped: Counter[str],
+        self, responses: Responses, recipe: Recipe, lengths: Lengths, dropped: Counter[str]
     ) -> None:
-        # A held-out set says more when it is spread over many tables.
-        self._most = _SYNTHETIC_PAIRS_A_QUESTION if split == "train" else 1
-        # No one reads a test example's reason, and a limit on it would favour the simple cases.
-        self._longest_reply = math.inf if split == "test" else recipe.data.max_reply_tokens
         self._responses, self._recipe, self._lengths = responses, recipe, lengths
         self._dropped, self._random = dropped, random.Random(recipe.seed)
         self._taken: set[bytes] = set()
+        self._truths: dict[bytes, Truth] = {}
+        self.doubtful = 0
 
-    def mixed(self, count: int) -> tuple[list[Pair], float]:
-        """Up to `count` pairs in the recipe's shares, and the share of them that could be had."""
-        wanted_synthetic = round(count * self._recipe.data.synthetic)
-        wanted = count - wanted_synthetic, wanted_synthetic
-        found = self.real(wanted[0]), self.synthetic(wanted[1])
-        supply = min((len(f) / w for f, w in zip(found, wanted, strict=True) if w), default=1)
-        kept = [p for f, w in zip(found, wanted, strict=True) for p in f[: round(w * supply)]]
-        # Pairs on one question stay together, for `sft.share_prompts`.
-        groups = defaultdict(list)
-        for pair in kept:
-            groups[pair[1].table, pair[1].case.question].append(pair)
-        order = self._random.sample(list(groups.values()), len(groups))
-        return [pair for group in order for pair in group], supply
+    def training_pairs(self) -> tuple[list[Pair], list[Pair], float]:
+        """SFT's and GRPO's pairs in the recipe's shares, and the share that could be had."""
+        data = self._recipe.data
+        whole = data.sft // 2, data.grpo // 2
+        inserted = [round(count * data.synthetic) for count in whole]
+        quotas = [(whole[0] - inserted[0], whole[1] - inserted[1]), (inserted[0], inserted[1])]
+        sources = self.real(), self.synthetic(_SYNTHETIC_PAIRS_PER_QUESTION)
+        found = [
+            (*self._fill(source, *quota), *quota)
+            for source, quota in zip(sources, quotas, strict=True)
+            if sum(quota)
+        ]
+        supply = min(((len(a) + len(b)) / (m + n) for a, b, m, n in found), default=1)
+        sft, grpo = list[Pair](), list[Pair]()
+        for taught, others, sft_quota, grpo_quota in found:
+            # In a shortage, every part shrinks alike.
+            total, border = round((sft_quota + grpo_quota) * supply), math.ceil(sft_quota * supply)
+            sft += (kept := taught[: min(border, total)])
+            grpo += (others + taught[len(kept) :])[: min(total - len(kept), grpo_quota)]
+        return self._shuffled(sft), self._shuffled(grpo), supply
 
-    def real(self, count: int) -> list[Pair]:
-        return list(islice(self._real_pairs(), count))
+    def real(self) -> Iterator[Pair]:
+        """Labelled segments come first, since a label is surer than a judge's verdict."""
+        examples = self._distinct()
+        faulty = [each for each in examples if each.has_dre]
+        faulty.sort(key=lambda each: not each.source.endswith(", by labels"))
+        clean = [each for each in examples if not each.has_dre]
+        yield from matched_pairs(faulty, clean, self._take, self._recipe.seed)
 
-    def synthetic(self, count: int) -> list[Pair]:
+    def synthetic(self, per_question: int) -> Iterator[Pair]:
         clean = [each for each in self._responses if each[0].truth.has_dre is False]
-        pairs = synthetic_pairs(clean, self._recipe.data.excerpts, self._most, self._random)
-        return list(islice((pair for pair in pairs if all(map(self._take, pair))), count))
+        pairs = synthetic_pairs(clean, self._recipe.data.excerpts, per_question, self._random)
+        return (pair for pair in pairs if all(map(self._take, pair)))
 
-    def _real_pairs(self) -> Iterator[Pair]:
-        """A clean partner from the same source, so that a generator's style is no clue."""
-        faulty: list[Example] = []
-        clean: dict[object, list[Example]] = defaultdict(list)
-        for example in self._distinct():
-            (faulty if example.has_dre else clean[example.source]).append(example)
-        for example in filter(self._take, faulty):
-            stocks = [clean[example.source], *sorted(clean.values(), key=len, reverse=True)]
-            partners = (stock.pop() for stock in stocks for _ in range(len(stock)))
-            if partner := next(filter(self._take, partners), None):
-                yield example, partner
+    def _fill(self, pairs: Iterator[Pair], sft: int, grpo: int) -> tuple[list[Pair], list[Pair]]:
+        taught, others = list[Pair](), list[Pair]()
+        for pair in pairs:
+            if len(taught) < sft and (targets := self._with_reasons(pair)):
+                taught.append(targets)
+            elif len(others) < grpo:
+                self.doubtful += len(taught) < sft
+                others.append(pair)
+            else:
+                self._drop("without a sound reason", 2)
+            if (len(taught), len(others)) == (sft, grpo):
+                break
+        return taught, others
+
+    def _with_reasons(self, pair: Pair) -> Pair | None:
+        mode, limit = self._recipe.mode, self._recipe.data.max_reply_tokens
+        if mode == "verdict":
+            return pair
+        both = []
+        for example in pair:
+            reason = example.reason or reason_for(example, self._truths[example.key])
+            both.append(replace(example, reason=reason or ""))
+            if not reason or self._lengths.of_reply(both[-1].reply(mode)) > limit:
+                return None
+        return both[0], both[1]
+
+    def _shuffled(self, pairs: list[Pair]) -> list[Pair]:
+        """Pairs on one question stay together, for `sft.share_prompts`."""
+        groups = defaultdict(list)
+        for pair in pairs:
+            groups[pair[0].table, pair[0].case.question].append(pair)
+        order = self._random.sample(list(groups.values()), len(groups))
+        return [pair for group in order for pair in group]
 
     def _distinct(self) -> list[Example]:
+        """One copy of each segment, in random order."""
         copies = defaultdict(list)
-        for response, table in self._responses:
+        # A label outranks a verdict on the same segment.
+        for response, table in sorted(self._responses, key=lambda r: r[0].annotator is not None):
             self._drop("without a verdict", sum(t.has_dre is None for t in response.truths))
-            for example in real_examples(response, table):
-                copies[example.key].append(example)
+            for example, known in real_examples(response, table):
+                copies[example.key].append((example, response.annotator is None))
+                self._truths.setdefault(example.key, known)
         examples = []
         for same in copies.values():
-            if len({example.has_dre for example in same}) > 1:
+            if len({each.has_dre for each, is_label in same if is_label == same[0][1]}) > 1:
                 self._drop("judged both ways", len(same))
             else:
                 self._drop("duplicates", len(same) - 1)
-                examples.append(same[0])
+                examples.append(same[0][0])
         return self._random.sample(examples, len(examples))
 
     def _take(self, example: Example) -> bool:
-        data, mode = self._recipe.data, self._recipe.mode
         if example.key in self._taken:
             self._drop("duplicates", 1)
             return False
         self._taken.add(example.key)
-        is_too_long = (
-            self._lengths.of_prompt(example.messages(mode)) > data.max_prompt_tokens
-            or self._lengths.of_reply(example.reply(mode)) > self._longest_reply
-        )
-        self._drop("too long", is_too_long)
+        tokens = self._lengths.of_prompt(example.messages(self._recipe.mode))
+        self._drop("too long", is_too_long := tokens > self._recipe.data.max_prompt_tokens)
         return not is_too_long
 
     def _drop(self, why: str, count: int) -> None:

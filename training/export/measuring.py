@@ -1,14 +1,13 @@
 """Judge held-out examples with an exported critic, loaded as a user would load it."""
 
-import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from critic.measuring.statistics import Outcome, figures
-from dre.concurrency import gather
-from dre.judges import Verdict
+from dre.concurrency import gather, run_blocking
+from dre.io.versioned import Stored
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Session
 from dre.pipeline.progress import progress_bar
@@ -17,27 +16,47 @@ from training.data.examples import REAL, Example
 _UNDECIDED = 0.5
 
 
-def judge_examples(folder: Path, examples: list[Example], title: str) -> list[Verdict]:
-    async def judge_all() -> list[Verdict]:
-        # No cache: it knows a model by its path, and this path is used again.
-        async with Session(CallOptions(no_cache=True)) as session:
-            judge = load_judge(f"critic:hf:{folder}", session)
+class Judged(NamedTuple):
+    """The critic's judgment of one example. None where its reply could not be read."""
 
-            async def judge_one(each: Example) -> Verdict:
+    judgment: str | None
+    score: float | None = None
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.judgment not in (None, "clean")
+
+
+class Judgments(Stored):
+    """Of a set's examples, in order."""
+
+    judgments: list[Judged]
+
+
+def judge_examples(
+    judge_string: str, examples: list[Example], title: str, concurrency: int = 256
+) -> list[Judged]:
+    async def judge_all() -> list[Judged]:
+        async with Session(CallOptions(concurrency=concurrency, no_cache=True)) as session:
+            judge = load_judge(judge_string, session)
+
+            async def judge_one(each: Example) -> Judged:
                 verdict = await judge.judge(each.case, each.before, each.segment, each.last)
                 advance()
-                return verdict
+                if verdict.status == "unknown":
+                    return Judged(None)
+                return Judged(next((f.kind for f in verdict.findings), "clean"), verdict.score)
 
             return await gather(judge_one(examples[at]) for at in order)
 
     # Batches of equal length need little padding.
     order = sorted(range(len(examples)), key=lambda at: len(str(examples[at].messages("reason"))))
     with progress_bar(title, len(examples)) as advance:
-        verdicts = dict(zip(order, asyncio.run(judge_all()), strict=True))
-    return [verdicts[at] for at in range(len(examples))]
+        judged = dict(zip(order, run_blocking(judge_all()), strict=True))
+    return [judged[at] for at in range(len(examples))]
 
 
-def pick_threshold(examples: list[Example], verdicts: list[Verdict]) -> float:
+def pick_threshold(examples: list[Example], verdicts: list[Judged]) -> float:
     """The one with the best balanced accuracy. The best F1 would have a weak critic flag all."""
     scored = [
         (v.score, e.has_dre) for e, v in zip(examples, verdicts, strict=True) if v.score is not None
@@ -57,31 +76,34 @@ def pick_threshold(examples: list[Example], verdicts: list[Verdict]) -> float:
     return max([_UNDECIDED, *between], key=merit)
 
 
-def figures_by_origin(examples: list[Example], verdicts: list[Verdict]) -> dict[str, Any]:
+def origins_of(example: Example) -> list[str]:
+    return [REAL] if example.origin == REAL else ["synthetic", example.origin]
+
+
+def figures_by(
+    names_of: Callable[[Example], list[str]], examples: list[Example], judged: list[Judged]
+) -> dict[str, Any]:
     """An unreadable reply counts as no flag, with a score of one half, and as a format failure."""
     groups = defaultdict(list)
-    for example, verdict in zip(examples, verdicts, strict=True):
-        for name in [REAL] if example.origin == REAL else ["synthetic", example.origin]:
-            groups[name].append((example, verdict))
-    order = sorted(groups, key=lambda name: (name != REAL, name != "synthetic", name))
+    for example, each in zip(examples, judged, strict=True):
+        for name in names_of(example):
+            groups[name].append((example, each))
     return {
-        name: figures([_outcome(*pair) for pair in groups[name]])
-        | {
-            "format_failures": sum(v.status == "unknown" for _, v in groups[name])
-            / len(groups[name])
-        }
-        for name in order
+        name: figures([_outcome(*pair) for pair in pairs])
+        | {"format_failures": sum(each.judgment is None for _, each in pairs) / len(pairs)}
+        for name, pairs in sorted(
+            groups.items(), key=lambda item: (item[0] != REAL, item[0] != "synthetic", item[0])
+        )
     }
 
 
-def _outcome(example: Example, verdict: Verdict) -> Outcome:
-    is_flagged = verdict.status == "dre"
-    score = _UNDECIDED if verdict.status == "unknown" else verdict.score
-    is_named = is_flagged and example.has_dre
+def _outcome(example: Example, judged: Judged) -> Outcome:
+    written = _UNDECIDED if judged.judgment is None else float(judged.is_flagged)
+    is_named = judged.is_flagged and example.has_dre
     return Outcome(
         example.table,
         example.has_dre,
-        is_flagged,
-        float(is_flagged) if score is None else score,
-        verdict.findings[0].kind == example.judgment if is_named else None,
+        judged.is_flagged,
+        written if judged.score is None else judged.score,
+        judged.judgment == example.judgment if is_named else None,
     )

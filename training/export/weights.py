@@ -1,9 +1,6 @@
 """Turn any checkpoint into one plain Hugging Face folder, and make sure that nothing was lost."""
 
-import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +10,11 @@ from safetensors import SafetensorError
 from transformers import AutoModelForCausalLM
 
 from dre.errors import InputError
-from training.backends.trl.setup import load_tokenizer
-from training.backends.verl.command import verl_python
-from training.stages.launching import Command
+from training.data.tokenizing import load_tokenizer
+from training.stages.launching import Command, python_of
 
 _PROBE = "row 1: Heron has 1,310 points."
 _MERGING_TOLERANCE = 0.01  # of a logit, in float32
-
-
-@contextmanager
-def drafted(target: Path) -> Iterator[Path]:
-    """A folder that takes the target's place only once it is whole."""
-    draft = target.with_name(f"{target.name}.partial")
-    try:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        yield draft
-        shutil.rmtree(target, ignore_errors=True)
-        draft.rename(target)
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def write_whole_model(source: str, target: Path, dtype: str) -> None:
@@ -83,10 +63,10 @@ def _with_adapter(model: Any, adapter: Path, probe: Any) -> Any:
 
 
 def _merge_shards(actor: str, target: str) -> None:
-    merger = [verl_python(), "-m", "verl.model_merger", "merge", "--backend", "fsdp"]
-    command = Command([*merger, "--local_dir", actor, "--target_dir", target], {})
+    merger = [python_of("verl"), "-m", "verl.model_merger", "merge", "--backend", "fsdp"]
+    command = Command([*merger, "--local_dir", actor, "--target_dir", target])
     try:
-        has_failed = command.run() != 0
+        has_failed = command.run().code != 0
     except OSError:
         has_failed = True
     if has_failed:

@@ -1,8 +1,8 @@
-# Critic-4B on one 24 GB card. The settings are ours: the paper trains all weights.
+# Critic-4B on one 24 GB GPU. The settings are ours: the paper trains all weights.
 model: Qwen/Qwen3-4B-Instruct-2507
 processes: 1
 collect:
-  generator: Qwen/Qwen3-4B  # the 8B would leave little of the card for its cache
+  generator: Qwen/Qwen3-4B  # the 8B would leave little of the GPU for its cache
   annotator: null  # yours to name: anthropic:MODEL or openai:MODEL@URL
 data:
   grpo: 1600

@@ -4,5 +4,10 @@ collect:
   annotator: null  # it still has to tell which responses are clean
 data:
   synthetic: 1
-grpo:
-  micro_batch: 2
+compare:
+  generators:
+    - Qwen/Qwen3-8B
+    - deepseek-ai/DeepSeek-R1-Distill-Qwen-7B
+    - vllm:meta-llama/Llama-4-Scout-17B-16E-Instruct?tensor_parallel_size=8
+  benchmarks: [{name: wtq}, {name: tablebench, split: exact}, {name: finqa}]
+  segments: 400

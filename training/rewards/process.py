@@ -5,27 +5,32 @@ question and the judge finds no DRE. A DRE costs exactly what silence does, so h
 slips, it never gains by hiding its work.
 """
 
-import asyncio
+import json
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
+from dre.answers import has_final_answer
+from dre.concurrency import BackgroundLoop
 from dre.errors import InputError
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Session
-from dre.llm.calls import with_reasoning
 from dre.pipeline.annotate import Annotate
 from dre.pipeline.prompts import build_prompt
 from dre.records import Record, Response
-from dre.records.segments import SplitRule
+from dre.records.segments import REFLECTION_TOKENS, SplitRule, split
 from dre.tables import TableFormat
+from dre.text.reasoning import open_tag, split_reasoning, template_opened
+from training.rewards.completions import Completion, completion_text
 from training.rewards.evidence import shows_evidence
 
 ANSWER, READING = 0.7, 0.3
 
-_KEPT_FIELDS = {"dataset", "question", "context", "table", "gold", "gold_canonical"}
+_KEPT_FIELDS = {"dataset", "question", "context", "table", "tables", "history"}
+_KEPT_FIELDS |= {"gold", "gold_canonical"}
+_CLOSING_LINES = 3  # a box may stand between two lines of `$$`
 _STARTING = threading.Lock()
 
 
@@ -37,17 +42,15 @@ def generator_rows(
     for index, record in enumerate(records):
         if not record.gold or not record.question:
             raise InputError(f"record {record.id}: a reward needs its question and its gold answer")
-        (message,) = build_prompt(record, table_format, "plain")
+        messages = build_prompt(record, table_format, "plain")
+        kept = {name: value for name, value in record.to_dict().items() if name in _KEPT_FIELDS}
         rows.append(
             {
                 "data_source": record.dataset or "dre",
-                "prompt": [{"role": message.role, "content": message.content}],
+                "prompt": [{"role": each.role, "content": each.content} for each in messages],
                 "ability": "table_qa",
                 "reward_model": {"style": "rule", "ground_truth": ", ".join(record.gold)},
-                "extra_info": {
-                    "index": index,
-                    "record": record.model_dump_json(include=_KEPT_FIELDS),
-                },
+                "extra_info": {"index": index, "record": json.dumps(kept)},
             }
         )
     return rows
@@ -59,54 +62,71 @@ def verl_process_reward(
     ground_truth: str,
     extra_info: Mapping[str, Any],
     judge: str = "cells",
+    reasoning_is_open: bool = False,
     **_: Any,
 ) -> dict[str, float]:
-    return _submit(judge, extra_info["record"], solution_str).result()
+    """Set `reasoning_is_open` if the chat template writes the opening `<think>` itself."""
+    return _submit(judge, extra_info["record"], solution_str, reasoning_is_open).result()
 
 
-def trl_process_reward(judge: str = "cells") -> Callable[..., list[float]]:
+def trl_process_reward(
+    judge: str = "cells", *, reasoning_is_open: bool = False
+) -> Callable[..., list[float]]:
+    """The reward, for chat and for text prompts. `reasoning_is_open` is as for verl."""
+
     def process_reward(
-        completions: list[list[dict[str, str]]], extra_info: list[dict[str, Any]], **_: Any
+        completions: list[Completion],
+        extra_info: list[dict[str, Any]],
+        prompts: Iterable[object] = (),
+        **_: Any,
     ) -> list[float]:
+        texts = list(map(completion_text, completions))
+        # All share one template, so a prompt or a rollout that shows the open tag tells of all.
+        is_shown = any(isinstance(each, str) and open_tag(each) for each in prompts)
+        is_open = reasoning_is_open or is_shown or any(map(template_opened, texts))
         pending = [
-            _submit(judge, info["record"], _whole_text(completion[-1]))
-            for completion, info in zip(completions, extra_info, strict=True)
+            _submit(judge, info["record"], text, is_open)
+            for text, info in zip(texts, extra_info, strict=True)
         ]
         return [each.result()["score"] for each in pending]
 
     return process_reward
 
 
-def _whole_text(message: dict[str, str]) -> str:
-    """TRL may have parsed the reasoning out of the reply, and that is where most DREs are."""
-    return with_reasoning(message.get("reasoning_content") or "", message.get("content") or "")
+def _is_finished(text: str, is_open: bool) -> bool:
+    """With no reasoning tag in it, only a final answer at its end shows that a rollout ended."""
+    reply = split_reasoning(text, opened=is_open)
+    if reply.cut_off or not reply.content.strip():
+        return False
+    lines = split(reply.content, SplitRule(REFLECTION_TOKENS, None))[-1].split("\n")
+    ending = "\n".join([line for line in lines if line.strip()][-_CLOSING_LINES:])
+    return bool(reply.reasoning.strip()) or has_final_answer(ending)
 
 
-async def _score(annotate: Annotate, question: str, text: str) -> dict[str, float]:
+async def _score(annotate: Annotate, question: str, text: str, is_open: bool) -> dict[str, float]:
     record = Record.model_validate_json(question)
     record.responses = [response := Response(text=text)]
     await annotate(record)
-    has_evidence = shows_evidence(record, text)
-    is_faithful = has_evidence and response.status == "clean" and bool(response.answer)
+    has_answer = bool(response.answer) and _is_finished(text, is_open)
+    is_right, has_evidence = has_answer and bool(response.correct), shows_evidence(record, text)
+    is_faithful = has_answer and has_evidence and response.status == "clean"
     return {
-        "score": ANSWER * bool(response.correct) + READING * is_faithful,
-        "acc": float(bool(response.correct)),
+        "score": ANSWER * is_right + READING * is_faithful,
+        "acc": float(is_right),
         "dre": float(response.status == "dre"),
         "unknown": float(response.status == "unknown"),
         "evidence": float(has_evidence),
     }
 
 
-def _submit(judge: str, question: str, text: str) -> Future[dict[str, float]]:
+def _submit(judge: str, question: str, text: str, is_open: bool) -> Future[dict[str, float]]:
     with _STARTING:
         annotate, loop = _running_judge(judge)
-    return asyncio.run_coroutine_threadsafe(_score(annotate, question, text), loop)
+    return loop.submit(_score(annotate, question, text, is_open))
 
 
 @cache
-def _running_judge(judge: str) -> tuple[Annotate, asyncio.AbstractEventLoop]:
+def _running_judge(judge: str) -> tuple[Annotate, BackgroundLoop]:
     """Trainers call from many threads. One loop lets them share the judge's model and its limit."""
-    annotate = Annotate(load_judge(judge, Session(CallOptions(no_cache=True))), SplitRule())
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return annotate, loop
+    session = Session(CallOptions(no_cache=True))
+    return Annotate(load_judge(judge, session), SplitRule(), with_gold=True), BackgroundLoop()

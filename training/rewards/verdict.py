@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from critic.model import prompt
+from training.rewards.completions import Completion, completion_text
 
 _TAG = re.compile(r"(?i)<\s*/?\s*judgment")
 
@@ -29,6 +30,8 @@ def score_verdict(reply: str, truth: str, mode: prompt.Mode = "reason") -> dict[
         "has_dre": float(has_dre),
         "flagged": float(says_dre),
         "caught": float(says_dre and has_dre),
+        # A bare verdict earns the full reward, so watch whether the reasons shrink.
+        "reason_words": float(len(reading.reason.split()) if reading else 0),
     }
 
 
@@ -39,6 +42,7 @@ def summarize(outcomes: Sequence[Mapping[str, float]]) -> dict[str, float]:
         "f1": 2 * means["caught"] / (means["flagged"] + means["has_dre"] or 1),
         "reward": means["score"],
         "format_failures": means["format_failure"],
+        "reason_words": means["reason_words"],
     }
 
 
@@ -53,16 +57,19 @@ def verl_verdict_reward(
 
 
 def trl_verdict_reward(
-    completions: list[list[dict[str, str]]],
+    completions: list[Completion],
     reward_model: list[dict[str, str]],
     extra_info: list[dict[str, Any]],
     log_metric: Callable[[str, float], None] | None = None,
     **_: Any,
 ) -> list[float]:
     outcomes = [
-        score_verdict(completion[-1]["content"], truth["ground_truth"], info["mode"])
+        score_verdict(
+            completion_text(completion), truth["ground_truth"], info.get("mode", "reason")
+        )
         for completion, truth, info in zip(completions, reward_model, extra_info, strict=True)
     ]
     if log_metric:
-        log_metric("format_failures", summarize(outcomes)["format_failures"])
+        for name in ("format_failures", "reason_words"):
+            log_metric(name, summarize(outcomes)[name])
     return [each["score"] for each in outcomes]

@@ -1,69 +1,81 @@
-"""The command that starts a stage's trainer, and the running of it."""
+"""Start a stage's program, in the environment that it needs."""
 
 import os
 import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from training.recipes.recipe import Recipe
-from training.stages.folder import StageFolder
+_WATCH_SECONDS = 20
+_POLL_SECONDS = 0.1
 
-_PAUSE_SECONDS = 20
-_FSDP = [
-    *("--use_fsdp", "--fsdp_version", "2"),
-    *("--fsdp_auto_wrap_policy", "TRANSFORMER_BASED_WRAP"),
-    *("--fsdp_reshard_after_forward", "true"),
-    *("--fsdp_state_dict_type", "FULL_STATE_DICT"),
-    *("--fsdp_cpu_ram_efficient_loading", "false"),
-    *("--mixed_precision", "bf16", "--dynamo_backend", "no"),
-]
-# glibc hands each large tensor back to the system, and faulting it in again slows each step.
-_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 33), "MALLOC_MMAP_THRESHOLD_": str(1 << 30)}
+
+class Ended(NamedTuple):
+    code: int
+    peak_bytes: int  # of its largest process's main memory
 
 
 @dataclass(frozen=True)
 class Command:
     arguments: list[str]
-    environment: dict[str, str]
+    environment: dict[str, str] = field(default_factory=dict)
+    unset: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        removed = ["env", *(f"-u {name}" for name in self.unset)] if self.unset else []
         settings = (f"{name}={shlex.quote(value)}" for name, value in self.environment.items())
-        return " ".join([*settings, shlex.join(self.arguments)])
+        return " ".join([*removed, *settings, shlex.join(self.arguments)])
 
-    def run(self, meanwhile: Callable[[], None] = lambda: None) -> int:
-        """Its output goes to stderr. A scheduler's SIGTERM reaches it, so none is left behind."""
-        with subprocess.Popen(self.arguments, env=os.environ | self.environment, stdout=2) as child:
-            previous = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    def start(self, stdout: int, stderr: int | None = None) -> "subprocess.Popen[bytes]":
+        kept = {name: value for name, value in os.environ.items() if name not in self.unset}
+        environment = kept | self.environment
+        return subprocess.Popen(self.arguments, env=environment, stdout=stdout, stderr=stderr)
+
+    def run(self, watch: Callable[[], None] = lambda: None, *, stdout: int = 2) -> Ended:
+        """Run it, by default with its output on stderr, and call `watch` now and then."""
+        with self.start(stdout) as child, exiting_on_sigterm():
             try:
-                while True:
-                    with suppress(subprocess.TimeoutExpired):
-                        return child.wait(_PAUSE_SECONDS)
-                    meanwhile()
+                next_watch = time.monotonic() + _WATCH_SECONDS
+                while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+                    time.sleep(_POLL_SECONDS)
+                    if time.monotonic() > next_watch:
+                        watch()
+                        next_watch = time.monotonic() + _WATCH_SECONDS
+                child.returncode = os.waitstatus_to_exitcode(ended[1])
             finally:
                 child.terminate()
-                signal.signal(signal.SIGTERM, previous)
+        unit = 1 if sys.platform == "darwin" else 1024
+        return Ended(child.returncode, ended[2].ru_maxrss * unit)
 
 
-def trl_command(recipe: Recipe, folder: StageFolder) -> Command:
-    processes = recipe.processes or 1
-    program = [f"training.backends.trl.{folder.name}", str(folder.recipe_file)]
-    environment = {"TENSORBOARD_LOGGING_DIR": str(folder.path / "tensorboard")}
-    if recipe.device == "cpu":
-        environment |= _KEEP_MEMORY
-    if processes == 1:
-        if recipe.device == "gpu":  # or transformers would spread the batch over all that it sees
-            visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
-            environment["CUDA_VISIBLE_DEVICES"] = visible.partition(",")[0]
-        launcher = ["-m"]
-    elif recipe.device == "cpu":  # `accelerate launch --cpu` would start only one
-        launcher = ["-m", "torch.distributed.run", "--nproc-per-node", str(processes)]
-        launcher += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
-        launcher += ["--local-addr", "127.0.0.1", "-m"]
-    else:
-        launcher = ["-m", "accelerate.commands.launch", "--num_processes", str(processes)]
-        launcher += ["--num_machines", "1", *_FSDP, "--module"]
-    return Command([sys.executable, *launcher, *program], environment)
+@contextmanager
+def exiting_on_sigterm() -> Iterator[None]:
+    """Turn a scheduler's SIGTERM into an exit that unwinds, so that no child is left behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def python_of(name: Literal["verl", "vllm"]) -> str:
+    """The Python that has this library. Each pins its own torch, so each has an environment."""
+    usual = Path(f".venv-{name}/bin/python")
+    fallback = str(usual.absolute()) if usual.exists() else sys.executable
+    return os.environ.get(f"DRE_{name.upper()}_PYTHON") or fallback
+
+
+def usage_reports_off() -> dict[str, str]:
+    """Switch off Ray's and vLLM's usage reports, unless the user has chosen."""
+    defaults = {"RAY_USAGE_STATS_ENABLED": "0", "VLLM_NO_USAGE_STATS": "1"}
+    return {name: os.environ.get(name, value) for name, value in defaults.items()}

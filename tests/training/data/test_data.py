@@ -4,23 +4,21 @@ from collections import Counter
 
 import pytest
 
-from critic.model.prompt import read_reply
-from dre import InputError, Table
-from dre.tables.table import table_key
+from dre import InputError
 from tests.support import dre, dre_json, record, write_jsonl
 from tests.training_samples import league
 from training.data.building import build_data
 from training.data.card import read_card
 from training.data.lengths import Lengths
 from training.data.parquet import read_held_out, read_rows
-from training.recipes.recipe import load_recipe
+from training.recipes.recipe import Recipe
 
 SETS = ("sft", "grpo", "validation", "test")
 ALL_FOR_SFT = ("data.grpo=0", "data.validation_tables=0", "data.test_tables=0")
 
 
 def build(paths, folder, *changes):
-    recipe = load_recipe("critic-4b", list(changes))
+    recipe = Recipe.load("critic-4b", list(changes))
     card = build_data(paths, folder, recipe, Lengths(), overwrite=False)
     return card, {name: read_rows(folder, name) for name in SETS}
 
@@ -58,30 +56,6 @@ def test_sets_are_balanced_distinct_and_mixed_as_asked(leagues, tmp_path, share)
     assert {row["extra_info"]["origin"] == "real" for row in sets["test"]} == {True, False}
 
 
-def test_a_reformatted_table_keeps_its_split():
-    table = league(1)["table"]
-    other = {
-        "header": table["header"],
-        "rows": [[f" {c.upper()} ." for c in r] for r in table["rows"][::-1]],
-    }
-    assert (
-        table_key(Table(**table))
-        == table_key(Table(**other))
-        != table_key(Table(**league(2)["table"]))
-    )
-
-
-def test_targets_have_the_reason_and_kind_but_no_word_of_gold(tmp_path):
-    reason = "Tern won gold, and is left out. The gold answer is Tern, so it matters."
-    records = [annotated("Heron.", "dre", reason), annotated("Marlin.", "clean", "It agrees.")]
-    _, sets = build([write_jsonl(tmp_path / "in.jsonl", records)], tmp_path / "d", *ALL_FOR_SFT)
-    readings = [read_reply(row["completion"][0]["content"], "reason") for row in sets["sft"]]
-    assert [each[:2] for each in readings] == [
-        ("omitted_information", "Tern won gold, and is left out."),
-        ("clean", "It agrees."),
-    ]
-
-
 def test_unknown_repeated_disputed_and_long_segments_are_left_out_and_counted(tmp_path):
     half_known = annotated("Known. Not.", "dre")
     half_known["responses"][0]["segments"][0]["end"] = 7
@@ -94,7 +68,9 @@ def test_unknown_repeated_disputed_and_long_segments_are_left_out_and_counted(tm
         annotated("Failed.", "unknown"),
     ]
     path = write_jsonl(tmp_path / "in.jsonl", records)
-    card, sets = build([path], tmp_path / "d", "data.max_prompt_tokens=900", *ALL_FOR_SFT)
+    card, sets = build(
+        [path], tmp_path / "d", "data.max_prompt_tokens=900", "mode=verdict", *ALL_FOR_SFT
+    )
     segments = [
         re.search(r"<segment>\n(.*)\n", row["prompt"][1]["content"])[1] for row in sets["sft"]
     ]
@@ -107,13 +83,67 @@ def test_unknown_repeated_disputed_and_long_segments_are_left_out_and_counted(tm
     }
 
 
-def test_a_long_reason_keeps_an_example_from_training_but_not_from_the_test_set(leagues, tmp_path):
-    card, _ = build([leagues], tmp_path, "data.max_reply_tokens=28", "data.test=8")
-    assert card.sets["sft"].longest_reply_tokens <= 28 < card.sets["test"].longest_reply_tokens
-    assert Counter(each.origin == "real" for each in read_held_out(tmp_path, "test")) == {
-        True: 8,
-        False: 8,
+def test_a_pair_with_too_long_a_reason_goes_to_grpo(leagues, tmp_path):
+    card, _ = build([leagues], tmp_path, "data.max_reply_tokens=5", "data.sft=8", "data.grpo=8")
+    assert (card.sets["sft"].examples, card.sets["grpo"].examples, card.doubtful) == (0, 8, 8)
+
+
+def test_a_few_labels_do_not_hide_the_verdicts_beside_them(tmp_path):
+    records = [league(number) for number in range(12)]
+    for response in (each for fields in records[2:] for each in fields["responses"]):
+        label = response.pop("label")
+        status = "dre" if label["dre"] else "clean"
+        segment = {"start": 0, "end": len(response["text"]), "findings": label.get("spans", [])}
+        response |= {"status": status, "segments": [segment | {"status": status}]}
+    path = write_jsonl(tmp_path / "in.jsonl", [each | {"judge": "big"} for each in records])
+    card, _ = build([path], tmp_path / "d", *ALL_FOR_SFT)
+    assert card.sets["sft"].sources == {
+        "rower on leagues, by labels": 4,
+        "rower on leagues, by big": 20,
     }
+
+
+def test_a_clean_partner_shares_the_question_and_the_count_of_numbers(leagues, tmp_path):
+    card, _ = build([leagues], tmp_path)
+    examples = read_held_out(tmp_path, "test")
+    real = [each for each in examples if each.origin == "real"]
+    for faulty, clean in zip(real[::2], real[1::2], strict=True):
+        assert faulty.case.table == clean.case.table
+        assert len(re.findall(r"\d+", faulty.segment)) == len(re.findall(r"\d+", clean.segment))
+    # The fixture's clean responses are worded otherwise, which a blind classifier sees at once.
+    assert card.blind_auroc > 0.9
+    assert f"AUROC {card.blind_auroc:.2f}" in (tmp_path / "README.md").read_text()
+
+
+def test_several_tables_and_earlier_turns_reach_the_prompt_and_come_back(tmp_path):
+    def record_of(number):
+        fields, other = league(number), league(number + 100)["table"]
+        other["rows"] = [[f"Boat {number}{at}", *row[1:]] for at, row in enumerate(other["rows"])]
+        history = [{"role": "user", "text": "Use the first table."}]
+        return fields | {"tables": [fields.pop("table"), other], "table": None, "history": history}
+
+    records = [{k: v for k, v in record_of(n).items() if v is not None} for n in range(12)]
+    path = write_jsonl(tmp_path / "in.jsonl", records)
+    _, sets = build([path], tmp_path / "d", "data.synthetic=0.5", "data.sft=8", "data.grpo=4")
+    assert all("| table 1, row " in row["completion"][0]["content"] for row in sets["sft"][1::2])
+    examples = read_held_out(tmp_path / "d", "test")
+    assert {(len(each.case.tables), len(each.case.history)) for each in examples} == {(2, 1)}
+    assert [each.messages("reason") for each in examples] == [r["prompt"] for r in sets["test"]]
+
+
+def test_names_stay_text_on_the_card(tmp_path):
+    records = [league(n) | {"model": "<img src=x> [a](b) | *c*"} for n in range(3)]
+    build([write_jsonl(tmp_path / "<b>.jsonl", records)], tmp_path / "d")
+    readme = (tmp_path / "d/README.md").read_text()
+    assert "<" not in readme
+    assert r"| &lt;img src=x&gt; \[a\](b) \| \*c\* on leagues" in readme
+
+
+def test_a_set_that_is_not_the_cards_is_refused(leagues, tmp_path):
+    build([leagues], tmp_path, "data.test=0")
+    (tmp_path / "sft.parquet").write_bytes((tmp_path / "grpo.parquet").read_bytes())
+    with pytest.raises(InputError, match=r"sft\.parquet: it is not the file in the card"):
+        read_card(tmp_path, "reason")
 
 
 def test_a_shortage_says_how_many_more_responses_to_sample(leagues, tmp_path):
@@ -133,8 +163,9 @@ def test_no_faulty_segment_is_an_error_that_points_to_synthetic_ones(tmp_path):
 
 
 def test_the_same_command_repeats_and_another_does_not_overwrite(leagues, tmp_path):
-    first = dre_json("train", "data", leagues, "-o", tmp_path, "--synthetic", 0.5)
-    assert dre_json("train", "data", leagues, "-o", tmp_path, "--synthetic", 0.5) == first
+    command = "train", "data", leagues, "-o", tmp_path, "--synthetic", 0.5, "--sft", 8, "--grpo", 8
+    first = dre_json(*command, "--set", "data.test=4", "--set", "data.validation=4")
+    assert dre_json(*command, "--set", "data.test=4", "--set", "data.validation=4") == first
     with pytest.raises(InputError, match="--overwrite"):
         build([leagues], tmp_path, "seed=1")
     assert read_card(tmp_path, "reason").model_dump() == first

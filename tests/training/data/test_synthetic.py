@@ -6,10 +6,9 @@ import pytest
 from critic.measuring.truth import read_examples
 from dre import Table
 from dre.judges import Case
-from dre.judges.cells.index import TableIndex
 from tests.support import CREWS
 from training.data.synthetic.pairs import ERRORS, synthetic_pairs
-from training.data.synthetic.passages import Passage
+from training.data.synthetic.sites import Sites
 from training.recipes.recipe import Excerpts
 
 GAMES = {
@@ -25,7 +24,7 @@ GAMES = {
 def spoiled(kind, text, table=CREWS, question="", before=""):
     """Every pair that the kind of error can make."""
     case = Case(Table(**table), question)
-    passage = Passage(case, TableIndex(case.table), before, text, True)
+    passage = Sites(case, before, text, True)
     return [pair for seed in range(8) for pair in ERRORS[kind](passage, random.Random(seed))]
 
 

@@ -2,8 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dre.judges import Verdict
-from training.export.measuring import pick_threshold
+from training.export.measuring import Judged, pick_threshold
 
 
 @pytest.mark.parametrize(
@@ -17,5 +16,5 @@ from training.export.measuring import pick_threshold
 )
 def test_the_threshold_parts_the_classes_best(clean, faulty, threshold):
     examples = [SimpleNamespace(has_dre=at >= len(clean)) for at in range(len(clean + faulty))]
-    verdicts = [Verdict("clean", score=score) for score in clean + faulty]
+    verdicts = [Judged("clean", score) for score in clean + faulty]
     assert pick_threshold(examples, verdicts) == pytest.approx(threshold)

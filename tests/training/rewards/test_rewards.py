@@ -4,7 +4,6 @@ import pytest
 
 from dre.records import Record
 from tests.support import CREWS
-from training.backends.verl.metrics import log_new_steps
 from training.rewards import (
     generator_rows,
     trl_process_reward,
@@ -46,25 +45,6 @@ def test_both_trainers_pay_only_for_one_well_formed_right_verdict(reply, truth, 
         [[{"content": reply}]], [{"ground_truth": truth}], [info], prompts=[]
     )
     assert [by_verl["score"]] == by_trl == [reward]
-
-
-def test_verls_replies_give_the_figures_that_it_does_not_log(tmp_path):
-    groups = [("a", "clean", [CLEAN, CLEAN]), ("b", "incorrect_citation", [FAULTY, "?"])]
-    lines = [
-        {"input": i, "gts": truth, "output": each} for i, truth, all_ in groups for each in all_
-    ]
-    (tmp_path / "rollouts").mkdir()
-    (tmp_path / "rollouts/7.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    log_new_steps(tmp_path, "reason")
-    assert not (tmp_path / "metrics.jsonl").exists()
-    log_new_steps(tmp_path, "reason", has_ended=True)
-    assert json.loads((tmp_path / "metrics.jsonl").read_text()) == {
-        "step": 7,
-        "rollouts/f1": 2 / 3,
-        "rollouts/reward": 0.75,
-        "rollouts/format_failures": 0.25,
-        "rollouts/groups_without_variance": 0.5,
-    }
 
 
 def reward(text, question="Which Port Ash crew has the most points?", gold="Marlin", judge="cells"):
@@ -128,3 +108,41 @@ def test_work_counts_in_any_form(question, gold, work):
 def test_a_judge_that_fails_earns_no_credit_for_reading(server):
     server.script = lambda body: "No idea."
     assert reward(WORK + ANSWER, judge=f"critic:openai:m@{server.url}") == reward(ANSWER)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "paid"),
+    [
+        (f"{WORK}\n</think>\n{ANSWER}", {}, 1),
+        (f"{WORK}\n</think>\nMarlin", {}, 1),
+        (f"{WORK} So the answer is Marlin. Wait, let me check again. Tern has", {}, 0),
+        (f"{WORK}{ANSWER}\nWait, let me check again. Tern has", {}, 0),
+        (f"{WORK}\nMarlin", {}, 0),
+        (WORK + ANSWER, {"reasoning_is_open": True}, 0),
+    ],
+)
+def test_a_rollout_that_breaks_off_in_reasoning_is_not_paid(text, options, paid):
+    (row,) = generator_rows([Record(table=CREWS, question="Port Ash's best?", gold="Marlin")])
+    assert verl_process_reward("d", text, "Marlin", row["extra_info"], **options)["score"] == paid
+
+
+def test_trl_rewards_take_plain_strings_and_see_that_the_template_opened_the_reasoning():
+    (row,) = generator_rows([Record(table=CREWS, question="Port Ash's best?", gold="Marlin")])
+    pay, info = trl_process_reward(), [row["extra_info"]]
+    assert pay([WORK + ANSWER], info, prompts=["Question"]) == [1]
+    assert pay([WORK + ANSWER], info, prompts=["Question<think>\n"]) == [0]
+    assert pay([WORK + ANSWER, f"{WORK}</think>{ANSWER}"], info * 2) == [0, 1]
+    logged = {}
+    truths, infos = [{"ground_truth": "clean"}] * 2, [{"mode": "reason"}] * 2
+    replies = [f"One two three four.\n{CLEAN}", FAULTY]
+    assert trl_verdict_reward(replies, truths, infos, logged.__setitem__) == [1, 0]
+    assert logged == {"format_failures": 0, "reason_words": 2}
+
+
+def test_evidence_may_be_in_any_of_several_tables():
+    other = {"title": "Boats", "header": ["Boat", "Length"], "rows": [["Swift", "17.5"]]}
+    record = Record(tables=[CREWS, other], question="Port Ash's best?", gold="Marlin")
+    (row,) = generator_rows([record])
+    assert "Heron" in row["prompt"][-1]["content"] and "Swift" in row["prompt"][-1]["content"]
+    scores = trl_process_reward()([WORK + ANSWER, ANSWER], [row["extra_info"]] * 2)
+    assert scores == [1, 0.7]

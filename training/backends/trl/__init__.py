@@ -1,1 +1,1 @@
-"""The programs that train, through TRL. Each runs in a process of its own, and imports torch."""
+"""SFT and GRPO through TRL. Each runs in a process of its own; only `command` needs no torch."""

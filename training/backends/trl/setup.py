@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from peft import LoraConfig
-from transformers import AutoTokenizer
 
 from dre.errors import InputError
-from training.recipes.recipe import Grpo, Recipe, Sft, load_recipe
+from training.recipes.recipe import Grpo, Recipe, Sft
+from training.stages import checkpoints
 from training.stages.folder import StageFolder
+
+_PREFIX = "checkpoint-"
 
 
 def run_program(train: Callable[[Recipe], None]) -> None:
     try:
-        train(load_recipe(sys.argv[1]))
+        train(Recipe.load(sys.argv[1]))
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
@@ -34,6 +36,7 @@ def shared_arguments(recipe: Recipe, stage: Sft | Grpo, folder: StageFolder) -> 
         "max_steps": stage.max_steps or -1,
         "per_device_train_batch_size": stage.micro_batch,
         "logging_steps": 1,
+        "include_num_input_tokens_seen": "no" if isinstance(stage, Grpo) else "all",
         "save_steps": stage.save_every,
         "save_total_limit": 2,
         "use_cpu": not is_gpu,
@@ -56,18 +59,6 @@ def lora_config(stage: Sft | Grpo) -> Any:
     )
 
 
-def load_tokenizer(model: str) -> Any:
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(model)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{model}: cannot load this model ({cause})") from None
-    if not tokenizer.chat_template:
-        raise InputError(f"{model}: it has no chat template; use an instruction-tuned model")
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    return tokenizer
-
-
 def say(message: str) -> None:
     if os.environ.get("RANK", "0") == "0":
         print(message, file=sys.stderr, flush=True)
@@ -79,23 +70,23 @@ def train_and_save(trainer: Any, recipe: Recipe, folder: StageFolder) -> None:
     devices = arguments.world_size * max(arguments.n_gpu, 1)
     if devices != recipe.processes:
         raise InputError(f"the run is set up for {recipe.processes} devices, and has {devices}")
-    checkpoint = _last_whole_checkpoint(folder.path)
+    whole = _whole_checkpoints(folder.path)
+    if arguments.process_index == 0:
+        checkpoints.remove_checkpoints(folder.path, _PREFIX, keep=list(whole)[-2:])
+    checkpoint = whole[max(whole)] if whole else None
     if checkpoint:
         say(f"Resuming from {checkpoint}")
     trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-    trainer.save_model(str(folder.weights))
+    trainer.save_model(str(folder.final))
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
     trainer.accelerator.end_training()
 
 
-def _last_whole_checkpoint(folder: Path) -> Path | None:
+def _whole_checkpoints(folder: Path) -> dict[int, Path]:
     """The trainer's state is written last, so a checkpoint that a kill tore has none."""
-    states = [
-        each for each in folder.glob("checkpoint-*/trainer_state.json") if each.stat().st_size
-    ]
-    return max(
-        (state.parent for state in states),
-        key=lambda path: int(path.name.rpartition("-")[2]),
-        default=None,
-    )
+    return {
+        step: path
+        for step, path in checkpoints.checkpoints_in(folder, _PREFIX).items()
+        if (state := path / "trainer_state.json").exists() and state.read_text().endswith("}\n")
+    }

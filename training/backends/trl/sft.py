@@ -8,9 +8,10 @@ from trl import SFTConfig, SFTTrainer
 
 from dre.errors import InputError
 from training.backends.trl import setup, shared_prompts
+from training.backends.trl.timing import Timing
 from training.backends.trl.validation import Validation
-from training.data.lengths import prompt_ids, reply_ids
 from training.data.parquet import read_rows
+from training.data.tokenizing import load_tokenizer, prompt_ids, reply_ids
 from training.recipes.recipe import Recipe
 from training.stages.folder import StageFolder
 
@@ -20,6 +21,7 @@ def arguments(recipe: Recipe) -> dict[str, Any]:
     return setup.shared_arguments(recipe, sft, StageFolder(recipe, "sft")) | {
         "gradient_accumulation_steps": sft.batch // (sft.micro_batch * processes),
         "warmup_steps": sft.warmup,
+        "lr_scheduler_type": "linear" if sft.schedule == "linear" else "constant_with_warmup",
         "max_length": None,  # TRL's default cuts at 1,024 tokens, and the verdict falls off
         "train_sampling_strategy": "sequential" if sft.share_prompts else "random",
         "ddp_backend": "gloo" if recipe.device == "cpu" and "WORLD_SIZE" in os.environ else None,
@@ -45,15 +47,16 @@ def tokenized(recipe: Recipe, tokenizer: Any) -> list[dict[str, list[int]]]:
 
 
 def train(recipe: Recipe) -> None:
-    tokenizer, sft = setup.load_tokenizer(recipe.model), recipe.sft
+    tokenizer, sft = load_tokenizer(recipe.base_model), recipe.sft
     trainer = (shared_prompts.SharedPromptTrainer if sft.share_prompts else SFTTrainer)(
-        recipe.model,
+        recipe.base_model,
         SFTConfig(**arguments(recipe)),
         data_collator=shared_prompts.collate if sft.share_prompts else None,
         train_dataset=Dataset.from_list(tokenized(recipe, tokenizer)),
         processing_class=tokenizer,
         peft_config=setup.lora_config(sft),
     )
+    trainer.add_callback(Timing())
     trainer.add_callback(Validation(trainer, tokenizer, recipe, sft.validate_every))
     setup.train_and_save(trainer, recipe, StageFolder(recipe, "sft"))
 

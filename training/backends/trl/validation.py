@@ -1,27 +1,27 @@
-"""Validation F1 during training, from replies that the model writes itself."""
+"""Validation F1 during training, from the model's own replies. The best weights are kept."""
 
+import shutil
+from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
 from transformers import TrainerCallback
 
-from training.data.lengths import prompt_ids
+from training.backends.rollouts import log_figures
 from training.data.parquet import read_rows
+from training.data.tokenizing import prompt_ids
 from training.recipes.recipe import Recipe
 from training.rewards.verdict import score_verdict, summarize
+from training.stages import checkpoints
 
-_BATCH = 8
+_BATCH, _BATCH_TOKENS = 8, 8192  # at least this many prompts at once, and more if they are short
 
 
 class Validation(TrainerCallback):  # type: ignore[misc]
     def __init__(self, trainer: Any, tokenizer: Any, recipe: Recipe, every: int) -> None:
-        self._trainer, self._tokenizer, self._recipe, self._every = (
-            trainer,
-            tokenizer,
-            recipe,
-            every,
-        )
+        self._trainer, self._tokenizer = trainer, tokenizer
+        self._recipe, self._every = recipe, every
         prompts = (
             (prompt_ids(tokenizer, row["prompt"]), row["reward_model"]["ground_truth"])
             for row in read_rows(recipe.data_folder, "validation")
@@ -40,13 +40,30 @@ class Validation(TrainerCallback):  # type: ignore[misc]
         state.log_history.append(record | {"step": state.global_step})
         self._trainer.callback_handler.on_log(self._trainer.args, state, control, record)
         control.should_log = should_log
+        self._keep_if_best(state.global_step, figures)
+
+    def _keep_if_best(self, step: int, figures: dict[str, float]) -> None:
+        trainer, stage = self._trainer, Path(self._trainer.args.output_dir)
+        is_best, is_first = (
+            checkpoints.is_new_best(stage, figures["f1"]),
+            not trainer.args.process_index,
+        )
+        if is_first:
+            log_figures(stage, step, "validation", figures)
+            shutil.rmtree(checkpoints.best_draft(stage), ignore_errors=True)
+        trainer.accelerator.wait_for_everyone()
+        if is_best:
+            trainer.save_model(str(checkpoints.best_draft(stage)))  # every process has a shard
+            if is_first:
+                checkpoints.promote_draft(stage, step, figures["f1"])
 
     def _judge_all(self) -> list[dict[str, float]]:
         rank, size = self._trainer.args.process_index, self._trainer.args.world_size
         outcomes = []
         self._trainer.model.eval()
-        for start in range(0, len(self._prompts), _BATCH * size):
-            own = self._prompts[start : start + _BATCH * size][rank::size]
+        batch = size * max(_BATCH, _BATCH_TOKENS // len(self._prompts[-1][0]))
+        for start in range(0, len(self._prompts), batch):
+            own = self._prompts[start : start + batch][rank::size]
             # Sharded weights need every process in every forward pass, even one with no share.
             replies = self._replies([ids for ids, _ in own or self._prompts[:1]])
             for reply, (_, truth) in zip(replies, own, strict=False):

@@ -1,1 +1,1 @@
-"""Insert errors into real, clean responses. Each faulty example has a clean twin."""
+"""Insert errors into real, clean responses. Each faulty example is paired with a clean one."""

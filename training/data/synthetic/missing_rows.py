@@ -1,66 +1,69 @@
-"""The errors that take a row away. The twins have the same text, and differ only in the table."""
+"""The errors that take a row away. A pair has the same text, and differs only in the table."""
 
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dre.judges import Case
-from dre.judges.cells.index import TableIndex
-from training.data.examples import Example, Pair
-from training.data.synthetic import reasons
-from training.data.synthetic.passages import Passage, RowList
+from training.data.citations import Passage
+from training.data.evidence import Check, claim_at
+from training.data.examples import Pair
+from training.data.synthetic.sites import RowList, Sites
 
 _MARKER = re.compile(r"(?im)^([\s*•(-]*(?:row |index )?)(\d{1,6})(?=\**[.):]\**\s)")
-_MOST_TRIES = 4  # each reads the response again
+_MAX_TRIES = 4  # each reads the response again
 
 
-def remove_row(passage: Passage, rng: random.Random) -> Iterator[Pair]:
-    """The table loses a row that the segment cites. The twin's table loses one that it does not."""
-    index, before, segment = passage.index, passage.before, passage.segment
-    spare = sorted(index.rows - index.totals - passage.rows_named())
-    earlier = passage.rows_named(outside=(0, len(segment)))
+def remove_row(sites: Sites, rng: random.Random) -> Iterator[Pair]:
+    """The table loses a row that the segment cites; in the clean example, one that it does not."""
+    earlier = sites.rows_named(outside=(0, len(sites.segment)))
     firsts = {
-        anchor.row: anchor for anchor in reversed(passage.anchors) if anchor.row not in earlier
+        anchor.citation.row: anchor.citation
+        for anchor in reversed(sites.anchors)
+        if anchor.citation.row not in earlier and len(anchor.rivals) == 1
     }
-    if not spare or not firsts or passage.lists:
+    if not firsts or sites.lists:
         return
-    anchor = rng.choice(list(firsts.values()))
-    twin = _reread(passage, rng.choice(spare), segment)
-    if twin.findings or len(twin.anchors) != len(passage.anchors):
+    cited = rng.choice(list(firsts.values()))
+    if not (spare := sorted(sites.table_rows(cited.row) - sites.rows_named())):
         return
-    lines = reasons.checks_until(passage, anchor)
-    lines.append(reasons.check(passage, anchor, anchor.said, is_gone=True))
-    case, clean = _without(passage.case, anchor.row), reasons.all_is_right(passage, anchor)
+    clean = _reread(sites, rng.choice(spare), sites.segment)
+    if clean.findings or len(clean.citations) != len(sites.citations):
+        return
+    faulty = _reread(sites, cited.row, sites.segment)
+    start = min(each.start for each in sites.citations if each.row == cited.row)
+    absent = Check(claim_at(sites.segment, cited.start, cited.end), "mismatch")
     yield (
-        Example(case, before, segment, passage.last, "incorrect_citation", "\n".join(lines)),
-        Example(twin.case, before, segment, passage.last, "clean", "\n".join(clean)),
+        faulty.example("incorrect_citation", [*faulty.checks(start), absent]),
+        clean.example("clean", clean.checks()),
     )
 
 
-def remove_listed_row(passage: Passage, rng: random.Random) -> Iterator[Pair]:
-    """A list loses an item. The twin's table loses that row too, so its list is whole."""
-    choices = [(each, at) for each in passage.lists for at in range(len(each.items))]
-    for listed, at in rng.sample(choices, min(len(choices), _MOST_TRIES)):
+def remove_listed_row(sites: Sites, rng: random.Random) -> Iterator[Pair]:
+    """A list loses an item. The clean one's table loses that row too, so its list is whole."""
+    choices = [(each, at) for each in sites.lists for at in range(len(each.items))]
+    for listed, at in rng.sample(choices, min(len(choices), _MAX_TRIES)):
         item = listed.items[at]
-        segment = _without_item(passage.segment, listed, at)
-        if segment is None or item.row in passage.rows_named(outside=(item.start, item.end)):
+        segment = _without_item(sites.segment, listed, at)
+        if segment is None or item.row in sites.rows_named(outside=(item.start, item.end)):
             continue
-        faulty, twin = _reread(passage, None, segment), _reread(passage, item.row, segment)
-        # Only a list that sets out to be whole can omit a row, and `cells` is strict about that.
-        missed = [(f.kind, {row for row, _ in f.cells}) for f in faulty.findings]
-        if missed != [("omitted_information", {item.row})] or twin.findings:
+        faulty, clean = _reread(sites, None, segment), _reread(sites, item.row, segment)
+        # Only a list that sets out to be whole can omit a row, and the judge is strict about that.
+        place = sites.index.place(item.row, listed.column)
+        missed = [(f.kind, f.table, {row for row, _ in f.cells}) for f in faulty.findings]
+        if missed != [("omitted_information", place.table, {place.row})] or clean.findings:
             continue
-        rest = replace(listed, items=[each for each in listed.items if each is not item])
-        lines = reasons.checks_until(faulty, None)
-        omitted = "\n".join([*lines, reasons.roll_call(passage, listed, item.row)])
-        clean = "\n".join([*lines, reasons.roll_call(passage, rest)])
-        yield (
-            Example(
-                faulty.case, faulty.before, segment, faulty.last, "omitted_information", omitted
-            ),
-            Example(twin.case, twin.before, segment, twin.last, "clean", clean),
+        start, end = (
+            n - len(sites.before) for n in (faulty.findings[0].start, faulty.findings[0].end)
         )
+        missing = sites.check(
+            claim_at(segment, max(start, 0), end), "missing", item.row, listed.column
+        )
+        if checks := clean.checks():
+            yield (
+                faulty.example("omitted_information", [*faulty.checks(), missing]),
+                clean.example("clean", checks),
+            )
 
 
 def renumbered(text: str) -> str:
@@ -95,12 +98,11 @@ def _without_item(segment: str, listed: RowList, at: int) -> str | None:
     return segment[:start] + renumbered(body) + segment[end:]
 
 
-def _reread(passage: Passage, lost_row: int | None, segment: str) -> Passage:
-    case = passage.case if lost_row is None else _without(passage.case, lost_row)
-    index = passage.index if lost_row is None else TableIndex(case.table)
-    return Passage(case, index, passage.before, segment, passage.last)
-
-
-def _without(case: Case, row: int) -> Case:
-    rows = case.table.rows[:row] + case.table.rows[row + 1 :]
-    return replace(case, table=case.table.model_copy(update={"rows": rows}))
+def _reread(sites: Sites, lost_row: int | None, segment: str) -> Passage:
+    case = sites.case
+    if lost_row is not None:
+        tables, number = list(case.tables), sites.index.table_of(lost_row)
+        rows, at = tables[number].rows, lost_row - sites.index.first_rows[number]
+        tables[number] = tables[number].model_copy(update={"rows": rows[:at] + rows[at + 1 :]})
+        case = Case.from_tables(tables, case.question, case.context, history=case.history)
+    return Passage(case, sites.before, segment, sites.last)

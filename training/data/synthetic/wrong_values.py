@@ -3,44 +3,46 @@
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from dre.judges.cells.agreement import rounds_to
-from dre.judges.cells.contents import content_of
-from dre.judges.cells.tokens import is_year
-from training.data.examples import Example, Pair
-from training.data.synthetic import reasons
-from training.data.synthetic.passages import Anchor, Passage
+from dre.grounding.index import Entry
+from dre.text.numbers import is_year, read_number
+from training.data.evidence import claim_at, write_checks
+from training.data.examples import Pair
+from training.data.overlap import plain
+from training.data.synthetic.sites import Anchor, Sites
 
 _NEIGHBOURS = 6
-_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 
-def mix_up_rows(passage: Passage, rng: random.Random) -> Iterator[Pair]:
-    for anchor in _shuffled(passage.anchors, rng):
-        others = passage.index.rows - passage.index.totals - anchor.rivals - {anchor.row}
+def mix_up_rows(sites: Sites, rng: random.Random) -> Iterator[Pair]:
+    for anchor in _shuffled(sites.anchors, rng):
+        own, column = anchor.citation.row, anchor.citation.column
+        others = sites.table_rows(own) - anchor.rivals - {own}
         # Real slips mostly land on a neighbour.
-        near = sorted(others, key=lambda row: (abs(row - anchor.row), row))[:_NEIGHBOURS]
+        near = sorted(others, key=lambda row: (abs(row - own), row))[:_NEIGHBOURS]
         for row in rng.sample(near, len(near)):
-            if _are_alike(
-                passage.cell(row, anchor.column), passage.cell(anchor.row, anchor.column)
-            ):
-                yield from _taken_from(passage, anchor, row, anchor.column)
+            if _are_alike(sites.index.entry_at(row, column), sites.index.entry_at(own, column)):
+                yield from _taken_from(sites, anchor, row, column)
 
 
-def mix_up_columns(passage: Passage, rng: random.Random) -> Iterator[Pair]:
-    width = len(passage.case.table.header)
-    for anchor in _shuffled(passage.anchors, rng):
-        for column in rng.sample(range(width), width) if anchor.names_column else ():
-            if column != anchor.column and _could_be_confused(passage, anchor, column):
-                yield from _taken_from(passage, anchor, anchor.row, column)
+def mix_up_columns(sites: Sites, rng: random.Random) -> Iterator[Pair]:
+    for anchor in _shuffled(sites.anchors, rng):
+        row = anchor.citation.row
+        columns = sites.index.columns_of(sites.index.table_of(row)) if anchor.names_column else ()
+        for column in rng.sample(columns, len(columns)):
+            if _could_be_confused(sites, row, anchor.citation.column, column):
+                yield from _taken_from(sites, anchor, row, column)
 
 
-def near_miss(passage: Passage, rng: random.Random) -> Iterator[Pair]:
-    for anchor in _shuffled(passage.anchors, rng):
-        slips = _slips(anchor.said) if _NUMBER.fullmatch(anchor.said) else []
+def near_miss(sites: Sites, rng: random.Random) -> Iterator[Pair]:
+    for anchor in _shuffled(sites.anchors, rng):
+        said = anchor.citation.said
+        slips = _slips(said) if _NUMBER.fullmatch(said) else []
         for wrong in rng.sample(slips, len(slips)):
-            if content_of(wrong).keys[0] not in passage.index.terms:
-                yield from _replaced(passage, anchor, wrong, {})
+            if 1 not in sites.grounder.matcher.number(read_number(wrong)).matches.values():
+                yield from _replaced(sites, anchor, wrong, {})
 
 
 def _shuffled(anchors: list[Anchor], rng: random.Random) -> list[Anchor]:
@@ -51,8 +53,9 @@ def _slips(number: str) -> list[str]:
     """The first digit and the closing zeros stay: a changed one would show without the table."""
     digits = [at for at, each in enumerate(number.rstrip("0,.")) if each.isdigit()]
     significant = [at for at in digits if number[: at + 1].strip("0,.")]
-    places = significant[-1:] if is_year(number) and number[-1] != "0" else significant[1:]
-    if len(significant) < 2 or (is_year(number) and number[-1] == "0"):
+    is_date = is_year(read_number(number))
+    places = significant[-1:] if is_date else significant[1:]
+    if len(significant) < 2 or (is_date and number[-1] == "0"):
         return []
     slips = [number[:at] + digit + number[at + 1 :] for at in places for digit in "0123456789"]
     slips += [
@@ -63,72 +66,72 @@ def _slips(number: str) -> list[str]:
     return [slip for slip in slips if slip != number and slip[significant[-1]] != "0"]
 
 
-def _are_alike(first: str, second: str) -> bool:
-    ours, theirs = content_of(first), content_of(second)
-    if not ours.keys or "\n" in first or "\\n" in first:
+def _are_alike(first: Entry, second: Entry) -> bool:
+    if not first.tokens or "\n" in first.text or "\\n" in first.text:
         return False
-    return (ours.amount is None, not ours.numbers) == (theirs.amount is None, not theirs.numbers)
+    kinds = {(e.number is None, any(map(str.isdigit, e.text))) for e in (first, second)}
+    return len(kinds) == 1
 
 
-def _could_be_confused(passage: Passage, anchor: Anchor, column: int) -> bool:
-    """Whether the value would look at home under the cited column."""
-    index, truth = passage.index, passage.cell(anchor.row, anchor.column)
-    other = passage.cell(anchor.row, column)
-    if index.column_name(column) == index.column_name(anchor.column):
+def _could_be_confused(sites: Sites, row: int, cited: int, column: int) -> bool:
+    """Whether the other column's value would look at home under the cited one."""
+    names = [sites.index.column_name(each).casefold() for each in (column, cited)]
+    truth, other = sites.cell(row, cited), sites.cell(row, column)
+    if names[0] == names[1]:
         return False
-    if content_of(truth).numbers:
+    if any(map(str.isdigit, truth)):
         shapes = {re.sub(r"\d+", "9", each) for each in (truth, other)}
         return len(shapes) == 1 and abs(len(truth) - len(other)) <= 1
     shapes = {re.sub(r"[^\W\d_]+(?: [^\W\d_]+)*", "a", each) for each in (truth, other)}
-    words = [set(content_of(index.column_name(each)).keys) for each in (column, anchor.column)]
-    is_shared = any(
-        passage.cell(row, anchor.column) == passage.cell(anchor.row, column) for row in index.rows
-    )
-    return len(shapes) == 1 and (is_shared or bool(words[0] & words[1]))
+    is_shared = cited in sites.index.entry_at(row, column).columns
+    return len(shapes) == 1 and (is_shared or bool({*names[0].split()} & {*names[1].split()}))
 
 
-def _taken_from(passage: Passage, anchor: Anchor, row: int, column: int) -> Iterator[Pair]:
+def _taken_from(sites: Sites, anchor: Anchor, row: int, column: int) -> Iterator[Pair]:
     # If the segment cites the other cell too, the two trade places; else one would stand twice.
-    traded = {
-        other: other.style(passage.cell(anchor.row, anchor.column))
-        for other in passage.anchors
-        if (other.row, other.column) == (row, column)
-    }
-    yield from _replaced(passage, anchor, anchor.style(passage.cell(row, column)), traded)
+    truth = sites.cell(anchor.citation.row, anchor.citation.column)
+    traded = {other: other.style(truth) for other in _citing(sites, row, column)}
+    yield from _replaced(sites, anchor, anchor.style(sites.cell(row, column)), traded)
+
+
+def _citing(sites: Sites, row: int, column: int) -> list[Anchor]:
+    return [a for a in sites.anchors if (a.citation.row, a.citation.column) == (row, column)]
 
 
 def _replaced(
-    passage: Passage, anchor: Anchor, wrong: str, traded: dict[Anchor, str]
+    sites: Sites, anchor: Anchor, wrong: str, traded: dict[Anchor, str]
 ) -> Iterator[Pair]:
-    if not _is_wrong(passage, anchor, wrong) or not all(
-        map(passage.is_only_cited, (anchor.said, wrong))
-    ):
+    cited = anchor.citation
+    edits = dict.fromkeys(_citing(sites, cited.row, cited.column), wrong) | traded
+    is_unseen = all(map(sites.is_only_cited, (cited.said, wrong)))
+    if not is_unseen or not all(_is_wrong(sites, each, said) for each, said in edits.items()):
         return
-    same = (
-        each for each in passage.anchors if (each.row, each.column) == (anchor.row, anchor.column)
-    )
-    edits = dict.fromkeys(same, wrong) | traded
-    segment = passage.segment
-    for each in sorted(edits, key=lambda each: -each.start):
-        segment = segment[: each.start] + edits[each] + segment[each.end :]
-    first = min(edits, key=lambda each: each.start)
-    faulty = [*reasons.checks_until(passage, first), reasons.check(passage, first, edits[first])]
-    clean = reasons.all_is_right(passage, first)
-    case, before, last = passage.case, passage.before, passage.last
-    yield (
-        Example(case, before, segment, last, "incorrect_citation", "\n".join(faulty)),
-        Example(case, before, passage.segment, last, "clean", "\n".join(clean)),
-    )
+    segment, order = sites.segment, sorted(edits, key=lambda each: -each.citation.start)
+    for each in order:
+        segment = segment[: each.citation.start] + edits[each] + segment[each.citation.end :]
+    first = order[-1].citation
+    claim = claim_at(segment, first.start, first.start + len(edits[order[-1]]))
+    # The claims before it are quoted from the edited text, as the critic will see them.
+    earlier = [each for each in sites.citations if not each.is_subject and each.end <= first.start]
+    checks = [
+        sites.check(claim_at(segment, c.start, c.end), "match", c.row, c.column) for c in earlier
+    ]
+    checks.append(sites.check(claim, "mismatch", first.row, first.column))
+    clean, reason = sites.example("clean", sites.checks()), write_checks(sites.case, checks)
+    yield replace(clean, segment=segment, judgment="incorrect_citation", reason=reason), clean
 
 
-def _is_wrong(passage: Passage, anchor: Anchor, said: str) -> bool:
+def _is_wrong(sites: Sites, anchor: Anchor, said: str) -> bool:
     """Whether no fair reader could take it for the cell; or, with no column named, for any."""
-    width = len(passage.case.table.header)
-    ours = content_of(said)
-    for column in [anchor.column] if anchor.names_column else range(width):
-        cell = passage.index.content(anchor.row, column)
-        if cell.keys and (set(ours.keys) <= cell.terms or set(cell.keys) <= ours.terms):
+    index, row = sites.index, anchor.citation.row
+    columns = (
+        [anchor.citation.column] if anchor.names_column else index.columns_of(index.table_of(row))
+    )
+    fits = {at for mention in sites.grounder.read(said).mentions for at in mention.matches}
+    for entry in (index.entry_at(row, column) for column in columns):
+        ours, theirs = plain(said), plain(entry.text)
+        is_part = not entry.number and theirs and (ours in theirs or theirs in ours)
+        is_rounded = entry.number and any(index.entries[at] is entry for at in fits)
+        if ours == theirs or is_part or is_rounded:
             return False
-        if ours.amount is not None and any(rounds_to(n, ours.numbers[0]) for n in cell.numbers):
-            return False
-    return bool(ours.keys)
+    return bool(plain(said))

@@ -1,21 +1,16 @@
-"""The checks of a stage: its data, its batch, its libraries and its memory."""
+"""The checks before a start: of the batch, the libraries, the model, memory and earlier runs."""
 
-from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from packaging.requirements import Requirement
 
 from dre.errors import InputError, install_line
-from dre.llm import ModelUnusable
-from dre.llm.chat_templates import load_tokenizer
-from training.backends.verl.command import verl_python
-from training.data.card import Card
-from training.data.lengths import Lengths
-from training.data.parquet import read_rows
 from training.recipes.recipe import Recipe
-from training.stages.folder import StageFolder, StageName
-from training.stages.preflight import memory, versions
+from training.stages.folder import StageFolder
+from training.stages.launching import python_of
+from training.stages.preflight import memory, models, versions
+from training.stages.preflight.hardware import Gpu
+from training.stages.resuming import StageName
 
 
 class Check(NamedTuple):
@@ -28,26 +23,11 @@ class Check(NamedTuple):
 
 def refuse(checks: list[Check], *outcomes: str) -> None:
     if faults := [check for check in checks if check.outcome in outcomes]:
-        raise InputError("\n".join(f"{check.name}: {check.detail}" for check in faults))
+        lines = dict.fromkeys(f"{check.name}: {check.detail}" for check in faults)
+        raise InputError("\n".join(lines))
 
 
-def check_stage(
-    recipe: Recipe, name: StageName, card: Card | None, gpus: list[float]
-) -> Iterator[Check]:
-    yield _batch(recipe, name)
-    yield _data(recipe, name, card)
-    yield _earlier_runs(recipe, name, card)
-    uses_verl = name == "grpo" and recipe.grpo.backend == "verl"
-    yield (
-        check_verl()
-        if uses_verl
-        else check_libraries("train", with_wandb="wandb" in recipe.report_to)
-    )
-    if recipe.device == "gpu":
-        yield _memory(recipe, name, card, gpus)
-
-
-def _batch(recipe: Recipe, name: StageName) -> Check:
+def check_batch(recipe: Recipe, name: StageName) -> Check:
     grpo, devices = recipe.grpo, recipe.processes or 1
     if name == "sft":
         size, micro, what = recipe.sft.batch, recipe.sft.micro_batch, "examples"
@@ -65,47 +45,39 @@ def _batch(recipe: Recipe, name: StageName) -> Check:
     return Check("batch", "ok", f"{size} {what} a step = {split} × {size // (devices * micro)}")
 
 
-def _data(recipe: Recipe, name: StageName, card: Card | None) -> Check:
-    if card is None:
-        making = f"dre train data IN... -o {recipe.data_folder}"
-        return Check("data", "lacking", f"there is none yet; run: {making}")
-    try:
-        lengths = Lengths(load_tokenizer(recipe.model))
-    except ModelUnusable:
-        lengths = Lengths()
-    rows, data = read_rows(recipe.data_folder, name), recipe.data
-    fitting = [
-        size
-        for row in rows
-        if (size := lengths.of_prompt(row["prompt"])) <= data.max_prompt_tokens
-        and all(
-            lengths.of_reply(m["content"]) <= data.max_reply_tokens
-            for m in row.get("completion", ())
-        )
-    ]
-    detail = (
-        f"{len(fitting):,} of {len(rows):,} examples fit, by {lengths.method}; "
-        f"the longest prompt has {max(fitting, default=0):,} tokens"
-    )
-    if len(fitting) < (batch := getattr(recipe, name).batch):
-        return Check("data", "failed", f"{detail}. That is less than one batch of {batch}")
-    if len(fitting) < len(rows):
-        return Check("data", "warning", f"{detail}. The rest are left out, and not cut")
-    if lengths.method == "estimate":
-        return Check("data", "warning", f"{detail}. With the model's tokenizer, some may not")
-    return Check("data", "ok", detail)
-
-
-def _earlier_runs(recipe: Recipe, name: StageName, card: Card | None) -> Check:
+def check_earlier_runs(recipe: Recipe, name: StageName, *, has_data: bool) -> Check:
     folder = StageFolder(recipe, name)
     if name == "grpo" and not StageFolder(recipe, "sft").is_done:
         return Check(
             "start", "lacking", "GRPO starts from the SFT model; run `dre train sft` first"
         )
-    if card and (changed := folder.changed_settings()):
-        return Check("start", "warning", f"{folder.path} has another {', '.join(changed)}")
+    if has_data and (changed := folder.changed_settings()):
+        return Check("start", "warning", f"{folder.path} has a change in {', '.join(changed)}")
     state = "has finished" if folder.is_done else "resumes" if folder.path.exists() else "is new"
     return Check("start", "ok", f"the run in {folder.path} {state}")
+
+
+def check_model(model: str) -> Check:
+    folder, is_path = models.local_folder(model), models.is_folder_name(model)
+    if folder is None and is_path:
+        return Check("model", "failed", f"{model}: no such folder")
+    missing = models.missing_files(folder) if folder else ["everything"]
+    if not missing:
+        return Check("model", "ok", f"{model} is at hand")
+    if is_path:
+        return Check("model", "failed", f"{model}: it lacks {', '.join(missing)}")
+    if models.is_offline():
+        fetch = "with the internet, run: dre train run RECIPE --until fetch"
+        return Check(
+            "model", "failed", f"{model} is not in the cache, and HF_HUB_OFFLINE is set; {fetch}"
+        )
+    return Check("model", "not checked", f"{model} will be downloaded")
+
+
+def check_trainer(recipe: Recipe, name: StageName) -> Check:
+    if name == "grpo" and recipe.grpo.backend == "verl":
+        return check_environment("verl")
+    return check_libraries("train", with_wandb="wandb" in recipe.report_to)
 
 
 def check_libraries(extra: str, *, with_wandb: bool = False) -> Check:
@@ -114,13 +86,15 @@ def check_libraries(extra: str, *, with_wandb: bool = False) -> Check:
     return _versions(wanted, versions.installed_here(wanted), install)
 
 
-def check_verl() -> Check:
-    wanted = [*versions.wanted_by("verl"), *map(Requirement, ("vllm", "transferqueue", "dre"))]
+def check_environment(name: Literal["verl", "vllm"]) -> Check:
+    others = ("vllm", "transferqueue", "dre") if name == "verl" else ("dre",)
+    wanted = [*versions.wanted_by(name), *map(Requirement, others)]
     install = (
-        "verl needs an environment of its own. In the clone, run: python3 -m venv .venv-verl && "
-        ".venv-verl/bin/pip install '.[verl]'; or name one in DRE_VERL_PYTHON"
+        f"{name} needs an environment of its own. In the clone, run: python3 -m venv .venv-{name} "
+        f"&& .venv-{name}/bin/pip install -c constraints/{name}.txt '.[{name}]'; "
+        f"or name one in DRE_{name.upper()}_PYTHON"
     )
-    return _versions(wanted, versions.installed_in(verl_python()), install)
+    return _versions(wanted, versions.installed_in(python_of(name)), install)
 
 
 def _versions(wanted: list[Requirement], found: dict[str, str], install: str) -> Check:
@@ -133,32 +107,28 @@ def _versions(wanted: list[Requirement], found: dict[str, str], install: str) ->
     return Check("versions", "ok", ", ".join(f"{each.name} {found[each.name]}" for each in wanted))
 
 
-def _memory(recipe: Recipe, name: StageName, card: Card | None, gpus: list[float]) -> Check:
+def check_memory(recipe: Recipe, name: StageName, prompt_tokens: int, gpus: list[Gpu]) -> Check:
     if not gpus:
-        return Check("memory", "lacking", "no GPU was found; on a CPU, use the recipe tiny")
+        return Check("memory", "lacking", "no GPU was found; on a CPU, use the recipe toy or tiny")
     if len(gpus) < (recipe.processes or 1):
         return Check("memory", "failed", f"{recipe.processes} GPUs are asked for, of {len(gpus)}")
-    shape = _shape(recipe.model)
+    shape = shape_of(recipe)
     if shape is None:
-        return Check("memory", "not checked", f"the configuration of {recipe.model} cannot be read")
-    longest = card.sets[name].longest_prompt_tokens if card else recipe.data.max_prompt_tokens
-    tokens = min(longest, recipe.data.max_prompt_tokens) + recipe.data.max_reply_tokens
+        return Check("memory", "not checked", f"the configuration of {recipe.model} is not at hand")
+    tokens = min(prompt_tokens, recipe.data.max_prompt_tokens) + recipe.data.max_reply_tokens
     if tokens > shape.context:
         detail = f"examples reach {tokens:,} tokens, and the model takes {shape.context:,}"
         return Check("memory", "failed", f"{detail}; lower data.max_prompt_tokens")
-    peak = memory.peak_bytes(shape, recipe, name, tokens, min(gpus))
-    detail = f"about {peak / 2**30:.0f} GiB of each GPU's {min(gpus) / 2**30:.0f}, by estimate"
-    if peak > min(gpus):
+    smallest = min(gpu.total_bytes for gpu in gpus)
+    peak = memory.peak_bytes(shape, recipe, name, tokens, smallest)
+    detail = f"about {peak / 2**30:.0f} GiB of each GPU's {smallest / 2**30:.0f}, by estimate"
+    if peak > smallest:
         return Check("memory", "warning", f"{detail}; use more GPUs, LoRA or shorter prompts")
     return Check("memory", "ok", detail)
 
 
-def _shape(model: str) -> memory.Shape | None:
-    if not find_spec("transformers"):
-        return None
-    from transformers import AutoConfig
-
+def shape_of(recipe: Recipe) -> memory.Shape | None:
     try:
-        return memory.Shape.of(AutoConfig.from_pretrained(model).get_text_config())
-    except (OSError, ValueError, AttributeError):
+        return memory.Shape.of(models.architecture(recipe) or {})
+    except KeyError:
         return None

@@ -1,11 +1,12 @@
 """A rough estimate of a stage's peak memory on each GPU, from the model's shape."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from training.recipes.recipe import Recipe
-from training.stages.folder import StageName
+from training.stages.resuming import StageName
 
 _RUNTIME = 3e9  # CUDA's context, NCCL's buffers, the chunked loss, and fragmentation
 _TRAINED = 16  # bytes a weight: itself, its gradient and Adam's two moments, in float32
@@ -25,18 +26,20 @@ class Shape:
     context: int
 
     @classmethod
-    def of(cls, config: Any) -> Self:
-        heads = config.num_attention_heads
-        head = getattr(config, "head_dim", None) or config.hidden_size // heads
+    def of(cls, config: Mapping[str, Any]) -> Self:
+        """From a model's `config.json`. Raises KeyError if that has other names."""
+        config = config.get("text_config", config)
+        heads = config["num_attention_heads"]
+        head = config.get("head_dim") or config["hidden_size"] // heads
         return cls(
-            config.num_hidden_layers,
-            config.hidden_size,
-            config.intermediate_size,
+            config["num_hidden_layers"],
+            config["hidden_size"],
+            config["intermediate_size"],
             heads * head,
-            getattr(config, "num_key_value_heads", heads) * head,
-            config.vocab_size,
-            config.tie_word_embeddings,
-            config.max_position_embeddings,
+            (config.get("num_key_value_heads") or heads) * head,
+            config["vocab_size"],
+            config.get("tie_word_embeddings", True),
+            config["max_position_embeddings"],
         )
 
     @property
@@ -56,8 +59,8 @@ class Shape:
         return _HALF * tokens * 2 * self.layers * self.key_value
 
 
-def peak_bytes(shape: Shape, recipe: Recipe, name: StageName, tokens: int, card: float) -> float:
-    """`tokens` is the longest example's length, and `card` the memory of the smallest GPU."""
+def peak_bytes(shape: Shape, recipe: Recipe, name: StageName, tokens: int, gpu: float) -> float:
+    """Estimate the peak for examples of up to `tokens`, on GPUs of `gpu` bytes."""
     stage, grpo = recipe.sft if name == "sft" else recipe.grpo, recipe.grpo
     devices = (recipe.processes or 1) * (recipe.nodes if name == "grpo" else 1)
     if stage.lora:
@@ -75,5 +78,5 @@ def peak_bytes(shape: Shape, recipe: Recipe, name: StageName, tokens: int, card:
         return resident + reference + max(step, shape.cache(rollouts) + prefill)
     logits = 16 * _LOGIT_CHUNK * shape.vocabulary
     # vLLM takes its share while it samples, and gives it back for the update.
-    sampling = max(grpo.rollout_memory * card, _HALF * shape.weights + shape.cache(tokens))
+    sampling = max(grpo.rollout_memory * gpu, _HALF * shape.weights + shape.cache(tokens))
     return resident + max(step + logits, sampling)

@@ -1,13 +1,14 @@
 """Whether the libraries that a stage needs are installed, in versions that fit."""
 
 import subprocess
+from functools import cache
 from importlib.metadata import PackageNotFoundError, requires, version
 
 from packaging.requirements import Requirement
 
 _ASK = (
     "from importlib.metadata import distributions;"
-    "[print(each.name.lower(), each.version) for each in distributions()]"
+    "[print(each.name.lower().replace('_', '-'), each.version) for each in distributions()]"
 )
 
 
@@ -26,6 +27,7 @@ def installed_here(wanted: list[Requirement]) -> dict[str, str]:
     return found
 
 
+@cache
 def installed_in(python: str) -> dict[str, str]:
     try:
         done = subprocess.run([python, "-c", _ASK], capture_output=True, text=True, timeout=120)

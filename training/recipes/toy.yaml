@@ -1,0 +1,33 @@
+# A Qwen3 of 2M weights, from scratch on generated tables. It shows on one CPU core that GRPO learns.
+device: cpu
+toy: {tables: 2400, hidden: 256, intermediate: 512, layers: 3, heads: 8}
+data:
+  sft: 4800
+  grpo: 1600
+  validation: 200
+  test: 800
+  synthetic_test: false
+  max_prompt_tokens: 64
+  max_reply_tokens: 24
+sft:
+  batch: 32
+  micro_batch: 8
+  share_prompts: true
+  learning_rate: 7.0e-4
+  warmup: 0
+  schedule: constant
+  max_steps: 300
+  validate_every: 1000  # so the last weights are kept
+  save_every: 1000
+grpo:
+  backend: trl
+  batch: 8
+  rollouts: 8
+  micro_batch: 64
+  learning_rate: 5.0e-5
+  max_steps: 100
+  kl: 0
+  drop_uniform_groups: true
+  validate_every: 10
+  save_every: 50
+trial: null
