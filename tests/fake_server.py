@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from dre.llm.probing import PROBE_TEXT
+from dre.llm.continuation.probing import PROBE_TEXT
 
 CUT = object()  # closes the connection without a reply
 

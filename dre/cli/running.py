@@ -60,12 +60,13 @@ def show_dry_run(session: Session, as_json: bool) -> None:
         print_json(totals | {"usage": usages})
         return
     for usage in usages:
-        print(
+        line = (
             f"{usage['model']}: {usage['calls']:,} calls with about {usage['prompt_tokens']:,} "
             f"prompt tokens, besides {usage['cached_calls']:,} that are cached"
-            + f"; {usage['too_long']:,} would be refused as too long"
-            * bool(usage["too_long"])
         )
+        if usage["too_long"]:
+            line += f"; {usage['too_long']:,} would be refused as too long"
+        print(line)
     print(f"This run would make {totals['calls']:,} calls. Reply tokens come on top.")
 
 

@@ -42,7 +42,10 @@ def without_credentials(url: str) -> str:
 def endpoint_for(string: ModelString, run: Iterable[ModelString]) -> Endpoint:
     """A model's URL and key. `run` is all the models of the run, which share DRE_API_KEY."""
     url = string.url or _sdk_default(string.provider)
-    is_default = server_of(url) == server_of(_sdk_default(string.provider))
+    if not is_url(url):
+        variable = f"{string.provider.upper()}_BASE_URL"
+        raise ModelUnusable(f"{variable} is not a URL like http://localhost:8000/v1")
+    is_default = _is_sdk_default(url, string.provider)
     variable = _key_variable(string)
     key = os.environ.get(variable, "").strip()
     if not key and variable != SERVER_KEY:
@@ -59,30 +62,28 @@ def endpoint_for(string: ModelString, run: Iterable[ModelString]) -> Endpoint:
 
 
 def _sdk_default(provider: str) -> str:
-    variable = f"{provider.upper()}_BASE_URL"
-    url = os.environ.get(variable, "").strip().rstrip("/") or _VENDORS[provider]
-    if not is_url(url):
-        raise ModelUnusable(f"{variable} is not a URL like http://localhost:8000/v1")
-    return url
+    url = os.environ.get(f"{provider.upper()}_BASE_URL", "").strip().rstrip("/")
+    return url or _VENDORS[provider]
+
+
+def _is_sdk_default(url: str, provider: str) -> bool:
+    default = _sdk_default(provider)
+    return is_url(default) and server_of(url) == server_of(default)
 
 
 def _key_variable(string: ModelString) -> str:
     """A vendor's key belongs to the SDK's server, and goes to another only if it is named."""
-    vendor, default = _VENDORS[string.provider], _sdk_default(string.provider)
-    is_vendors = not string.url or server_of(string.url) == server_of(vendor) == server_of(default)
-    own = f"{string.provider.upper()}_API_KEY" if is_vendors else SERVER_KEY
+    url, provider = string.url, string.provider
+    is_vendors = not url or (
+        server_of(url) == server_of(_VENDORS[provider]) and _is_sdk_default(url, provider)
+    )
+    own = f"{provider.upper()}_API_KEY" if is_vendors else SERVER_KEY
     return string.options.key_env or own
 
 
 def _owns_server_key(string: ModelString, run: list[ModelString]) -> bool:
     """The key is for the servers that name it, or else for the only one that could want it."""
-    users = [
-        each for each in run if each.provider in _VENDORS and _key_variable(each) == SERVER_KEY
-    ]
-    named = [each for each in users if each.options.key_env]
-    servers = {_server(each) for each in named or users}
-    return _server(string) in servers and (bool(named) or len(servers) == 1)
-
-
-def _server(string: ModelString) -> tuple[str, str | None, int]:
-    return server_of(string.url or _sdk_default(string.provider))
+    users = [each for each in run if each.url and _key_variable(each) == SERVER_KEY]
+    named = [each for each in run if each.options.key_env == SERVER_KEY]
+    servers = {server_of(each.url) for each in named or users}
+    return server_of(string.url) in servers and (bool(named) or len(servers) == 1)

@@ -19,8 +19,8 @@ from dre.llm.calls import (
     Sampling,
     system_as_user,
 )
-from dre.llm.continuation import Continuer
-from dre.llm.endpoints import Endpoint, endpoint_for
+from dre.llm.continuation.continuer import Continuer
+from dre.llm.endpoints import Endpoint
 from dre.llm.http_errors import HttpError, may_refuse_a_field, says_no_tools
 from dre.llm.openai_replies import is_from_ollama, read_chat_completion
 from dre.llm.strings import ModelString
@@ -48,9 +48,9 @@ class OpenAIModel:
     def __init__(
         self, string: ModelString, endpoint: Endpoint | None = None, *, timeout: float, retries: int
     ) -> None:
-        """Without an `endpoint`, it has no key until `serving` gives it one."""
+        """Without an `endpoint`, it calls the string's URL, with no key but that of `serving`."""
         self._string = string
-        endpoint = endpoint or (Endpoint(string.url) if string.url else endpoint_for(string, []))
+        endpoint = endpoint or Endpoint(str(string.url))
         self._http = Transport(openai, string.name, endpoint, timeout=timeout, retries=retries)
         self._continuer = Continuer(string, self._http)
         self._lacks: set[str] = set()

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from dre.errors import install_line
 from dre.io.files import cache_folder
-from dre.llm.batching import BatchedModel, Engine
 from dre.llm.cache import Cache
 from dre.llm.calls import ChatModel, ModelUnusable
 from dre.llm.endpoints import base_url_override, endpoint_for, without_credentials
+from dre.llm.local.batching import BatchedModel, Engine
 from dre.llm.model import Model
 from dre.llm.options import VLLM_BATCH, CallOptions
 from dre.llm.served import served_weights
@@ -97,9 +97,9 @@ def local_origin(string: ModelString) -> list[str]:
 
 def _load_engine(string: ModelString) -> Engine:
     if string.provider == "hf":
-        from dre.llm.hf_engine import TransformersEngine
+        from dre.llm.local.hf_engine import TransformersEngine
 
         return TransformersEngine(string)
-    from dre.llm.vllm_engine import VllmEngine
+    from dre.llm.local.vllm_engine import VllmEngine
 
     return VllmEngine(string)

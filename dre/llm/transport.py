@@ -57,14 +57,16 @@ class Transport:
     def attempts(self) -> Attempts:
         return Attempts(self._backoff)
 
-    async def post(self, path: str, body: Body) -> httpx2.Response:
+    async def post(self, path: str, body: Body, *, retry: bool = True) -> httpx2.Response:
         """The whole reply, read to its end."""
         attempts = self.attempts()
         while True:
             async with attempts.next():
-                return await self.send(path, body)
+                return await self.send(path, body, retry=retry)
 
-    async def send(self, path: str, body: Body | None, **options: Any) -> httpx2.Response:
+    async def send(
+        self, path: str, body: Body | None, *, retry: bool = True, **options: Any
+    ) -> httpx2.Response:
         """One try of `post`, or with no body a GET."""
         # A custom header of the same name would outrank the client's key, but not a request's.
         key = {self._key_header: self._scheme + (self.endpoint.key or "none")}
@@ -74,7 +76,7 @@ class Transport:
             response: httpx2.Response = await method(
                 path,
                 cast_to=httpx2.Response,
-                options={"headers": headers},
+                options={"headers": headers} | ({} if retry else {"max_retries": 0}),
                 **({} if body is None else {"body": body}),
                 **options,
             )

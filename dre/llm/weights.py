@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from dre.errors import InputError
 from dre.io.files import cache_folder
+
+log = logging.getLogger(__name__)
 
 _WEIGHTS = ("*.safetensors", "*model*.bin", "*.gguf", "consolidated*.pth")
 # What else decides a reply. A model card or an optimizer's state does not.
@@ -16,6 +19,7 @@ _SETTINGS = (
     *("tokenizer*", "*.model", "tekken.json", "*tokens*.json", "vocab.*", "merges.txt"),
 )
 _LARGE = 64 * 2**20  # bytes, from which a file's digest is worth storing
+_SLOW = 2**30  # bytes, from which the user notices the wait
 
 
 def fingerprint(name: str | Path) -> str | None:
@@ -60,6 +64,8 @@ def _digest(path: Path) -> str:
     with suppress(OSError):
         if digest := stored.read_text():
             return digest
+    if status.st_size >= _SLOW:
+        log.warning("Hashing %s, once, to tell these weights from others.", path)
     digest = _read_digest(path)
     with suppress(OSError):
         stored.parent.mkdir(parents=True, exist_ok=True)

@@ -16,9 +16,9 @@ from dre.llm import (
     Request,
     Sampling,
     Session,
-    probing,
 )
 from dre.llm.calls import joined
+from dre.llm.continuation import probing
 from dre.llm.endpoints import Endpoint
 from dre.llm.served import served_weights
 from dre.llm.transport import Transport
@@ -81,7 +81,7 @@ def test_in_process_samples_do_not_depend_on_their_batch(local_model):
 
 
 def test_in_process_a_blank_reply_at_the_token_limit_is_cut_off(local_model, monkeypatch):
-    monkeypatch.setattr("dre.llm.decoding.Decoder.text", lambda *_, **__: "\n")
+    monkeypatch.setattr("dre.llm.local.decoding.Decoder.text", lambda *_, **__: "\n")
     (reply,) = chat(f"hf:{local_model}", [ask("Hi", max_tokens=1)])
     assert (reply.finish, reply.completion_tokens) == ("length", 1)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from dre.llm.candidates import candidates_after
-from dre.llm.decoding import Decoder
+from dre.llm.local.decoding import Decoder
 from tests.real import llama
 from tests.support import missing
 

@@ -19,16 +19,16 @@ from dre import Table
 from dre.judges import Case
 from dre.judges.annotator.prompt import build_request
 from dre.llm import CallFailed, Message, Request, Sampling
-from dre.llm.continuation import Continuer
+from dre.llm.continuation.continuer import Continuer
+from dre.llm.continuation.probing import choose_renderer
+from dre.llm.continuation.renderers import Server, VllmRenderer
 from dre.llm.endings import ending
 from dre.llm.endpoints import Endpoint
+from dre.llm.local.vllm_engine import engine_arguments, sampling_arguments
 from dre.llm.openai_api import OpenAIModel
-from dre.llm.probing import choose_renderer
-from dre.llm.renderers import Server, VllmRenderer
 from dre.llm.served import served_weights
 from dre.llm.strings import parse_model_string
 from dre.llm.transport import Transport
-from dre.llm.vllm_engine import engine_arguments, sampling_arguments
 from dre.llm.weights import fingerprint
 from tests.processes import free_port, serving
 from tests.support import CREWS, missing

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from dre.llm import CallFailed, Message, ModelUnusable, Request, probing
+from dre.llm import CallFailed, Message, ModelUnusable, Request
 from dre.llm.calls import CannotContinue
+from dre.llm.continuation import probing
 from dre.llm.openai_api import OpenAIModel
 from dre.llm.strings import parse_model_string
 from tests.dre.llm.calling import HELLO, continued, error, in_session, read
@@ -61,6 +62,16 @@ def test_a_tag_that_the_template_opens_is_in_the_reply_and_once_in_the_prompt(se
     assert continued(server.model).text == f"{opened} has 7"
     continued(server.model, f"{opened}So")
     assert server.bodies[-1]["prompt"] == f"Hello|{opened}So"
+
+
+def test_llama_server_renders_the_prompt_and_sets_its_own_limit(server):
+    server.routes["/apply-template"] = lambda body: {"prompt": "Its own:"}
+    server.routes["/tokenize"] = lambda body: {"tokens": body.get("content", "").split()}
+    server.script = lambda body: text_events("7")
+    continued(server.model)
+    (body,) = server.bodies
+    assert (body["prompt"], body.get("max_tokens")) == ("Its own:", None)
+    assert "[THINK]" in body["preserved_tokens"]
 
 
 def test_a_proxys_clients_get_each_models_template_and_the_servers_sampling(server, monkeypatch):
@@ -125,7 +136,7 @@ def test_a_local_tokenizer_is_used_only_if_both_routes_count_alike(server, make_
     with pytest.raises(CannotContinue, match="20 tokens there, and 31 as raw text"):
         continued(string)
     server.routes["/v1/completions"] = lambda _: (404, error("no such route"))
-    with pytest.raises(CannotContinue, match="refuses raw completions"):
+    with pytest.raises(CannotContinue, match="refuses /completions"):
         continued(string)
     assert server.bodies == []
     counting(server, chat=20, raw=20)

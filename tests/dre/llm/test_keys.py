@@ -50,6 +50,13 @@ def test_the_server_key_goes_where_it_must_belong(
     assert (saw(server), saw(other)) == expected
 
 
+def test_a_bad_base_url_stops_only_the_models_that_use_it(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "localhost:port")
+    assert chat(server.model)[0].text
+    with pytest.raises(ModelUnusable, match="OPENAI_BASE_URL is not a URL"):
+        chat("openai:m")
+
+
 def test_models_on_one_server_share_its_key(server, monkeypatch):
     monkeypatch.setenv("DRE_API_KEY", "secret")
     server.script = lambda body: BOTH_SHAPES

@@ -3,7 +3,6 @@
 import threading
 from typing import Any, NamedTuple
 
-from dre.llm.batching import or_failure
 from dre.llm.calls import (
     OPEN_MODEL_DEFAULTS,
     CallFailed,
@@ -16,6 +15,7 @@ from dre.llm.calls import (
 from dre.llm.candidates import Step, candidates_after
 from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt, render_chat
 from dre.llm.endings import ending
+from dre.llm.local.batching import or_failure
 from dre.llm.strings import ModelString
 
 

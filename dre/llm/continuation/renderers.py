@@ -16,13 +16,14 @@ class Server(NamedTuple):
     string: ModelString
     http: Transport
 
-    async def post(self, path: str, **fields: object) -> Body:
-        reply = json_of(await self.http.post(path, {"model": self.string.name, **fields}))
+    async def post(self, path: str, *, retry: bool = True, **fields: object) -> Body:
+        body = {"model": self.string.name, **fields}
+        reply = json_of(await self.http.post(path, body, retry=retry))
         return reply if isinstance(reply, dict) else {}
 
     async def ask(self, route: str, wanted: str, **fields: object) -> Any:
         """One field of the reply of a route that lies beside `/v1`."""
-        return (await self.post(self.beside(route), **fields))[wanted]
+        return (await self.post(self.beside(route), retry=True, **fields))[wanted]
 
     def beside(self, route: str) -> str:
         return self.http.endpoint.url.removesuffix("/v1") + route
@@ -35,6 +36,10 @@ class Renderer(Protocol):
     @property
     def context(self) -> int | None:
         """The model's context length, if it is known."""
+
+    @property
+    def needs_limit(self) -> bool:
+        """Without `max_tokens`, most servers end a raw completion after 16 tokens."""
 
     @property
     def fields(self) -> Body:
@@ -62,6 +67,8 @@ class VllmRenderer:
 
     context: int | None = None
 
+    needs_limit = True
+
     @property
     def fields(self) -> Body:
         return _VLLM_FIELDS
@@ -80,7 +87,7 @@ class VllmRenderer:
 class LlamaCppRenderer:
     """`/apply-template` leaves out the opening token, which a raw completion then adds."""
 
-    context = None
+    context, needs_limit = None, False
 
     @property
     def fields(self) -> Body:
@@ -103,7 +110,7 @@ class LocalRenderer:
     tokenizer: Any
     added_by_server: str = ""  # the opening token, if the server adds it whatever we ask
 
-    context = None
+    context, needs_limit = None, True
 
     @property
     def fields(self) -> Body:

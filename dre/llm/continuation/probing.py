@@ -6,9 +6,15 @@ from dataclasses import replace
 
 from dre.llm.calls import CallFailed, CannotContinue, Message, ModelUnusable, Request
 from dre.llm.chat_templates import load_tokenizer
+from dre.llm.continuation.renderers import (
+    LlamaCppRenderer,
+    LocalRenderer,
+    Renderer,
+    Server,
+    VllmRenderer,
+)
 from dre.llm.http_errors import HttpError
 from dre.llm.openai_replies import is_from_ollama
-from dre.llm.renderers import LlamaCppRenderer, LocalRenderer, Renderer, Server, VllmRenderer
 from dre.llm.served import listed_model
 from dre.llm.transport import Body, json_of
 
@@ -45,14 +51,14 @@ async def _own_renderer(server: Server) -> Renderer | None:
 async def _if_offered(server: Server, route: str) -> Body:
     """A route that fails is taken as absent. If the server is at fault, its chat will show it."""
     with suppress(HttpError, CallFailed):
-        return await server.post(server.beside(route), **server.chat_fields(_PROBE))
+        return await server.post(server.beside(route), retry=False, **server.chat_fields(_PROBE))
     return {}
 
 
 async def _checked_tokenizer(server: Server, is_trusted: bool) -> Renderer:
     """Ask for one token through each route, and compare the sizes of the two prompts."""
     name = server.string.name
-    chat = await server.post("/chat/completions", **server.chat_fields(_PROBE), max_tokens=1)
+    chat = await _one_token(server, "/chat/completions", server.chat_fields(_PROBE))
     if is_from_ollama(chat):
         raise CannotContinue(f"{name}: Ollama applies the chat template to raw text too")
     renderer = LocalRenderer(await _tokenizer(server, is_trusted))
@@ -62,12 +68,7 @@ async def _checked_tokenizer(server: Server, is_trusted: bool) -> Renderer:
         raise CannotContinue(str(error)) from None
     if not (expected := _prompt_tokens(chat)):
         return renderer
-    try:
-        raw = await server.post("/completions", prompt=prompt, max_tokens=1, **renderer.fields)
-    except HttpError as error:
-        if error.status in (400, 404, 405, 422, 501):
-            raise CannotContinue(f"{name}: the server refuses raw completions") from None
-        raise
+    raw = await _one_token(server, "/completions", {"prompt": prompt, **renderer.fields})
     found, opening = _prompt_tokens(raw) or expected, renderer.tokenizer.bos_token
     if found == expected:
         return renderer
@@ -77,6 +78,17 @@ async def _checked_tokenizer(server: Server, is_trusted: bool) -> Renderer:
         f"{name}: the server's chat template is not the tokenizer's "
         f"(one chat takes {expected} tokens there, and {found} as raw text)"
     )
+
+
+async def _one_token(server: Server, path: str, fields: Body) -> Body:
+    try:
+        return await server.post(path, **fields, max_tokens=1)
+    except HttpError as error:
+        if error.status not in (400, 404, 405, 422, 501):
+            raise
+        # If the name or the URL is wrong, the chat that is asked for instead will say so.
+        cause = server.http.errors.redact(error.message)
+        raise CannotContinue(f"{server.string.name}: the server refuses {path} ({cause})") from None
 
 
 async def _tokenizer(server: Server, is_trusted: bool) -> object:

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 import transformers
 
-from dre.llm.batching import or_failure
 from dre.llm.calls import (
     MAX_TOKENS,
     OPEN_MODEL_DEFAULTS,
@@ -20,7 +19,8 @@ from dre.llm.calls import (
 )
 from dre.llm.candidates import candidates_after
 from dre.llm.chat_templates import RawPrompt, count_tokens, raw_prompt, render_chat
-from dre.llm.decoding import Decoder
+from dre.llm.local.batching import or_failure
+from dre.llm.local.decoding import Decoder
 from dre.llm.strings import ModelString
 
 

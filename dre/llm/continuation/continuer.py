@@ -1,4 +1,4 @@
-"""Continue a reply through a server's raw completions, exactly as its chat would have gone on."""
+"""Stream what follows a prefix, within the room that the context and the token limit leave."""
 
 import asyncio
 import copy
@@ -21,10 +21,10 @@ from dre.llm.calls import (
     Sampling,
 )
 from dre.llm.chat_templates import RawPrompt, raw_prompt
+from dre.llm.continuation.probing import choose_renderer
+from dre.llm.continuation.renderers import Renderer, Server
 from dre.llm.endings import ending
 from dre.llm.http_errors import HttpError, context_named_in, is_too_long
-from dre.llm.probing import choose_renderer
-from dre.llm.renderers import Renderer, Server
 from dre.llm.strings import ModelString
 from dre.llm.transport import Body, Transport
 
@@ -82,9 +82,9 @@ class Continuer:
         context = renderer.context
         if context and size >= context:
             raise PromptTooLong(self._server.string.name, f"{size} tokens of {context}")
-        # It must be a number: without one, vLLM ends a raw completion after 16 tokens.
-        left = max(body.get("max_tokens", context or MAX_TOKENS) - spent, 1)
-        body["max_tokens"] = min(left, context - size) if context else left
+        if "max_tokens" in body or renderer.needs_limit:
+            left = max(body.get("max_tokens", context or MAX_TOKENS) - spent, 1)
+            body["max_tokens"] = min(left, context - size) if context else left
         if body.get("top_k") == 0:
             body["top_k"] = -1  # "no limit" to vLLM, llama.cpp and SGLang alike
         fixed = {"prompt": prompt, "stream": True, **renderer.fields}
@@ -125,7 +125,7 @@ class Continuer:
                         yield event
                 return
             except HttpError as error:
-                context, asked = context_named_in(error.message), body["max_tokens"]
+                context, asked = context_named_in(error.message), body.get("max_tokens", 0)
                 room = context - size if context else asked // 2 * (asked > _MIN_ROOM)
                 if has_begun or not is_too_long(error) or not 0 < room < asked:
                     raise

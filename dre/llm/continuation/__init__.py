@@ -1,0 +1,1 @@
+"""Continue a reply through a server's raw completions, with the prompt of its own chat."""
