@@ -153,7 +153,9 @@ def as_judge(judge: str | Judge) -> Judge:
     if not isinstance(judge, str):
         return judge
     if judge != "cells":
-        return _recent_judge(judge, Path.cwd(), frozenset(os.environ.items()))
+        shared = _recent_judge(judge, Path.cwd(), frozenset(os.environ.items()))
+        shared.reload_if_changed()
+        return shared
     if not hasattr(_this_thread, "cells"):
         _this_thread.cells = CellsJudge()
     cells: Judge = _this_thread.cells
@@ -161,9 +163,9 @@ def as_judge(judge: str | Judge) -> Judge:
 
 
 @lru_cache(maxsize=4)
-def _recent_judge(judge: str, *_surroundings: object) -> Judge:
+def _recent_judge(judge: str, *_surroundings: object) -> SharedJudge:
     """The folder and the environment are in the key, since they decide what a string means."""
-    return load_judge(judge)
+    return SharedJudge(judge, CallOptions())
 
 
 def run_in_order(

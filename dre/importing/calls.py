@@ -20,10 +20,9 @@ def read_call(fields: dict[str, Any]) -> Logged | None:
     if not messages:
         return None
     reply = fields if "choices" in fields else fields.get("response")
-    if reply is not None and not (fields.get("error") and not reply):
-        responses = read_replies(reply, request.get("prompt"))
-    else:
-        responses = failure("the logged call failed") if fields.get("error") else None
+    responses = None if reply is None else read_replies(reply, request.get("prompt"))
+    if fields.get("error") and not reply:
+        responses = failure("the logged call failed")
     kept = {name: value for name, value in fields.items() if name not in _CONSUMED}
     model = fields.get("model") or request.get("model") or mapping(reply).get("model")
     return Logged(messages, responses, kept | {"model": model})

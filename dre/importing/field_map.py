@@ -5,8 +5,7 @@ from typing import Any
 
 from dre.errors import InputError
 
-FIELDS = ("id", "model", "dataset", "question", "context", "table", "tables", "gold")
-FIELDS += ("prompt", "response")
+FIELDS = "id model dataset prompt question context table tables response gold".split()
 
 
 def parse_field_map(pairs: Iterable[str]) -> dict[str, str]:

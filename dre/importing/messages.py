@@ -50,7 +50,8 @@ def mapping(value: Any) -> dict[str, Any]:
 def read_messages(raw: list[Any]) -> list[Message]:
     """Read OpenAI's chats and Responses items, and Anthropic's, Gemini's and ShareGPT's turns."""
     calls: dict[object, Call] = {}  # unanswered, by id
-    messages, reasoning = [], ""
+    messages: list[Message] = []
+    reasoning = ""
     for item in raw:
         item = {"role": "user", "content": item} if isinstance(item, str) else mapping(item)
         if item.get("type") == "reasoning":  # an item of its own, before the message

@@ -9,10 +9,11 @@ import os
 import weakref
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from dre.concurrency import BackgroundLoop
 from dre.judges.loading import load_judge
-from dre.judges.protocol import Case, Verdict, judge_in_order
+from dre.judges.protocol import Case, Judge, Verdict, judge_in_order
 from dre.llm import CallOptions, Session
 
 _loop = cache(BackgroundLoop)
@@ -25,8 +26,6 @@ class SharedJudge:
         self.options = options
         self._string = string
         self._open()
-        self.name, self.version = self._judge.name, self._judge.version
-        self.reads_gold = getattr(self._judge, "reads_gold", True)
 
     @property
     def origin(self) -> object:
@@ -34,6 +33,16 @@ class SharedJudge:
 
     def __reduce__(self) -> tuple[type["SharedJudge"], tuple[str, CallOptions]]:
         return SharedJudge, (self._string, self.options)
+
+    def usage(self) -> list[dict[str, Any]]:
+        """Each model's calls and tokens so far."""
+        return self._session.usage()
+
+    def reload_if_changed(self) -> None:
+        """Load the judge again if its folder or its server now has other weights."""
+        if self._process == os.getpid() and self._session.has_changed():
+            self._close()
+            self._open()
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         loop = self._own_loop()
@@ -51,13 +60,17 @@ class SharedJudge:
         return self._loop
 
     def _open(self) -> None:
-        self._loop, self._process, session = _loop(), os.getpid(), Session(self.options)
+        loop, session = _loop(), Session(self.options)
 
-        async def load() -> None:
-            self._judge = load_judge(self._string, session)
+        async def load() -> Judge:
+            return load_judge(self._string, session)
 
-        self._loop.submit(load()).result()
-        weakref.finalize(self, _close, session, self._loop, self._process).atexit = False
+        self._judge = loop.submit(load()).result()
+        self._loop, self._session, self._process = loop, session, os.getpid()
+        self.name, self.version = self._judge.name, self._judge.version
+        self.reads_gold = getattr(self._judge, "reads_gold", True)
+        self._close = weakref.finalize(self, _close, session, loop, self._process)
+        self._close.atexit = False
 
 
 def _close(session: Session, loop: BackgroundLoop, process: int) -> None:

@@ -1,6 +1,7 @@
 """Show an annotated response in a notebook, and as a data frame."""
 
 from html import escape
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dre.errors import InputError
@@ -13,7 +14,7 @@ _FINDING_COLUMNS = ["kind", "type", "words", "start", "end", "table", "cells", "
 
 def data_frame(rows: list[dict[str, Any]], columns: list[str] | None = None) -> Any:
     try:
-        import pandas
+        pandas = import_module("pandas")
     except ImportError:
         raise InputError("a data frame needs pandas, which is not installed") from None
     return pandas.DataFrame(rows, columns=columns)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 VERSION = 2
 
@@ -15,6 +15,7 @@ FINDING_TYPES = (
     "false_absence",
 )
 
+_Value = TypeVar("_Value")
 _Fields = dict[str, Any]
 _NewNames = dict[str, Callable[[Any], bool]]
 
@@ -92,10 +93,11 @@ def _parts(fields: _Fields, name: str) -> Iterator[_Fields]:
     return (part for part in (parts if isinstance(parts, list) else []) if isinstance(part, dict))
 
 
-def _copied(value: Any, *path: str) -> Any:
+def _copied(value: _Value, *path: str) -> _Value:
     """Copy the objects along `path` and share the rest, such as the table."""
     if not isinstance(value, dict):
         return value
+    copy = dict(value)
     if path and isinstance(parts := value.get(path[0]), list):
-        return value | {path[0]: [_copied(part, *path[1:]) for part in parts]}
-    return dict(value)
+        copy[path[0]] = [_copied(part, *path[1:]) for part in parts]
+    return cast(_Value, copy)

@@ -106,7 +106,7 @@ class Finding(_Open):
     kind: Kind
     start: int = Field(ge=0)
     end: int = Field(ge=0)
-    table: int = Field(0, ge=0)  # which of the record's tables holds the cells
+    table: int = Field(default=0, ge=0)  # which of the record's tables holds the cells
     cells: list[Cell] = []
     type: FindingType | None = None
     note: str = ""
@@ -150,6 +150,7 @@ def _has_keys(value: Any, *keys: str) -> bool:
     return isinstance(value, _Open) or (isinstance(value, dict) and value.keys() >= set(keys))
 
 
+_TOKEN_KEYS = tuple(Tokens.model_fields)
 # Users' logs have these names too. Such a field is ours only if its value has our shape.
 _COMMON_NAMES: dict[str, Callable[[Any], bool]] = {
     "tokens": lambda value: (
@@ -163,7 +164,6 @@ _COMMON_NAMES: dict[str, Callable[[Any], bool]] = {
     ),
     "extra_tokens": lambda value: type(value) is int,
 }
-_TOKEN_KEYS = tuple(Tokens.model_fields)
 
 
 class Response(_Open):
@@ -245,7 +245,7 @@ class Turn(_Open):
     text: str
 
     def __init__(self, /, role: str | None = None, text: str | None = None, **fields: Any) -> None:
-        super().__init__(role=role, text=text, **fields)
+        super().__init__(**{"role": role, "text": text, **fields})
 
 
 class Record(_Open):

@@ -66,6 +66,14 @@ def test_a_judge_is_loaded_once_and_serves_any_loop_or_process(server, monkeypat
     assert (dre.check(CREWS, "Text", judge=copy).status, len(server.bodies)) == ("clean", 5)
 
 
+def test_a_kept_judge_notices_that_its_weights_changed(server, monkeypatch):
+    server.script = lambda body: verdict()
+    for weights in ("old", "old", "new"):
+        monkeypatch.setattr("dre.llm.session.served_weights", lambda *_, now=weights: now)
+        dre.check(CREWS, "Text", judge=server.model)
+    assert len(server.bodies) == 2
+
+
 def test_annotate_gives_the_commands_records_and_changes_no_argument(tmp_path):
     lines = [record("Tern has 9 wins. Answer: 9", gold="7", mine=1), record("Tern has 7 wins.")]
     source = write_jsonl(tmp_path / "in.jsonl", lines)
