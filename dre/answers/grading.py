@@ -7,7 +7,7 @@ from dre.answers.markup import tidy
 from dre.answers.reading import read_answer, read_description, read_verdict
 from dre.answers.wtq import hitab_match, wtq_match
 from dre.records import Record, Response
-from dre.text.reasoning import Reply, split_reasoning, template_opened
+from dre.text.reasoning import split_reasoning, template_opened
 
 _WTQ = ("wtq", "wikitq", "wikitablequestions")
 _CLAIMS = ("tabfact", "scitab")
@@ -23,7 +23,7 @@ def grade(record: Record) -> None:
         reply = split_reasoning(response.text, opened=opened and not response.is_empty)
         if reply.cut_off:
             response.cut_off = True
-        readings = [] if response.cut_off else _readings(reply, record, matcher)
+        readings = [] if response.cut_off else _readings(reply.content, record, matcher)
         correct = None
         if (
             record.gold and is_markable(record) and not response.failure
@@ -87,7 +87,7 @@ def claim_labels(record: Record, response: Response) -> tuple[str, str | None] |
     return (gold, given) if gold else None
 
 
-def _readings(reply: Reply, record: Record, matcher: Matcher) -> list[list[str]]:
+def _readings(reply: str, record: Record, matcher: Matcher) -> list[list[str]]:
     if record.benchmark in _CLAIMS:
         return read_verdict(reply, matcher.question)
     if is_description(record):

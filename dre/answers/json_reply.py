@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from dre.answers.amounts import read_amount
 from dre.answers.markup import MAX_ANSWER_CHARACTERS
+from dre.answers.prose import prose_lines
 from dre.answers.question import Question
-from dre.answers.sentence import prose_lines
 from dre.io.files import WrittenNumber
 from dre.tables.table import cell_text
 

@@ -1,29 +1,22 @@
-"""Pick the answer out of prose, for responses that mark none or mark a whole sentence."""
+"""Pick the answer out of a sentence, in a reply that marks none or marks a whole sentence."""
 
 import re
-from itertools import pairwise
 
 from dre.answers.amounts import FILLER, read_amount
 from dre.answers.cell_texts import CellTexts, Named
-from dre.answers.markup import CODE_BLOCK, tidy
+from dre.answers.markup import tidy
 from dre.answers.parts import VERB, bare_value, is_value, split_parts, without_clause
+from dre.answers.prose import sentences_of
 from dre.answers.question import Question
 from dre.answers.units import is_known_unit
 from dre.text.dates import find_dates
 from dre.text.numbers import NUMBER, NUMBER_WORDS, SCALES
-from dre.text.sentences import sentence_starts
 
-_FULL_STOP = re.compile(r"[.。]\W*\Z")
 _EMPHASIS = re.compile(r"\*\*([^*\n]+)\*\*|\"([^\"\n]+)\"|“([^”\n]+)”")
 _NUMBER = re.compile(
     rf"(?<![A-Za-z\d.])(?P<number>(?:\d+ )?\d+/\d+\b|\d+(?::\d\d)+(?:\.\d+)?|{NUMBER}(?![A-Za-z\d])"
     rf"|\b(?:{'|'.join(NUMBER_WORDS)})\b(?!-))(?= (?P<unit>[a-z]+)\b|)"
 )
-_PLEASANTRY = re.compile(
-    r"(?i)\W*(?:let me know|i hope|hope th(?:is|at)|is there anything|note\b|would you like|if you)"
-)
-_CONCLUDING = re.compile(r"(?i)\W*(?:therefore|thus|so|hence|in (?:conclusion|summary|short))\b")
-_PLANNING = re.compile(r"(?:To [a-z]+|First,|Let's|Let me|We need)\s")
 _DECLINING = re.compile(
     r"(?i)(?:sorry|i(?:'m| am)? (?:cannot|can't|unable|do not know|don't know))\b"
 )
@@ -33,37 +26,6 @@ _FRAME = re.compile(
 _CONTRAST = re.compile(r"^(?:Compared|Unlike|Although|While|Besides|Ahead of|Apart from) [^,]+, ")
 _NEGATED = re.compile(r"(?i)\b(?:not|never|neither)\b|n't\b")
 _MAX_PHRASE_WORDS = 4
-_MAX_LINE_CHARACTERS = 2000
-
-
-def sentences_of(line: str) -> list[str]:
-    """The line's sentences. Titles hold "!" and "?", so only a full stop ends one here."""
-    starts = [at for at in sentence_starts(line) if _FULL_STOP.search(line, max(0, at - 9), at)]
-    starts = [at for at in starts if not line[at : at + 1].islower()]
-    pieces = (line[start:end].strip() for start, end in pairwise([0, *starts, len(line)]))
-    return [piece for piece in pieces if piece]
-
-
-def prose_lines(text: str) -> list[str]:
-    """The lines that say something, without code and closing pleasantries."""
-    lines = CODE_BLOCK.sub("", text).split("\n")
-    return [line for line in lines if re.search(r"\w", line) and not _PLEASANTRY.match(line)]
-
-
-def answering_sentence(text: str, question: Question) -> str:
-    """Of the last line's sentences, the conclusion, or else the one most like the question."""
-    line = "".join(prose_lines(text)[-1:])[-_MAX_LINE_CHARACTERS:]
-    line = re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) +(?=\S)", "", line)
-    sentences = [each for each in sentences_of(line) if not _PLEASANTRY.match(each)]
-    return max(
-        reversed(sentences),
-        key=lambda each: (
-            not _PLANNING.match(each),
-            bool(_CONCLUDING.match(each)),
-            question.overlap(each),
-        ),
-        default="",
-    )
 
 
 def core_answer(text: str, question: Question, cells: CellTexts, *, is_marked: bool) -> str:
@@ -77,10 +39,10 @@ def core_answer(text: str, question: Question, cells: CellTexts, *, is_marked: b
         return ""
     if (name := _FRAME.sub("", plain)) in cells:
         return name
-    if reply := re.match(r"(?i)(yes|no)[,.] ", plain):
+    if reply := re.match(r"(?i)(yes|no)(?:, |\. (?!\d))", plain):
         return reply[1]
     plain = without_clause(plain, cells)
-    if "=" in plain and read_amount(result := tidy(re.split("[=≈]", plain)[-1])):
+    if read_amount(result := tidy(re.split("(?<![<>!])[=≈]", plain)[-1])):
         plain = result
     if read_amount(plain):
         return _without_echo(plain, question, is_prose=False)
@@ -120,7 +82,7 @@ def _only_name(text: str, question: Question, cells: CellTexts, *, is_marked: bo
     if is_sentence and not re.search(r"\d|\bor\b|\b[A-Z][a-z]+\b(?!['’:])", _FRAME.sub("", rest)):
         return names[0]
     words = set(re.findall(r"\w+", rest.casefold())) - {"the"}
-    return names[0] if words and question.asked_for([" ".join(words)]) and len(words) == 1 else ""
+    return names[0] if len(words) == 1 and question.asked_for(words) else ""
 
 
 def _is_phrase(plain: str, question: Question, cells: CellTexts, *, is_marked: bool) -> bool:
@@ -135,7 +97,9 @@ def _is_phrase(plain: str, question: Question, cells: CellTexts, *, is_marked: b
         subject = next((each.text for each in cells.named_in(plain) if each.columns), "")
         rest = plain.partition(subject)[2] if subject else ""
         is_predicate = re.match(r" [a-z]+(?:ed|s)\b.* (?:the|most|least|more|less|\d)", rest)
-        return not is_predicate and not (re.match(" [a-z]+ ", rest) and question.overlap(rest))
+        return not is_predicate and not (
+            re.match(" (?!or |and )[a-z]+ ", rest) and question.overlap(rest)
+        )
     return is_marked or not cells.named_in(plain)
 
 

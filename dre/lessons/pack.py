@@ -110,6 +110,8 @@ def _read(path: Path) -> Lesson:
         fields, body = (
             frontmatter.parse(text, handler=handler) if handler.detect(text) else ({}, "")
         )
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{path}: it holds the control character {error.character:#04x}") from None
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f"line {mark.line + 1}: " if mark else ""

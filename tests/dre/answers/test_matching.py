@@ -63,7 +63,7 @@ DIFFERENT = """49% ~ 0; 140% ~ 1; 0.4 ~ 0; 54% ~ 0.5; <5 ~ >5; <5 ~ 5; ≥65 ~ <
     North (Q1) ~ North (Q2); Item [a] ~ Item [b]; v1.2 ~ v12; 3-1 ~ 31; 1-2 ~ 1.2; 1:30 ~ 1.30
     age < 5 ~ age > 5; UTC-5 ~ UTC+5; ✓ ~ ✗; ★★ ~ ★★★; かき ~ かぎ; March 2020 ~ March 2021
     1 1/2 ~ 11/2; 5, 5, 3 ~ 5, 3, 3; not Heron ~ Heron; 5 or 6 ~ 5; 20°C ~ 20°F
-    C$5 ~ US$5; 5 (km) ~ 5 kg"""
+    C$5 ~ US$5; >=65 ~ <=65; >=65 ~ 65; No. 1 ~ No. 2; 5 (km) ~ 5 kg"""
 SAME = """1,000 ~ 1000.0; Yes ~ TRUE; Jan 26, 1995 ~ 1995-01-26; PERU. ~ Perú; U.S. ~ US; $5 ~ 5
     5 km ~ 5 kilometres; 5 km ~ 5km; 5 km ~ 5; 3 wins ~ 3; $5 ~ 5 dollars; six ~ 6; 3/4 ~ 0.75
     14.41% ~ 0.1441; 35 percent ~ 35%; 1.2 million ~ 1,200,000; $1.87B ~ $1,870 million; (12) ~ -12

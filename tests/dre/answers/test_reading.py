@@ -135,6 +135,7 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         ("How many depots passed 300?", "Answer: 2 depots have at least 300.", "2"),
         (WHICH, "The list of depots: ['Alder', 'Birch', 'Cedar']", "Alder|Birch|Cedar"),
         ("Name a good year.", "The good years for the depots are 2018 and 2022.", "2018|2022"),
+        ("Cedar or Alder?", "Answer: Cedar or Alder", "Cedar or Alder"),
         # JSON with no "answer"
         (WHICH, '{\n  "depot": "Cedar",\n  "shipped": 489\n}', "Cedar"),
         (MANY, '{\n  "depot": "Birch",\n  "shipped": 251\n}', "251"),
@@ -146,6 +147,7 @@ WHICH, MANY, SHARE = "Which depot shipped most?", "How many did Birch ship?", "W
         (WHICH, "{'depot': 'Cedar'}\n\nHope that helps.", "Cedar"),
         (WHICH, '{"depot": "Alder"}\nThat was wrong. Cedar shipped the most.', "Cedar"),
         # Reasoning
+        (MANY, "<think>Answer: 251</think>", None),
         (MANY, "analysisSo the answer is 377. No.assistantfinal251", "251"),
         (WHICH, "[THINK]Answer: Alder.\nWait.[/THINK]It is Cedar.", "Cedar"),
     ],

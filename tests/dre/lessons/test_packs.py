@@ -160,6 +160,7 @@ def test_a_lesson_as_windows_saves_it(pack):
         ("No front matter.", "line 1"),
         (lesson("x", "Use: always"), "line 3: not valid YAML"),
         (lesson("x").replace("reading", "other"), "category"),
+        (lesson("x", "Use\x1b[0m"), "control character 0x1b"),
         (lesson("dates"), "dates.md has the name"),
         (lesson("x").replace("name:", "version: 2\nname:"), "version 2"),
     ],
