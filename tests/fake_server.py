@@ -76,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
         return is_valid
 
     def do_GET(self):
-        if self.headers.get("User-Agent", "").startswith("dre/") or self.path in self.server.routes:
+        if self.headers.get("User-Agent") == "dre" or self.path in self.server.routes:
             self._route(None, (404, {}))
         else:
             self._send(self.server.script(self.path))

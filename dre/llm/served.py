@@ -4,7 +4,6 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-import dre
 from dre.errors import InputError
 from dre.llm.endpoints import Endpoint
 from dre.llm.weights import fingerprint
@@ -46,7 +45,7 @@ def _readable_fingerprint(path: str) -> str | None:
 def _get(url: str, key: str) -> object:
     import httpx2  # on use, so that commands with no server start quickly
 
-    headers = {"User-Agent": f"dre/{dre.__version__}"}
+    headers = {"User-Agent": "dre"}
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
     try:
         return httpx2.get(url, headers=headers, timeout=_TIMEOUT_SECONDS).json()

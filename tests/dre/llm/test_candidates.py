@@ -31,8 +31,8 @@ def test_candidates_follow_the_last_marker_even_inside_a_token():
     [  # as Qwen's vocabulary splits them
         (["<", "jud", "gment", ">O", "mitted", "_information", "</"], "Omitted"),
         (["<", "jud", "gment", ">", "om", "itted", "_information"], "omitted"),
-        (["<", "J", "udgment", ">\n", "Incorrect", "_c", "itation"], "\nIncorrect"),
-        (["<", "jud", "gment", ">", " ", "clean", "</"], "clean"),
+        (["<", "Jud", "gment", ">\n", "Incorrect", "_c", "itation"], "\nIncorrect"),
+        (["<", "jud", "gment", ">", " clean", "</"], "clean"),
     ],
 )
 def test_the_written_candidate_is_a_whole_word(tokens, word):
