@@ -20,6 +20,8 @@ def sentences_of(line: str) -> list[str]:
     """The line's sentences. Titles hold "!" and "?", so only a full stop ends one here."""
     starts = [at for at in sentence_starts(line) if _FULL_STOP.search(line, max(0, at - 9), at)]
     starts = [at for at in starts if not line[at : at + 1].islower()]
+    if re.match(r"No\. \d", line):
+        starts = starts[1:]
     pieces = (line[start:end].strip() for start, end in pairwise([0, *starts, len(line)]))
     return [piece for piece in pieces if piece]
 
