@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from dre.llm.cache import Cache
 from dre.llm.calls import (
+    MAX_TOKENS,
     CallFailed,
     CannotContinue,
     ChatModel,
@@ -87,13 +88,13 @@ class Model:
         return "origin" in vars(self) and self._find_origin() != self.origin
 
     def is_cached(self, request: Request) -> bool:
-        return self._cache is not None and self._cache.get(self._key(request)) is not None
+        return self._cached(self._key(request), request) is not None
 
     async def chat(self, request: Request) -> Completion:
         key = self._key(request)
         # Of two equal calls at once, the second waits and finds the first's reply.
         async with self._locks.setdefault(key, asyncio.Lock()):
-            if self._cache and (completion := self._cache.get(key)):
+            if completion := self._cached(key, request):
                 self.usage.cached_calls += 1
                 return completion
             async with self._slot(request) as backend:
@@ -110,7 +111,7 @@ class Model:
     async def stream(self, request: Request) -> AsyncGenerator[Completion, None]:
         """Continue `request.prefix`. Only a stream that is read to its end is cached."""
         key, pieces = self._key(request), []
-        if self._cache and (completion := self._cache.get(key)):
+        if completion := self._cached(key, request):
             self.usage.cached_calls += 1
             yield completion
             return
@@ -151,6 +152,18 @@ class Model:
             except ModelUnusable as fault:
                 self._fault, self._fault_until = str(fault), time.monotonic() + _PAUSE_SECONDS
                 raise
+
+    def _cached(self, key: str, request: Request) -> Completion | None:
+        """A stored reply, unless a smaller context than this local model's cut it off."""
+        found, context = self._cache.get(key) if self._cache else None, self.string.options.context
+        is_local = self.string.provider in ("hf", "vllm")
+        if not (found and found.finish == "length" and context and is_local) or request.prefix:
+            return found
+        usual = MAX_TOKENS if self.string.provider == "hf" else context
+        limit = self._with_own_sampling(request).parameters().get("max_tokens", usual)
+        return (
+            None if found.completion_tokens < min(limit, context - found.prompt_tokens) else found
+        )
 
     def _counted(self, completion: Completion) -> Completion:
         self.usage.prompt_tokens += completion.prompt_tokens

@@ -1,15 +1,18 @@
 """Cached calls belong to the weights that made them, and to their owner."""
 
+import asyncio
 import os
 import sqlite3
 import stat
 from contextlib import closing
+from unittest.mock import AsyncMock
 
 import pytest
 
 from dre import InputError
-from dre.llm import CallOptions, Request, Sampling, Session, weights
+from dre.llm import CallOptions, Completion, Model, Request, Sampling, Session, weights
 from dre.llm.cache import Cache
+from dre.llm.strings import parse_model_string
 from dre.llm.weights import fingerprint
 from tests.dre.llm.calling import HELLO, chat
 from tests.fake_server import FakeServer
@@ -145,6 +148,18 @@ def test_new_weights_served_under_an_old_name_are_asked_again(server, tmp_path, 
     assert serve("1", says_so=False) == serve("1") == ("from 1", 1)  # a stored entry still hits
     assert serve("2") == serve("2") == serve("2", says_so=False) == ("from 2", 2)
     assert serve("1") == ("from 1", 2)
+
+
+@pytest.mark.parametrize(
+    ("limit", "context", "calls"), [(500, 100, 1), (500, 200, 2), (60, 200, 1)]
+)
+def test_a_reply_that_a_smaller_context_cut_off_is_asked_again(tmp_path, limit, context, calls):
+    engine = AsyncMock(**{"chat.return_value": Completion("So", "length", 40, 60)})
+    with closing(Cache(tmp_path / "c.db")) as cache:
+        for size in (100, context):
+            string = parse_model_string(f"hf:m?context={size}&max_tokens={limit}")
+            asyncio.run(Model(string, lambda: engine, cache, 1).chat(HELLO))
+    assert engine.chat.call_count == calls
 
 
 def test_a_new_cache_is_private(tmp_path):
