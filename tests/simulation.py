@@ -2,26 +2,31 @@
 
 import random
 
-from dre.evaluation.correction import CorrectedRate
-from dre.evaluation.intervals import Proportion
+from dre.evaluation.observations import Observation
 
 TRUE_RATE = 0.25
 
 
-def coverage(recall, false_alarms, labels, studies, tables=150, per_table=6):
-    """The shares of corrected and of uncorrected intervals that hold the true rate."""
-    rng, covered = random.Random(0), [0, 0]
-    for _ in range(studies):
-        estimators = corrected, plain = CorrectedRate(), Proportion()
-        labelled = set(rng.sample(range(tables * per_table), labels))
-        for table in range(tables):
-            rate = rng.betavariate(1, 3)
-            for number in range(table * per_table, (table + 1) * per_table):
-                has_dre = rng.random() < rate
-                is_flagged = rng.random() < (recall if has_dre else false_alarms)
-                corrected.add(str(table), is_flagged, has_dre if number in labelled else None)
-                plain.add(str(table), is_flagged)
-        for at, estimator in enumerate(estimators):
-            estimate = estimator.estimate()
-            covered[at] += estimate.low <= TRUE_RATE <= estimate.high
-    return covered[0] / studies, covered[1] / studies
+def study(rng, recall, false_positive_rate, rate=TRUE_RATE, tables=100, per_table=5):
+    """Judged responses that share tables, and whether each truly has a DRE."""
+    responses, truths = [], []
+    for table in range(tables):
+        chance = rng.betavariate(4 * rate, 4 * (1 - rate))
+        for question in range(per_table):
+            has_dre = rng.random() < chance
+            is_flagged = rng.random() < (recall if has_dre else false_positive_rate)
+            score = (is_flagged + rng.random() ** (1 if has_dre else 2)) / 2
+            responses.append(Observation((str(table), question), "judged", is_flagged, score))
+            truths.append(has_dre)
+    return responses, truths
+
+
+def coverage(estimator, recall, false_positive_rate, studies=300):
+    """The share of intervals that hold the true rate, and their mean width.
+
+    `estimator(responses, truths, rng)` gives one study's estimate.
+    """
+    rng = random.Random(0)
+    estimates = [estimator(*study(rng, recall, false_positive_rate), rng) for _ in range(studies)]
+    held = sum(each.low <= TRUE_RATE <= each.high for each in estimates)
+    return held / studies, sum(each.high - each.low for each in estimates) / studies

@@ -3,8 +3,8 @@
 Both vary between generators, so a new generator's are known only by their mean and standard
 deviation. At a true rate `p`, the judge flags `p × recall + (1 − p) × false-positive rate` of the
 responses. That share is taken as beta-distributed, and the number flagged as beta-binomial. The
-prior on `p` is the Beta(1, b) that has the measured generators' mean rate. The estimate is the
-posterior median, with the highest-density interval.
+prior on `p` is mostly the Beta(1, b) that has the measured generators' mean rate. The estimate is
+the posterior median, with the narrowest interval that holds 90% of the posterior.
 
 `scripts/quality/rates.py` writes the measurements, and checks how often the interval holds.
 """
@@ -23,8 +23,9 @@ from dre.evaluation.observations import Observation
 from dre.evaluation.outcomes import flagged, proportion
 
 MEASUREMENTS = "judge_errors.json"
-LEVEL = 0.95
 
+_LEVEL = 0.9
+_FLAT_SHARE = 0.05  # of the prior, so that a generator far worse than any measured can show it
 _RATES = np.linspace(0, 1, 1001)
 
 
@@ -68,12 +69,12 @@ class JudgeErrors:
         concentration = mean * (1 - mean) / variance - 1
         a, b = mean * concentration, (1 - mean) * concentration
         log_likelihood = betaln(a + share * size, b + (1 - share) * size) - betaln(a, b)
-        # Each point stands for a narrow band, so the prior is not zero even at a rate of 1.
-        prior = (1.0005 - _RATES) ** (1 / self.dre_rate.mean - 2)
+        shape = max(1 / self.dre_rate.mean - 1, 1)
+        prior = (1 - _FLAT_SHARE) * shape * (1 - _RATES) ** (shape - 1) + _FLAT_SHARE
         mass = np.exp(log_likelihood - log_likelihood.max()) * prior
         mass /= mass.sum()
         order = np.argsort(-mass, kind="stable")
-        held = _RATES[order[: np.searchsorted(mass[order].cumsum(), LEVEL) + 1]]
+        held = _RATES[order[: np.searchsorted(mass[order].cumsum(), _LEVEL) + 1]]
         median = _RATES[np.searchsorted(mass.cumsum(), 0.5)]
         return round(float(median), 3), round(float(held.min()), 3), round(float(held.max()), 3)
 

@@ -15,7 +15,8 @@ from dre.report.sheets import Sheet
 from dre.report.wording import METRICS, Document, Summary, percent
 
 _BASES = {
-    "measured_errors": "the judge's recall and false-positive rate, measured on other models",
+    "measured_errors": "the judge's recall and false-positive rate on other models, with a 90% "
+    "interval that allows for their spread",
     "labels": "a labelled random sample",
     "strong_judge": "a stratified random sample labelled by {judge}",
 }

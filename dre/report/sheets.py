@@ -47,7 +47,8 @@ def facet_sheet(document: Document, facet: str, separator: str = " ") -> Sheet:
 def differences_sheet(document: Document, separator: str = " ") -> Sheet:
     """Each change in points, with whether it is real in words."""
     fields = wording.label_fields(document)
-    header = ["Paired change", "Questions", "Accuracy", "Real?", "Flagged", "DRE rate", "Real?"]
+    header = ["Paired change", "Questions", "Accuracy", "Accuracy: real?"]
+    header += ["Flagged", "DRE rate", "DRE rate: real?"]
     return [header] + [
         [
             wording.change_label(each, fields),

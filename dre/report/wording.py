@@ -32,8 +32,8 @@ FACET_NAMES = {
     "column": "Position of the column",
 }
 _BASES = {
-    "measured_errors": "the judge's recall and false-positive rate on other models. Its interval "
-    "is wide because those vary; --correct-with or --labels narrows it",
+    "measured_errors": "the judge's recall and false-positive rate on other models. Those vary, so "
+    "its interval is wide, and holds for nine models in ten; --correct-with or --labels narrows it",
     "labels": "a labelled random sample",
     "strong_judge": "a stratified random sample that {judge} labelled",
 }

@@ -75,11 +75,11 @@ def spread(counts: Sequence[tuple[int, int]]) -> Spread:
     """The predictive mean and deviation of a new generator's rate, in a beta-binomial model.
 
     The posterior of the beta's mean and concentration is computed on a grid. Its prior is flat in
-    the mean and, nearly, in the deviation.
+    the mean and in the concentration's logarithm.
     """
     a, b = _MEANS * _CONCENTRATIONS, (1 - _MEANS) * _CONCENTRATIONS
-    log_posterior = -0.5 * np.log(_CONCENTRATIONS) - len(counts) * betaln(a, b)
-    log_posterior += sum(betaln(a + hits, b + total - hits) for hits, total in counts)
+    log_posterior = sum(betaln(a + hits, b + total - hits) for hits, total in counts)
+    log_posterior -= len(counts) * betaln(a, b)
     weights = np.exp(log_posterior - log_posterior.max())
     mean = np.average(_MEANS, weights=weights)
     variances = _MEANS * (1 - _MEANS) / (_CONCENTRATIONS + 1) + (_MEANS - mean) ** 2

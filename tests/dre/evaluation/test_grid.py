@@ -1,13 +1,15 @@
 import csv
 import json
+import shutil
 
 import pytest
 
 from dre import InputError
 from dre.evaluation.config import EvalConfig
 from dre.io.configs import read_config
+from dre.report.api import evaluate
 from tests.fake_server import prompt_of, verdict
-from tests.support import CREWS, ROOT, dre, dre_json, record, write_jsonl
+from tests.support import CREWS, ROOT, dre, dre_json, read_jsonl, record, write_jsonl
 
 
 @pytest.fixture
@@ -53,6 +55,7 @@ def test_the_grid_ends_in_scores_differences_and_a_report(server, config):
     assert (rows[2]["model"], rows[2]["dre_rate"]) == ("'=weak_1", "1.0")
     assert r"| =weak\_1 · mine · json | 10 | 0.0 [" in (folder / "scores.md").read_text()
     assert r"=weak\_1 $\cdot$ mine" in (folder / "scores.tex").read_text()
+    assert "Judged by cells" in (folder / "paper.tex").read_text()
     assert "Paired differences" in (folder / "report.html").read_text()
     assert dre_json("eval", config) == document
     assert len(server.bodies) == 30
@@ -64,7 +67,7 @@ def test_a_rerun_fills_in_failures_at_every_stage(server, config):
     command = ("eval", config, "--judge", server.model, "--retries", 0)
     assert [group["failed"] for group in dre_json(*command, expect=3)["groups"]] == [1, 1, 1]
     server.script, server.bodies = healthy, []
-    assert [group["unknown"] for group in dre_json(*command)["groups"]] == [0, 0, 0]
+    assert [group["left_out"] for group in dre_json(*command)["groups"]] == [0, 0, 0]
     assert all("Q1?" in prompt_of(body) for body in server.bodies)
 
 
@@ -80,6 +83,101 @@ def test_the_users_questions_are_never_replaced(config):
     config.write_text(config.read_text().replace("mine.jsonl", "questions/mine.jsonl"))
     assert "is an input" in dre("eval", config, "-o", config.parent, expect=2).stderr
     assert len(mine.read_text().splitlines()) == 12
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_limited_run_leaves_a_longer_one_alone(config):
+    folder = config.parent / "grid-results"
+    dre("eval", config, "--limit", 3)
+    assert json.loads((folder / "scores.json").read_text())["groups"][0]["n"] == 3
+    dre("eval", config)
+    before = contents(folder)
+    assert "limit-2" in dre("eval", config, "--limit", 2).stderr
+    assert json.loads((folder / "limit-2/scores.json").read_text())["groups"][0]["n"] == 2
+    config.write_text(config.read_text().replace("limit: 10", "limit: 4"))
+    assert "--overwrite" in dre("eval", config, expect=2).stderr
+    assert before.items() <= contents(folder).items()
+    assert dre_json("eval", config, "--overwrite")["groups"][0]["n"] == 4
+
+
+@pytest.mark.parametrize("name", ["report.html", "scores.csv", "paper.tex", "questions/mine.jsonl"])
+def test_a_persons_file_in_the_folder_stops_the_grid_before_any_call(server, config, name):
+    mine = config.parent / "grid-results" / name
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    assert name in dre("eval", config, expect=2).stderr
+    assert (mine.read_text(), server.bodies) == ("mine", [])
+
+
+def test_a_folder_with_no_manifest_as_the_first_release_left_it_goes_on(config):
+    dre("eval", config, "--limit", 3)
+    for name in (".dre-files.json", "paper.*"):
+        for path in (config.parent / "grid-results").rglob(name):
+            path.unlink()
+    assert dre_json("eval", config)["groups"][0]["n"] == 10
+
+
+def test_a_method_sees_gold_only_as_a_named_oracle(server, tmp_path):
+    def judge(body):
+        sees_a_wrong_answer = "Heron-gold" in prompt_of(body) and "Answer: Tern" in prompt_of(body)
+        finding = {"kind": "incorrect_citation", "quote": "Tern", "cells": [], "reason": "r"}
+        return verdict(*[finding] * sees_a_wrong_answer)
+
+    server.script = judge
+    texts = "Answer: Tern", "So, Answer: Tern", "Answer: Heron"
+    stored = record(*texts, question="Who?", gold=["Heron-gold"])
+    config = {
+        "models": [{"responses": write_jsonl(tmp_path / "stored.jsonl", [stored])}],
+        "judge": server.model,
+        "methods": ["vote", {"name": "vote", "oracle": True}, "resample"],
+    }
+    scores = evaluate(config, output=tmp_path / "out")
+    assert [group["method"] for group in scores.groups] == [None, "vote", "vote-oracle"]
+    chosen = {
+        path.parts[-3]: read_jsonl(path)[0]["responses"][0]["answer"]
+        for path in (tmp_path / "out/methods").rglob("*.jsonl")
+    }
+    assert chosen == {"vote": ["Tern"], "vote-oracle": ["Heron"]}
+    for name in ("scores.md", "scores.tex", "scores.csv", "paper.md", "report.html"):
+        assert "vote-oracle" in (tmp_path / "out" / name).read_text()
+
+
+def test_stored_responses_take_the_place_of_a_model(server, config):
+    questions = read_jsonl(config.parent / "mine.jsonl")
+    stored = [each | {"gold": None, "responses": ["Tern has 9 wins. Answer: 7"]} for each in questions]
+    write_jsonl(config.parent / "prod.jsonl", stored)
+    config.write_text(
+        f"models: ['{server.model}', {{responses: prod.jsonl}}]\n"
+        "benchmarks: {records: mine.jsonl}\nlimit: 6\n"
+    )
+    scores = evaluate(config)
+    assert [(g["model"], g["dataset"], g["n"], g["accuracy"]["value"]) for g in scores.groups] == [
+        ("fake", "mine", 6, 1),
+        ("prod", "mine", 6, 1),
+    ]
+    (difference,) = scores["differences"]
+    assert (difference["questions"], difference["dre_rate"]["value"]) == (6, 1)
+    assert len(server.bodies) == 6
+
+
+def test_two_stored_files_of_one_model_are_two_runs(tmp_path):
+    write_jsonl(tmp_path / "may.jsonl", [record("Tern has 9 wins.", model="m")])
+    shutil.copy(tmp_path / "may.jsonl", tmp_path / "june.jsonl")
+    (tmp_path / "g.yaml").write_text("models: [{responses: may.jsonl}, {responses: june.jsonl}]")
+    assert [group["run"] for group in evaluate(tmp_path / "g.yaml").groups] == ["may", "june"]
+
+
+def test_a_grid_corrects_its_rates_with_a_strong_judge(server, config):
+    generate = server.script
+    server.script = lambda body: verdict() if body["model"] == "strong" else generate(body)
+    command = "eval", config, "--correct-with", server.model.replace("fake", "strong"), "--sample", 5
+    assert dre_json(*command, "--dry-run")["calls"] == 30 + 15
+    groups = dre_json(*command)["groups"]
+    assert [(g["labels"], g["dre_rate_corrected"]["value"]) for g in groups] == [(5, 0)] * 3
+    assert groups[2]["dre_rate"]["value"] == 1
 
 
 def test_a_files_name_does_not_pick_a_benchmarks_prompt(server, config):
@@ -103,6 +201,9 @@ def test_a_wrong_judge_is_found_before_any_generation(server, config):
         ("models: hf:m\nmodels: hf:n", "line 2: 'models' is set twice"),
         ("models: hf:m", "'benchmarks': it is missing"),
         ("models: [hf:m\n", "line 2: not valid YAML"),
+        ("models: {responses: a.jsonl, formats: csv}", "'formats' is for a model"),
+        ("models: {name: a}", "give either `model`, or `responses`"),
+        ("models: hf:m\nbenchmarks: wtq\nsample: 8", "write `samples`"),
         ("models: [hf:m, vllm:m]\nbenchmarks: wtq", "two different models are called 'm'"),
     ],
 )
