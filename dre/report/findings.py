@@ -61,7 +61,7 @@ def write_findings(scoring: Scoring, path: Path, *, overwrite: bool) -> None:
     rows = finding_rows(scoring)
     if path.suffix.lower() == ".csv":
         text = csv_text([COLUMNS, *(row.values() for row in rows)])
-        content = text.encode("utf-8-sig")  # without the mark, Excel garbles accents
+        content = text.encode("utf-8-sig", "replace")  # without the mark, Excel garbles accents
     else:
         import pyarrow
         import pyarrow.parquet

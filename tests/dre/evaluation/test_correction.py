@@ -134,7 +134,9 @@ def test_labels_on_chosen_responses_stay_out_of_the_sample(tmp_path):
         (chosen, "only a random sample"),
         (labelled(run(0, 2, model="other"), bool), "match no response"),
     ]:
-        assert message in dre("score", source, "--labels", write_jsonl(labels, lines), expect=2).stderr
+        assert (
+            message in dre("score", source, "--labels", write_jsonl(labels, lines), expect=2).stderr
+        )
 
 
 @pytest.fixture

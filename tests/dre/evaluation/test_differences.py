@@ -50,7 +50,10 @@ def test_labels_can_show_a_difference_that_the_judge_alone_cannot(tmp_path):
 
 
 def test_unjudged_responses_cannot_make_a_difference():
-    gaps = [judged(n, response("dre" if n < 20 else "clean", gap=n >= 10), model="b") for n in range(100)]
+    gaps = [
+        judged(n, response("dre" if n < 20 else "clean", gap=n >= 10), model="b")
+        for n in range(100)
+    ]
     (difference,) = score(run(20, 100) + gaps, compare=True)["differences"]
     assert difference["dre_rate"]["value"] == 0
     assert difference["dre_rate"]["low"] < 0 < 0.8 < difference["dre_rate"]["high"]

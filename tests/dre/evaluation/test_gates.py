@@ -15,7 +15,9 @@ def gate(tmp_path):
     return check
 
 
-@pytest.mark.parametrize(("limit", "code"), [("0.2", 0), ("20%", 0), ("0.19", 1), ("0", 1), ("20", 2)])
+@pytest.mark.parametrize(
+    ("limit", "code"), [("0.2", 0), ("20%", 0), ("0.19", 1), ("0", 1), ("20", 2)]
+)
 def test_fail_above_goes_by_the_share_flagged(gate, limit, code):
     said = gate(run(4, 20), "--fail-above", limit, expect=code)
     assert ["Passed: m: 20.0% flagged", "FAILED: m: 20.0% flagged", "such as 0.05"][code] in said
@@ -25,7 +27,10 @@ def test_one_bad_group_fails_the_gate_and_json_stays_whole(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", run(0, 90) + run(5, 10, model="b"))
     verdict = dre_json("score", source, "--fail-above", 0.1, expect=1)["gate"]
     assert not verdict["passed"]
-    assert [(x["group"]["model"], x["passed"]) for x in verdict["checks"]] == [("m", True), ("b", False)]
+    assert [(x["group"]["model"], x["passed"]) for x in verdict["checks"]] == [
+        ("m", True),
+        ("b", False),
+    ]
 
 
 def test_a_broken_judge_or_model_cannot_pass(gate):

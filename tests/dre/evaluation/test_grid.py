@@ -147,7 +147,9 @@ def test_a_method_sees_gold_only_as_a_named_oracle(server, tmp_path):
 
 def test_stored_responses_take_the_place_of_a_model(server, config):
     questions = read_jsonl(config.parent / "mine.jsonl")
-    stored = [each | {"gold": None, "responses": ["Tern has 9 wins. Answer: 7"]} for each in questions]
+    stored = [
+        each | {"gold": None, "responses": ["Tern has 9 wins. Answer: 7"]} for each in questions
+    ]
     write_jsonl(config.parent / "prod.jsonl", stored)
     config.write_text(
         f"models: ['{server.model}', {{responses: prod.jsonl}}]\n"
@@ -173,7 +175,14 @@ def test_two_stored_files_of_one_model_are_two_runs(tmp_path):
 def test_a_grid_corrects_its_rates_with_a_strong_judge(server, config):
     generate = server.script
     server.script = lambda body: verdict() if body["model"] == "strong" else generate(body)
-    command = "eval", config, "--correct-with", server.model.replace("fake", "strong"), "--sample", 5
+    command = (
+        "eval",
+        config,
+        "--correct-with",
+        server.model.replace("fake", "strong"),
+        "--sample",
+        5,
+    )
     assert dre_json(*command, "--dry-run")["calls"] == 30 + 15
     groups = dre_json(*command)["groups"]
     assert [(g["labels"], g["dre_rate_corrected"]["value"]) for g in groups] == [(5, 0)] * 3

@@ -14,7 +14,9 @@ def test_two_files_on_the_same_questions_are_two_runs(tmp_path):
     paths = [write_jsonl(tmp_path / f"{x}.jsonl", run(n, 10)) for x, n in [("old", 0), ("new", 10)]]
     scores = score(paths, compare=True)
     assert rates(scores) == [("old", 0), ("new", 1)]
-    assert [(x["differs_in"], x["dre_rate"]["value"]) for x in scores["differences"]] == [("run", 1)]
+    assert [(x["differs_in"], x["dre_rate"]["value"]) for x in scores["differences"]] == [
+        ("run", 1)
+    ]
     assert rates(score([paths[0], tmp_path / "." / "old.jsonl"])) == [(None, 0)]
 
 

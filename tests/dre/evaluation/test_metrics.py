@@ -73,12 +73,18 @@ def test_the_intervals_allow_for_failed_calls():
 
 def test_marks_follow_the_gold_in_the_file():
     stale = {"answer": "9", "correct": False, "graded": True}
-    assert summary([judged(0, response(**stale), gold=["9"])])["accuracy"]["value"] == 1
-    assert summary([judged(0, response(**stale), gold=None)])["accuracy"]["value"] is None
+    assert summary([judged(0, response(**stale), gold=["9"], version=2)])["accuracy"]["value"] == 1
+    assert (
+        summary([judged(0, response(**stale), gold=None, version=2)])["accuracy"]["value"] is None
+    )
 
 
 def test_coverage_counts_a_response_with_no_values_as_unchecked():
-    coverages = [{"values": 4, "checked": 3}, {"values": 2, "checked": 0}, {"values": 0, "checked": 0}]
+    coverages = [
+        {"values": 4, "checked": 3},
+        {"values": 2, "checked": 0},
+        {"values": 0, "checked": 0},
+    ]
     group = one_each(response(coverage=each) for each in coverages)
     assert (group["coverage"], group["nothing_checked"]) == (0.25, 2)
     assert "coverage" not in summary(run(1, 2))
