@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise, zip_longest
 
 from dre.tables import shapes
-from dre.tables.grid import Grid, join_levels, table_from_rows, without_printing_marks
+from dre.tables.grid import Grid, join_levels, table_from_rows, unwrapped, without_printing_marks
 from dre.tables.lines import FOOTER, WIDE, Found, Line, as_drawn, split_lines
 from dre.tables.table import Table, check_size
 
@@ -13,22 +13,23 @@ Span = tuple[int, int]
 
 _GAP = re.compile(r"\S {2,}\S")
 _RULE = re.compile(r" *[-=─]+(?: +[-=─]+)* *")
-_LABEL = re.compile(r"[^:]{1,80}:(?= )")  # on the header's line: "Data:    a  b"
+_LABEL = re.compile(
+    r"(?:[^: ]| (?! )){1,80}(?<!Unnamed):(?= )"
+)  # on the header's line: "Data:    a  b"
 _SERIES_FOOTER = re.compile(
     r"(?:Freq: \S+, )?(?:Name: (?P<name>.*?), )?(?:Length: \d+, )?dtype: \w[\w\[\], ]*"
 )
-_EMPTY_FRAME = re.compile(r"Empty DataFrame\r?\nColumns: \[(.*)\]\r?\nIndex: \[\]")
 _POSITION = re.compile(r"\d+|\.\.\.?")
 _LIST_MARK = re.compile(r"\d+[.)]|[^\w\s]{1,2}|.*[,;:|]")
+_SEPARATORS = [re.compile(mark) for mark in (r"(?<!\d),|,(?!\d{3}\b)", ";", r"\|")]
+_BULLET = re.compile(r" *(?:[-*•]|\d+[.)]) ")
 _TIME = re.compile(r"\d\d:\d\d[\d:.+-]*|NaT|\.\.\.")
 
 
 def find_aligned(text: str, is_result: bool = False) -> Iterator[Found]:
-    for empty in _EMPTY_FRAME.finditer(text):
-        yield Found(Table(header=shapes.filled(empty[1].split(", ")), rows=[]), *empty.span())
     held: Found | None = None  # a wide frame goes on below, after a backslash
-    for is_blank, group in groupby(split_lines(text), key=lambda line: not line.text.strip()):
-        for found, goes_on in () if is_blank else _in_paragraph(list(group), is_result):
+    for paragraph in _paragraphs(split_lines(text)):
+        for found, goes_on in _in_paragraph(paragraph, is_result):
             if held:
                 found = Found(_beside(held.table, found.table), held.start, found.end)
             held = found if goes_on else None
@@ -36,6 +37,25 @@ def find_aligned(text: str, is_result: bool = False) -> Iterator[Found]:
                 yield found
     if held:
         yield held
+
+
+def _paragraphs(lines: list[Line]) -> list[list[Line]]:
+    """Runs of lines. SQLite puts a blank line after every row, once any cell takes two lines."""
+    paragraphs: list[list[Line]] = []
+    rule = ""
+    for is_blank, group in groupby(lines, key=lambda line: not line.text.strip()):
+        if is_blank:
+            continue
+        paragraph = list(group)
+        rules = [line.text for line in paragraph if _RULE.fullmatch(line.text)]
+        is_open = " " in rule and not rules and len(paragraphs[-1][-1].text) == len(rule)
+        first = paragraph[0].text
+        if is_open and _GAP.search(first) and _fits(first, _runs([rule])):
+            paragraphs[-1] += paragraph
+        else:
+            paragraphs.append(paragraph)
+            rule = rules[-1] if rules else ""
+    return paragraphs
 
 
 def _in_paragraph(lines: list[Line], is_result: bool) -> Iterator[tuple[Found, bool]]:
@@ -53,7 +73,11 @@ def _in_paragraph(lines: list[Line], is_result: bool) -> Iterator[tuple[Found, b
             start = end
     for block in _blocks([line for line in lines[start:] if not _RULE.fullmatch(line.text)]):
         goes_on = block[0].text.endswith(" \\")
-        if found := _unruled(block, is_result):
+        found = _unruled(block, is_result)
+        if not found and is_result and len(block) == len(lines):  # Series.to_string()
+            found = _series(block, "", block[-1].end)
+            found = found if found and found.start == block[0].start else None
+        if found:
             yield found, goes_on
 
 
@@ -72,7 +96,7 @@ def _beside(left: Table, right: Table) -> Table:
 def _ruled(lines: list[Line], first: int, at: int, is_result: bool) -> tuple[Found | None, int]:
     """The table whose rule, with a run of dashes for each column, is at this line."""
     rule = lines[at]
-    spans = [run.span() for run in re.finditer(r"\S+", rule.text)]
+    spans = _runs([rule.text])
     end = at + 1
     while end < len(lines) and _fits(lines[end].text, spans):
         end += 1
@@ -89,6 +113,7 @@ def _ruled(lines: list[Line], first: int, at: int, is_result: bool) -> tuple[Fou
         return None, at
     check_size(len(body), len(spans))
     rows = [_cells(line.text, spans) for line in body if not _RULE.fullmatch(line.text)]
+    rows = unwrapped(rows, "\n", lambda row: not row[0] and not any(map(shapes.is_number, row)))
     if above:
         header = _with_indent(above[0].text, rule.text, spans)
         if not _fits(header, spans):
@@ -103,12 +128,9 @@ def _ruled(lines: list[Line], first: int, at: int, is_result: bool) -> tuple[Fou
 
 def _with_indent(header: str, rule: str, spans: list[Span]) -> str:
     """The header as it was before the text was stripped, which takes only its indent."""
-    is_intact = _fits(header, spans) and all(_cells(header, spans)[1:])
-    return (
-        header
-        if is_intact
-        else header.rjust(len(rule.rstrip()) - len(as_drawn(header)) + len(header))
-    )
+    flush = len(rule.rstrip()) - len(as_drawn(header))
+    moved = (" " * shift + header for shift in (0, flush, *range(min(spans[0][1], 80))))
+    return next((h for h in moved if _fits(h, spans) and all(_cells(h, spans)[1:])), header)
 
 
 def _drawn(text: str, spans: list[Span]) -> str | None:
@@ -144,7 +166,7 @@ def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
         above, text, below = texts[at : at + 3]
         if is_row[at + 1] and not is_row[at] and not text.rstrip().endswith((":", ".", "?", ">")):
             is_name = above.startswith(" ") and len(text) < len(below)
-            is_header = text.startswith("  ") or (at == 0 and _lacks_header(below))
+            is_header = text.startswith("  ") or (at == 0 and _lacks_header(text, below))
             is_row[at] = (is_name or is_header) and not text.startswith(("#", "```"))
     for is_block, group in groupby(zip(lines, is_row, strict=True), key=lambda pair: pair[1]):
         block = [line for line, _ in group]
@@ -161,24 +183,31 @@ def _is_row(above: str, text: str, below: str) -> bool:
         len(text) == len(other) or len(text.rstrip()) == len(other.rstrip())
         for other in (above, below)
     )
-    return is_flush or _GAP.search(text) is not None
+    return is_flush or text.startswith("0 ") or _GAP.search(text) is not None
 
 
-def _lacks_header(line: str) -> bool:
-    return line.endswith(" ") or any(map(shapes.is_quantity, line.split()))
+def _lacks_header(text: str, below: str) -> bool:
+    return text.endswith("  ") or below.endswith(" ") or any(map(shapes.is_quantity, below.split()))
 
 
 def _unruled(block: list[Line], is_result: bool) -> Found | None:
     first, *rest = (line.text.removesuffix("\\").rstrip() for line in block)
     check_size(len(rest), len(re.split(" {2,}", rest[-1].strip())))
+    if any(all(mark.search(line) for line in [first, *rest[:20]]) for mark in _SEPARATORS):
+        return None
+    is_padded = any("  " in line for line in [first, *rest])
+    if not is_padded and not all(shapes.is_number(line.split()[-1]) for line in rest):
+        return None
     start = block[0].start
     # pandas ends every line in one column, so a header that was moved can be put back.
-    is_frame = len({len(line) for line in rest[1:][-shapes.SAMPLE_ROWS :] or rest}) == 1
-    if is_frame and (label := _LABEL.match(first)) and len(first) > len(rest[-1]):
+    is_frame = len({len(line) for line in rest[3:]}) < 2
+    if is_frame and (label := _LABEL.match(first)) and not _LABEL.match(rest[0]):
         first, start = first[label.end() :], start + label.end()
     headers = [first]
-    if is_frame and len(first) != len(rest[-1]) and not block[0].text.endswith(" "):
-        headers.append(first.strip().rjust(len(rest[-1])))
+    if is_frame:
+        padding = len(block[0].text) - len(block[0].text.removesuffix("\\").rstrip())
+        width = len(block[1].text) - padding if padding else len(rest[-1])
+        headers = list(dict.fromkeys([first, first.strip().rjust(width)]))
     readings = [
         reading
         for lines in ([header, *rest] for header in reversed(headers))
@@ -225,11 +254,11 @@ def _read_columns(lines: list[str], is_result: bool) -> tuple[tuple[float, int],
     has_numbers = bool(shapes.numeric_columns(rows))
     if not _is_plain(header[depth:], columns) or not (has_numbers or is_indexed or is_result):
         return None
-    if not has_numbers and not any("  " in line for line in lines):
-        return None
     sample = body[: shapes.SAMPLE_ROWS]
     flush = [_is_flush([lines[levels - 1], *sample], span) for span in spans[depth:]]
     score = sum(flush) / len(flush), len(spans)
+    if _BULLET.match(lines[0]):
+        return None
     if is_indexed or not shapes.is_data(header, rows):
         return (score, _frame(header, rows)) if score[0] >= 0.5 else None
     is_sure = is_result and _GAP.search(lines[0])
@@ -290,7 +319,8 @@ def _column_spans(header: str, body: list[str], names: str) -> list[Span]:
     is_indexed = not header[: runs[0][1]].strip() if runs else False
     for run, following in zip_longest(runs[1:], runs[2:]):
         left = spans[-1]
-        ends_index = left[0] < max(len(names), is_indexed) <= run[0] and top[slice(*run)].strip()
+        is_name_only = is_indexed and not any(_slices(sample, run))
+        ends_index = left[0] < max(len(names), is_name_only) <= run[0] and top[slice(*run)].strip()
         if (
             run[0] - left[1] > 1
             or ends_index
@@ -355,8 +385,8 @@ def _is_plain(names: list[str], columns: Grid) -> bool:
     cells = [cell for column in columns for cell in column[: shapes.SAMPLE_ROWS]]
     is_marked = any(
         all(map(_LIST_MARK.fullmatch, shapes.filled(column[: shapes.SAMPLE_ROWS]) or ["a"]))
-        and not all(map(shapes.is_missing, column))
-        for column in columns[:-1]
+        and not (at and all(map(shapes.is_missing, column)))
+        for at, column in enumerate(columns[:-1])
     )
     is_merged = any("  " in name for name in names) or any("   " in cell for cell in cells)
     is_dense = len(shapes.filled(cells)) * 2 > len(cells)
@@ -364,12 +394,14 @@ def _is_plain(names: list[str], columns: Grid) -> bool:
     return bool(names) and all(names) and is_dense and not (is_marked or is_merged or is_prose)
 
 
+def _is_series_row(text: str, last: str) -> bool:
+    return text.strip() in ("..", "...") or (len(text) == len(last) and bool(_GAP.search(text)))
+
+
 def _series(lines: list[Line], name: str, end: int) -> Found | None:
     """A pandas Series: labels and values, under the index's names if it has any."""
     top = len(lines)
-    while (
-        top and len(lines[top - 1].text) == len(lines[-1].text) and _GAP.search(lines[top - 1].text)
-    ):
+    while top and _is_series_row(lines[top - 1].text, lines[-1].text):
         top -= 1
     if top == len(lines):
         return None
@@ -384,6 +416,8 @@ def _series(lines: list[Line], name: str, end: int) -> Found | None:
     is_named = len(names) == len(spans) - 1 and not re.search(r"[.:?`>\]]$", names[-1])
     columns = [_slices(body, span) for span in spans]
     columns[:-2] = map(_filled_down, columns[:-2])
+    if not _is_plain([name or "values"], columns):
+        return None
     header = [*(names if is_named else [""] * (len(spans) - 1)), name]
     table = _frame(header, list(map(list, zip(*columns, strict=True))))
     return Found(table, lines[top - is_named].start, end)

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby, takewhile, zip_longest
 
 from dre.tables import shapes
-from dre.tables.grid import Grid, table_from_grid, table_from_rows, without_printing_marks
+from dre.tables.grid import (
+    Grid,
+    stack,
+    table_from_grid,
+    table_from_rows,
+    unwrapped,
+    without_printing_marks,
+)
 from dre.tables.lines import FOOTER, WIDE, Found, Line, as_drawn, split_lines
 from dre.tables.table import TRUNCATED, Table, add_to_title, check_count
 
@@ -119,7 +126,7 @@ def _bordered(lines: list[Line]) -> Found | None:
     check_count(len(texts) * (len(junctions) - 1) // 2)
     bar = _ANY_BAR if rules[0][0] == "+" else _BAR
     sections = [
-        [[cell.strip() for cell in _cut(text, junctions, bar)[1:-1]] for text in group]
+        _with_breaks([_cut(text, junctions, bar)[1:-1] for text in group])
         for is_rule, group in groupby(texts, key=_is_rule)
         if not is_rule
     ]
@@ -144,42 +151,48 @@ def _from_sections(sections: list[Grid], *, is_ruled: bool, wraps: bool) -> Tabl
         names = [" ".join(takewhile("---".__ne__, parts)).strip() for parts in columns]
         return without_printing_marks(names, _unwrapped(rows))
     if len(head) > 1 and all(map(_DUCKDB_TYPE.fullmatch, head[-1])):
-        return without_printing_marks(_stack(head[:-1], ""), _unwrapped(rows, ""))
+        return without_printing_marks(stack(head[:-1], ""), _unwrapped(rows, ""))
     if not body:
         return table_from_rows(head)
     if is_ruled:
         rows = [row for section in body for row in _as_rows(section)]
     elif wraps:
         rows = _unwrapped(rows)
-    names = _stack(head)
+    names = stack(head)
     if len(sections) > 2 and shapes.is_data(names, rows):
         return table_from_grid([names, *rows], header_rows=0)
     return without_printing_marks(names, rows)
-
-
-def _stack(lines: Grid, glue: str = " ") -> list[str]:
-    """One row from the lines that it is written on."""
-    return [glue.join(filter(None, parts)) for parts in zip_longest(*lines, fillvalue="")]
 
 
 def _as_rows(section: Grid) -> Grid:
     """The lines between two rules are one row, unless each has figures or is full."""
     with_numbers = sum(any(map(shapes.is_number, row)) for row in section)
     is_one = with_numbers < 2 and not any(map(all, section[1:]))
-    return [_stack(section, "\n")] if is_one else section
+    return [stack(section, "\n")] if is_one else section
 
 
 def _unwrapped(lines: Grid, glue: str = " ") -> Grid:
     """Join the lines of each row, for programs that never leave a number's cell blank."""
     numeric = shapes.numeric_columns(lines)
-    rows: list[Grid] = []
-    for line in lines:
-        is_rest = not any(line[c] for c in numeric if c < len(line)) if numeric else not all(line)
-        if rows and is_rest:
-            rows[-1].append(line)
+    if not numeric:
+        return unwrapped(lines, glue, lambda line: not all(line))
+    return unwrapped(lines, glue, lambda line: not any(line[c] for c in numeric if c < len(line)))
+
+
+def _with_breaks(lines: Grid) -> Grid:
+    """Strip the cells. psql marks a line break in a cell with a plus, in place of the padding."""
+    rows: Grid = []
+    goes_on = False
+    for cells, below in zip_longest(lines, lines[1:], fillvalue=[]):
+        is_wrapped = not all(map(str.strip, below))
+        breaks = [is_wrapped and cell[:1] == " " and cell[-1] in "+↵" for cell in cells]
+        row = [cell[: len(cell) - cut].strip() for cell, cut in zip(cells, breaks, strict=True)]
+        if goes_on:
+            rows[-1] = stack([rows[-1], row], "\n")
         else:
-            rows.append([line])
-    return [_stack(row, glue) for row in rows]
+            rows.append(row)
+        goes_on = any(breaks)
+    return rows
 
 
 def _open(lines: list[Line]) -> Found | None:
@@ -189,28 +202,8 @@ def _open(lines: list[Line]) -> Found | None:
     bar = _BAR if "┼" in rule.text else _ANY_BAR
     check_count(len(rest) * len(junctions))
     inner = slice(1, -1) if rule.text.lstrip().startswith("|") else slice(None)
-    grid: Grid = []
-    goes_on = False
-    for line in [header, *rest]:
-        if _is_rule(line.text):
-            continue
-        cells = _cut(line.text, junctions, bar)[inner]
-        # psql marks a line break in a cell with a plus, in place of the padding.
-        breaks = [_has_break(line.text, cells, at, len(rule.text)) for at in range(len(cells))]
-        row = [
-            cell[: -1 if is_cut else None].strip()
-            for cell, is_cut in zip(cells, breaks, strict=True)
-        ]
-        if goes_on:
-            grid[-1] = _stack([grid[-1], row], "\n")
-        else:
-            grid.append(row)
-        goes_on = any(breaks)
-    if not any(grid[0]):
+    texts = [line.text for line in [header, *rest] if not _is_rule(line.text)]
+    grid = _with_breaks([_cut(text, junctions, bar)[inner] for text in texts])
+    if not grid or not any(grid[0]):
         return None
     return Found(without_printing_marks(grid[0], grid[1:]), header.start, lines[-1].end)
-
-
-def _has_break(line: str, cells: list[str], at: int, width: int) -> bool:
-    is_padded = cells[at].startswith(" ") and cells[at].endswith(("+", "↵"))
-    return is_padded and (at < len(cells) - 1 or len(as_drawn(line)) == width)

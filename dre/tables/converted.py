@@ -9,6 +9,9 @@ from dre.tables.grid import Grid, without_columns, without_margins
 _UNNAMED = re.compile(r"Unnamed: \d+(?:_level_\d+)?")
 _FILLERS = frozenset({"NaN", "nan", "NaT"})
 _PREFIX = re.compile(r"\(?(?:[A-Z]{0,2}\$|[€£¥₹])\(?|\(")
+_UNIT = re.compile(
+    r"(?i)^(?:unit|uom|currency|ccy|symbol)\b"
+)  # a column of symbols in its own right
 _SUFFIXES = frozenset({")", "%", ")%", "%)", ") %", "% )"})
 
 
@@ -46,8 +49,7 @@ def _attach_symbols(head: Grid, body: Grid) -> bool:
         if _SUFFIXES.isdisjoint(row) and not any(len(c) < 5 and _PREFIX.fullmatch(c) for c in row):
             continue
         for left, right in pairwise([c for c, cell in enumerate(row) if cell]):
-            # A column with a name of its own, such as "Unit", is no part of its neighbour.
-            if any(top[left] and top[right] and top[left] != top[right] for top in head[-1:]):
+            if any(_UNIT.search(top[left]) or _UNIT.search(top[right]) for top in head[-1:]):
                 continue
             if _PREFIX.fullmatch(row[left]) and _is_amount(row[right]):
                 row[left], row[right] = "", row[left] + row[right]
@@ -97,17 +99,22 @@ def _union(left: list[str], right: list[str]) -> list[str]:
 
 
 def _compact(grid: Grid, first: int) -> Grid:
-    """Close the gaps, if a converter lost the spans but every row has as many amounts."""
-    counts = {len(shapes.filled(row[1:])) for row in grid[first:]} - {0}
-    if len(counts) != 1 or (count := counts.pop()) == len(grid[0]) - 1:
+    """Close the gaps that a converter left by losing the spans, if names and amounts pair off."""
+    body = grid[first:]
+    used = [c for c in range(1, len(grid[0])) if any(row[c] for row in body)]
+    counts = {len(shapes.filled(row[1:])) for row in body} - {0}
+    if len(counts) == 1 and (count := counts.pop()) < len(used):
+        body = [[row[0], *(shapes.filled(row[1:]) or [""] * count)] for row in body]
+    elif 0 < (count := len(used)) < len(grid[0]) - 1:
+        body = [[row[0], *(row[c] for c in used)] for row in body]
+    else:
         return grid
-    compacted = []
-    for row in grid:
-        values = shapes.filled(row[1:])
-        if len(values) == count - 1 and shapes.is_year(row[0]):
-            row, values = [""], [row[0], *values]
-        if len(values) > count or (values and count % len(values)):
+    head = []
+    for label, *cells in grid[:first]:
+        names = shapes.filled(cells) or [""]
+        if len(names) == count - 1 and shapes.is_year(label):
+            label, names = "", [label, *names]
+        if count % len(names):
             return grid
-        each = count // len(values) if values else 0
-        compacted.append([row[0], *([v for v in values for _ in range(each)] or [""] * count)])
-    return compacted
+        head.append([label, *(name for name in names for _ in range(count // len(names)))])
+    return head + body

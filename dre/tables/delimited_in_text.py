@@ -15,7 +15,6 @@ from dre.tables.lines import Found, raw_lines
 from dre.tables.table import TooLarge
 
 _FENCED = re.compile(r"(?is)```[ct]sv[ \t]*\r?\n((?:[^`]|`(?!``))*+)```")
-_LINEARISED = re.compile(r"(?m)^(?:col|row \d+) ?: ")  # "row 1 : a | b", as table models read
 _BULLET = re.compile(r"[-*•] |\d+[.)] ")
 _MAX_NAME_WORDS = 12  # a longer field makes a line prose that happens to have commas
 _MAX_ROW_LINES = 20
@@ -35,7 +34,7 @@ def find_delimited(text: str, separator: str) -> Iterator[Found]:
         rows = _without_prose(list(run)) if is_cut else []
         if rows and _is_plain(rows, separator):
             start, end = rows[0].start, rows[-1].end
-            yield from _parsed(_LINEARISED.sub("", text[start:end]), separator, start, end)
+            yield from _parsed(text[start:end], separator, start, end)
 
 
 def find_fenced(text: str) -> Iterator[Found]:
@@ -95,18 +94,13 @@ def _is_plain(rows: list[_Row], separator: str) -> bool:
     if sum(len(column) > 1 for column in columns) < 2:
         return False
     lines = [separator.join(fields).strip() for fields in sample]
-    if separator == "," and not any("," in THOUSANDS.sub("", line) for line in lines):
+    if separator == "," and "," not in THOUSANDS.sub("", lines[0]):
         return False
-    if any(_is_unbalanced(field) for field in sample[0]) or _BULLET.match(lines[0]):
+    if any(map(shapes.is_code, sample[0])) or _BULLET.match(lines[0]):
         return False
     if separator in ",;" and all(map(_is_written, sample)):
         return bool(shapes.numeric_columns([list(map(str.strip, row)) for row in sample[1:]]))
     return True
-
-
-def _is_unbalanced(field: str) -> bool:
-    """Whether a separator cut through brackets, as in code."""
-    return sum(map(field.count, "([{")) != sum(map(field.count, ")]}"))
 
 
 def _is_written(fields: list[str]) -> bool:
@@ -117,9 +111,11 @@ def _is_written(fields: list[str]) -> bool:
 
 
 def _ends_sentence(fields: list[str]) -> bool:
-    return fields[-1].startswith(" ") and shapes.is_sentence(fields[-1])
+    return fields[-1].startswith(" ") and shapes.is_sentence(",".join(fields))
 
 
 def _is_prose(fields: list[str]) -> bool:
     is_wordy = any(len(field.split()) > _MAX_NAME_WORDS for field in fields)
-    return (is_wordy and _is_written(fields)) or _ends_sentence(fields)
+    has_spaces = any(field.startswith(" ") for field in fields[1:])
+    is_sentence = shapes.is_sentence(fields[-1]) or fields[-1].rstrip().endswith(" .")
+    return _ends_sentence(fields) or (has_spaces and (is_wordy or is_sentence))

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import accumulate, pairwise, zip_longest
+from collections.abc import Callable, Iterable
+from itertools import accumulate, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from dre.errors import InputError
@@ -43,23 +43,45 @@ def table_from_rows(grid: Grid, *, title: str = "") -> Table:
 def without_printing_marks(header: list[str], rows: Grid) -> Table:
     """A table without a frame's default index, and without the dots that stand for cells."""
     table = Table(header=header, rows=rows)
-    if not table.rows or len(table.header) < 2:
+    if not table.rows:
         return table
     dropped = {
         c
         for c, name in enumerate(table.header)
         if name in _ELLIPSES and all(row[c] in _ELLIPSES for row in table.rows)
     }
-    shown = [row for row in table.rows if not _ELLIPSES.issuperset(row)]
+    shown = [row for row in table.rows if not _is_elided(row)]
     if len(shown) < len(table.rows):
         add_to_title(table, below=TRUNCATED)
     is_unnamed = table.header[0] in ("", "Unnamed: 0") and any(table.header[1:])
-    if is_unnamed and shapes.counts_rows(row[0] for row in shown):
+    first = takewhile(lambda row: not _is_elided(row), table.rows)
+    if is_unnamed and shown and shapes.counts_rows(row[0] for row in first):
         dropped.add(0)
     table.rows = shown
     if dropped:
         table.header, *table.rows = without_columns([table.header, *shown], dropped)
     return table
+
+
+def _is_elided(row: list[str]) -> bool:
+    """Whether the row is only dots. A Series leaves the label blank."""
+    return row[-1] in _ELLIPSES and _ELLIPSES.issuperset(filter(None, row))
+
+
+def stack(lines: Grid, glue: str = " ") -> list[str]:
+    """One row from the lines that it is printed on."""
+    return [glue.join(filter(None, parts)) for parts in zip_longest(*lines, fillvalue="")]
+
+
+def unwrapped(lines: Grid, glue: str, is_rest: Callable[[list[str]], bool]) -> Grid:
+    """Join each line that only holds the rest of some cells to the row above it."""
+    rows: list[Grid] = []
+    for line in lines:
+        if rows and is_rest(line):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [stack(row, glue) if row[1:] else row[0] for row in rows]
 
 
 def without_columns(grid: Grid, dropped: set[int]) -> Grid:
@@ -100,7 +122,7 @@ def _with_groups_spread(levels: Grid) -> Grid:
 
 def join_levels(names: Iterable[str]) -> str:
     """One name for a column under several header rows: "2024 / Revenue"."""
-    return " / ".join(dict.fromkeys(name for name in names if name.strip(" -–")))
+    return " / ".join(dict.fromkeys(name for name in names if name.strip(" -–—")))
 
 
 class Spanning(NamedTuple):

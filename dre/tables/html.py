@@ -9,7 +9,7 @@ from lxml import etree, html
 from dre.errors import InputError
 from dre.tables.converted import tidy_columns, without_fillers
 from dre.tables.grid import Spanning, split_title, spread, table_from_grid, table_from_rows
-from dre.tables.pieces import append_piece, continues
+from dre.tables.pieces import join_pieces
 from dre.tables.table import Table, add_to_title, check_matches
 
 _WIDEST_SPAN = 1000  # the HTML standard's own cap on colspan
@@ -48,14 +48,9 @@ def parse_html(text: str) -> list[Table]:
                 words = _text(element)
                 title = (words or title) if len(words) <= _MAX_TITLE else ""
         elif table := _read(element):
-            if not table.title:
-                add_to_title(table, title.rstrip(":"))
-            if tables and continues(tables[-1], table):
-                append_piece(tables[-1], table)
-            else:
-                tables.append(table)
+            tables.append(table if table.title else add_to_title(table, title.rstrip(":")))
             title = ""
-    return tables
+    return join_pieces(tables)
 
 
 def _drop_hidden(page: html.HtmlElement) -> None:

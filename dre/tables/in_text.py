@@ -6,6 +6,7 @@ those before it left, so the whole takes linear time.
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,14 +14,17 @@ from dre.errors import InputError
 from dre.tables import shapes
 from dre.tables.aligned import find_aligned
 from dre.tables.boxed import find_boxed
-from dre.tables.delimited import best_separator, parse_delimited
+from dre.tables.converted import has_fillers
+from dre.tables.delimited import THOUSANDS, best_separator, parse_delimited
 from dre.tables.delimited_in_text import find_delimited, find_fenced
 from dre.tables.latex import find_latex
 from dre.tables.lines import FOOTER, Found, raw_lines
-from dre.tables.literals import Literal, find_literals
+from dre.tables.literals import Literal, find_literals, parse_literal
 from dre.tables.markdown import find_markdown
+from dre.tables.marked import find_marked
 from dre.tables.pairs import find_pairs
 from dre.tables.pieces import append_piece, continues
+from dre.tables.sheets import tables_on_sheet
 from dre.tables.structured import is_list, tables_in_data
 from dre.tables.table import TRUNCATED, Table, TooLarge, add_to_title, check_matches
 from dre.tables.titles import caption_after, title_before
@@ -31,12 +35,15 @@ _Finder = Callable[[str], Iterator[Found]]
 
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*>|\[[^\[\]\d]*\]|\{[^{}:]*\}|")
 _FORMAT_LEAD = re.compile(
-    r"(?i)\b(?:format|template|fill in|(?:reply|respond|answer) (?:as|in|with))\b"
+    r"(?i)\b(?:(?:following|this|output|response|answer) (?:json )?(?:format|schema|template)"
+    r"|example (?:output|response|reply|answer)|fill in|(?:reply|respond|answer) (?:as|like)"
+    r"|(?:reply|respond|answer) (?:in|with) json)\b"
 )
 _NO_ROWS = re.compile(
-    r"(?i)\(\)|\[\]|\(0 rows\)|empty set(?: \(.*\))?|(?:no|0) (?:rows|results|records)"
-    r"(?: (?:were )?(?:found|returned|selected))?\.?"
+    r"(?im)\A\s*\(\)\s*\Z|^(?:\(0 rows\)|empty set(?: \(.*\))?|(?:query returned )?(?:no|0) "
+    r"(?:rows|results|records)(?: (?:were )?(?:found|returned|selected))?\.?)\r?$"
 )
+_QUOTED = re.compile(r"""\s*(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')\s*""")
 _ERROR_KEYS = ("error", "errors", "isError", "is_error", "exception")
 _MAX_BETWEEN = 400  # characters between two pieces of one table
 
@@ -50,7 +57,13 @@ def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
     check_matches(r"[^\r\n]+", text)
     if is_result and (table := _bare_result(text.strip())):
         return [Found(table, 0, len(text))]
+    if is_result and _QUOTED.fullmatch(text):  # encoded twice on its way
+        with suppress(ValueError):
+            inner = find_tables(parse_literal(text.strip()), is_result=True)
+            return [Found(each.table, 0, len(text)) for each in inner]
     found = _search(text, _finders(is_result))
+    if is_result and not found and _NO_ROWS.search(text):
+        return [Found(Table(header=[], rows=[]), 0, len(text))]
     if not is_result:
         found = [each for each in found if not _shows_format(each, text)]
     return _joined(_titled(found, text), text)
@@ -73,6 +86,7 @@ def tables_in_string(text: str) -> list[Table]:
 def _finders(is_result: bool) -> list[_Finder]:
     return [
         find_fenced,
+        find_marked,
         find_boxed,
         find_markdown,
         partial(_find_data, is_result=is_result),
@@ -93,7 +107,9 @@ def _search(text: str, finders: list[_Finder]) -> list[Found]:
         for start, end in gaps:
             position = start
             for table, first, last in sorted(finder(text[start:end]), key=lambda each: each.start):
-                found.append(Found(table, start + first, start + last))
+                found += (
+                    Found(each, start + first, start + last) for each in _with_real_header(table)
+                )
                 left.append((position, start + first))
                 position = max(position, start + last)
             left.append((position, end))
@@ -101,15 +117,18 @@ def _search(text: str, finders: list[_Finder]) -> list[Found]:
     return sorted(found, key=lambda each: each.start)
 
 
+def _with_real_header(table: Table) -> list[Table]:
+    """The real tables, if this is a printout of a sheet that pandas read with the wrong header."""
+    return tables_on_sheet([table.header, *table.rows]) if has_fillers(table.header) else [table]
+
+
 def _bare_result(text: str) -> Table | None:
-    if _NO_ROWS.fullmatch(text):
-        return Table(header=[], rows=[])
-    lines = text.splitlines() if len(text) < 10_000 else []
-    if lines and all(map(shapes.is_number, lines[1:])) and not any("," in line for line in lines):
+    lines = list(map(str.strip, text.splitlines())) if len(text) < 100_000 else []
+    if lines and all(map(shapes.is_number, lines[1:])) and "," not in THOUSANDS.sub("", text):
         if shapes.is_number(lines[0]):
             return Table(header=[], rows=[[line] for line in lines])
         if len(lines) > 1 and not shapes.is_sentence(lines[0]) and not lines[0].endswith(":"):
-            return Table(header=[lines[0].strip()], rows=[[line.strip()] for line in lines[1:]])
+            return Table(header=[lines[0]], rows=[[line] for line in lines[1:]])
     if len(lines) == 1 and re.search(r"\S[|\t]\S", text) and not text.startswith(("[", "{", "(")):
         cells = re.split(r"[|\t]", text.strip("|"))  # SQLite prints no header unless asked
         return Table(header=[], rows=[cells]) if any(map(shapes.is_number, cells)) else None
@@ -220,10 +239,11 @@ def _small_result(value: Any) -> list[Table]:
 def _shows_format(found: Found, text: str) -> bool:
     """Whether the table only shows how to reply."""
     table = found.table
-    if table.rows:
-        return all(_PLACEHOLDER.fullmatch(cell) for row in table.rows for cell in row)
-    lead = text[max(found.start - 200, 0) : found.start].rstrip().rpartition("\n")[2]
-    return _FORMAT_LEAD.search(lead) is not None
+    if table.rows and all(_PLACEHOLDER.fullmatch(cell) for row in table.rows for cell in row):
+        return True
+    is_sample = not table.rows or (len(table.rows) < 4 and text[found.start] in "[{")
+    lead = text[max(found.start - 200, 0) : found.start].removesuffix("```json\n").rstrip()
+    return is_sample and _FORMAT_LEAD.search(lead.rpartition("\n")[2]) is not None
 
 
 def _titled(found: list[Found], text: str) -> list[Found]:

@@ -128,7 +128,11 @@ def _tables(names: list[str], rows: Grid) -> list[Table]:
 def _unruled(block: list[Line]) -> Iterator[Found]:
     for is_fenced, group in groupby(block, key=lambda line: line.text.startswith("|")):
         lines = list(group)
-        grid = [split_pipe_row(line.text) for line in lines if not is_rule(line.text)]
+        texts = [line.text for line in lines if not is_rule(line.text)]
+        # Jira doubles the header's pipes.
+        grid = [
+            split_pipe_row(t.replace("||", "|") if t[:2] == t[-2:] == "||" else t) for t in texts
+        ]
         if is_fenced and len(lines) > 1 and any(map(any, grid)):
             yield Found(table_from_rows(grid), lines[0].start, lines[-1].end)
 

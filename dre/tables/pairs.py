@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dre.tables import shapes
-from dre.tables.lines import Found, Line, split_lines
+from dre.tables.lines import FOOTER, Found, Line, split_lines
 from dre.tables.table import Table, check_matches, check_size
 
 _KEY = r"[^\W\d][^:=;,|\t\"{}]{0,59}?|\d{4}"
@@ -17,7 +18,7 @@ _BARE_KEYS = [
 ]
 _ROW_LABEL = re.compile(r"(?i)\s*(?:[-*•] |\d+[.)] |\[\d+\] |(?:row|record) ?\d+ ?[:.-] ?)?")
 _RECORD_MARK = re.compile(r"-\[ RECORD \d+ \][-+]*|\*+ \d+\. row \*+")
-_FIELD = re.compile(rf"\s*(?:[-*] )?({_KEY}|[\w*() ]{{1,60}}?) *(?::|：| =| \|)(?: (.*)|)")
+_FIELD = re.compile(rf" *+(?:[-*] )?({_KEY}|\w[\w*() ]{{0,60}}?) *+(:|：|(?<= )[=|])(?: (.*))?")
 _SPEAKERS = frozenset({"user", "assistant", "human", "ai", "question", "answer", "q", "a"})
 
 
@@ -36,18 +37,22 @@ def find_pairs(text: str, is_result: bool = False) -> Iterator[Found]:
     records = sorted([*inline, *_vertical(lines, taken)], key=lambda record: record.first)
     # Chunks may hold one row each, far apart.
     uses = Counter(tuple(record.cells) for record in records)
+    widest = sorted((keys for keys, _ in uses.most_common(20)), key=len, reverse=True)
     for group in _groups(records, lines):
         names = list(dict.fromkeys(name for record in group for name in record.cells))
+        if group[0].is_sure:  # a chunk's rows may all lack a column that another chunk's have
+            names = next((list(keys) for keys in widest if set(keys) >= set(names)), names)
         check_size(len(group), len(names))
         rows = [[record.cells.get(name, "") for name in names] for record in group]
-        is_repeated = len(group) > 1 or uses[tuple(names)] > 1
+        is_listed = lines[group[0].first].text.startswith((" ", "-", "*"))
+        is_repeated = len(group) > 1 or (uses[tuple(names)] > 1 and not is_listed)
         start, end = lines[group[0].first].start, lines[group[-1].last].end
         is_whole = is_result and end - start >= len(text.strip())
         is_plain = (
             len(names) > 1
             and (is_repeated or is_whole)
             and bool(shapes.numeric_columns(rows) or (len(names) > 2 and len(group) > 2))
-            and _SPEAKERS.isdisjoint(name.lower() for name in names)
+            and len(_SPEAKERS.intersection(map(str.lower, names))) < 2
         )
         if is_plain or group[0].is_sure:
             yield Found(Table(header=names, rows=rows), start, end)
@@ -64,7 +69,7 @@ def _inline(text: str, at: int) -> _Record | None:
         return _Record(cells, at, at, True) if len(cells) > 1 and position == len(text) else None
     for pattern in _BARE_KEYS:
         before, *parts = pattern.split(text)
-        if not before and len(parts) > 2:
+        if not before and len(parts) > 2 and not any(" = " in value for value in parts[1::2]):
             values = [value.strip().rstrip(";,") for value in parts[1::2]]
             if shapes.is_number(values[-1].removesuffix(".")):
                 values[-1] = values[-1].removesuffix(".")
@@ -75,18 +80,32 @@ def _inline(text: str, at: int) -> _Record | None:
 
 def _vertical(lines: list[Line], taken: set[int]) -> Iterator[_Record]:
     """Records with a field on each line. One ends where a name comes again."""
+    texts = [line.text.rstrip() for line in lines] + ["", ""]
+    fields = [None if at in taken else _FIELD.fullmatch(text) for at, text in enumerate(texts)]
     cells: dict[str, str] = {}
+    known: dict[str, str] = {}
     first, is_marked = 0, False
-    for at, line in enumerate([*lines, Line("", 0, 0)]):
-        field = None if at in taken else _FIELD.fullmatch(line.text.rstrip())
+    for at, (field, following) in enumerate(pairwise(fields)):
+        is_mark = _RECORD_MARK.fullmatch(texts[at].strip()) is not None
+        if field and field[2] == "|" and not is_marked:
+            field = None
+        if cells and not field and texts[at] and not is_mark:
+            is_inside = following and following[1] not in cells and following[1] in known
+            if is_inside or (
+                is_marked and not FOOTER.fullmatch(texts[at]) and (following or texts[at][0] == " ")
+            ):
+                name = next(reversed(cells))  # its value has a line break
+                cells[name] = f"{cells[name].rstrip('+ ')}\n{texts[at].strip(' |')}"
+                continue
         if cells and (not field or field[1] in cells):
-            yield _Record(cells, first, at - 1, is_marked)
-            cells, is_marked = {}, False
-        if _RECORD_MARK.fullmatch(line.text.strip()):
+            if len(cells) > 1 or is_marked:
+                yield _Record(cells, first, at - 1, is_marked)
+            known, cells, is_marked = cells, {}, False
+        if is_mark:
             first, is_marked = at, True
-        elif field and (cells or is_marked or field[2]):  # a bare "Label:" opens no record
+        elif field and (cells or is_marked or field[3]):  # a bare "Label:" opens no record
             first = first if cells or is_marked else at
-            cells[field[1]] = (field[2] or "").strip()
+            cells[field[1]] = (field[3] or "").strip()
 
 
 def _groups(records: list[_Record], lines: list[Line]) -> Iterator[list[_Record]]:

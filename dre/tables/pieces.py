@@ -1,15 +1,17 @@
 """Join the pieces of a table that pages or retrieval chunks have cut up."""
 
 import re
+from collections.abc import Iterable
 
 from dre.tables import shapes
 from dre.tables.table import Table
 
 PAGE_MARK = re.compile(
-    r"(?i)\bcont(?:inued|'?d|\.)|\bpage.?(?:break|\d)|\f|续表|"
+    r"(?i)^\[\d{1,3}\]|\bcont(?:inued|'?d|\.)|\bpage.?(?:break|\d)|\f|续表|"
     r"(?:^|<)\W*(?:chunk|document|doc|passage|excerpt|part|source|context|result)\W{0,3}"
     r"(?:(?:id|index)\W{1,3})?\d{1,3}\b"
 )
+_HEADING = re.compile(r"(?m)^(?:#|\*\*|Table \d)|:\s*$")
 _MAX_OVERLAP = 20  # rows that one chunk repeats from the chunk before
 
 
@@ -19,11 +21,23 @@ def continues(first: Table, piece: Table, between: str = "") -> bool:
         return False
     title = piece.title or ""
     is_same_title = title in (first.title or "")
-    if not (is_same_title or PAGE_MARK.search(title) or PAGE_MARK.search(between)):
+    # A page's running head is no title, but a heading on the new page is.
+    is_new_page = PAGE_MARK.search(between) and not _HEADING.search(between)
+    if not (is_same_title or PAGE_MARK.search(title) or is_new_page):
         return False
     if piece.header != first.header:
         return _has_lost_header(first, piece)
     return not _repeats_labels(first, piece)
+
+
+def join_pieces(tables: Iterable[Table]) -> list[Table]:
+    joined: list[Table] = []
+    for table in tables:
+        if joined and continues(joined[-1], table):
+            append_piece(joined[-1], table)
+        else:
+            joined.append(table)
+    return joined
 
 
 def append_piece(first: Table, piece: Table) -> None:
@@ -61,4 +75,4 @@ def _repeats_labels(first: Table, piece: Table) -> bool:
     labels = {tuple(row[c] for c in keys) for row in known}
     rows = piece.rows[_overlap(first, piece) :]
     repeats = sum(tuple(row[c] for c in keys) in labels for row in rows)
-    return len(labels) == len(known) and repeats > 0 and repeats * 2 >= len(rows)
+    return len(labels) == len(known) > 1 and repeats > 0 and repeats * 2 >= len(rows)

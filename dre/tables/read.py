@@ -4,18 +4,16 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from dre.errors import InputError
 from dre.io.files import decode, parse_json, read_bytes
-from dre.tables import shapes
-from dre.tables.delimited import best_separator, parse_delimited
 from dre.tables.frames import is_frame, table_from_frame
 from dre.tables.in_text import find_tables, tables_in_string
 from dre.tables.lines import raw_lines
 from dre.tables.literals import JSON_VALUE
+from dre.tables.sniffing import is_delimited, parse_plain_delimited
 from dre.tables.structured import NO_TABLE, is_list, tables_in_data
 from dre.tables.table import Table, add_to_title, check_matches
 
@@ -29,12 +27,6 @@ _KINDS = {
     **dict.fromkeys((".md", ".markdown", ".tex"), "document"),
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
 }
-# A line that no CSV file has: a drawn rule, the start of a literal or of markup, or a first pair.
-_NOT_DELIMITED = re.compile(
-    r"""(?m)^[ \t]*(?:[-=:| ]*[-=][+|][-=:+| ]*\r?$|[\u2500-\u257f]{3}|\|.*\|\r?$|\\begin\{)"""
-    r"""|\A\s*(?:[\[({]\s*["'\[({]|"[^"\n]+" ?: ?")|<table[\s>]"""
-)
-_SAMPLE = 20_000  # characters
 
 
 def as_table(source: object) -> Table:
@@ -67,7 +59,7 @@ def as_tables(source: object) -> list[Table]:
 
 
 def _is_text(source: object) -> bool:
-    return isinstance(source, str) and ("\n" in source or source.startswith(("[", "{", "<table")))
+    return isinstance(source, str) and ("\n" in source or source.startswith(("[", "{", "<")))
 
 
 def _is_source(value: Any) -> bool:
@@ -128,66 +120,22 @@ def parse_table(text: str) -> Table:
 def _parse_text(text: str, kind: str | None) -> list[Table]:
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text = "\n" + fenced[1]  # the fence's line still counts, in an error's place
-    sample = text[:_SAMPLE]
+    sample = text[:1000]
     if kind == "json" or (kind is None and re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', sample)):
         return _parse_json(text)
     if kind == "html" or (kind is None and re.match(r"(?i)\s*<(?:!doctype|html|table)", sample)):
         from dre.tables.html import parse_html
 
         tables = parse_html(text)
-    elif (kind == "delimited" and best_separator(text)[1] > 0.4 and not _is_printout(sample)) or (
-        kind is None and _is_delimited(sample)
-    ):
-        tables = parse_delimited(text)
+    elif kind != "document" and is_delimited(text, is_named_so=kind == "delimited"):
+        tables = parse_plain_delimited(text, is_named_so=kind == "delimited")
     else:
         tables = [found.table for found in find_tables(text, is_result=True)]
         if not tables and kind != "document":
-            tables = _refuse_unless_plain(parse_delimited(text))
+            tables = parse_plain_delimited(text, is_named_so=kind == "delimited")
     if not tables:
         raise InputError("it holds no table")
     return tables
-
-
-def _is_printout(sample: str) -> bool:
-    """Whether a file named as CSV holds another spelling."""
-    first = next(filter(str.strip, raw_lines(sample)), "")
-    is_aligned = best_separator(sample)[0] not in first and "  " in first.strip()
-    return is_aligned or _NOT_DELIMITED.search(sample[:1000]) is not None
-
-
-def _is_delimited(sample: str) -> bool:
-    """Whether every line is a row, with none of the words that stand around a table in a text."""
-    separator, evenness = best_separator(sample)
-    is_written = separator + " " in sample.lstrip().partition("\n")[0]
-    return (
-        evenness > 0.98 and not is_written and not _is_printout(sample) and ":" not in sample[:200]
-    )
-
-
-def _refuse_unless_plain(tables: list[Table]) -> list[Table]:
-    """Refuse prose, and columns that were not told apart."""
-    for table in tables:
-        rows = [table.header, *islice(table.rows, shapes.SAMPLE_ROWS)]
-        lines = [", ".join(shapes.filled(row)) for row in rows]
-        if shapes.is_sentence(lines[0]) or len(lines[0].split()) > 12 * len(table.header):
-            raise InputError(f"it holds no table: {lines[0][:40]!r} is prose, not a header")
-        is_one_column = sum(len(shapes.filled(row)) > 1 for row in rows[:1]) == 0
-        packed = [line for line in lines[1:] if _is_packed(line, lines[0])]
-        if is_one_column and len(packed) * 2 >= len(lines) - 1 > 0:
-            raise InputError(
-                f"its columns cannot be told apart in {packed[0][:40]!r}; "
-                "save it as CSV, JSON or a Markdown table"
-            )
-    return tables
-
-
-def _is_packed(line: str, header: str) -> bool:
-    """Whether a line that would be one cell seems to hold several."""
-    words = re.split(r"[\s:;|&=^~#]+", line.replace(", ", ","))
-    has_figures = len(words) > 1 and any(map(shapes.is_number, words))
-    is_divided = len(re.split(r"[\s:;|&=^~#]+", header.strip())) > 1 or ":" in line
-    is_one_value = shapes.is_date(line) or re.fullmatch(r"[\d:]+", line)
-    return "  " in line or (has_figures and is_divided and not is_one_value)
 
 
 def _parse_json(text: str) -> list[Table]:

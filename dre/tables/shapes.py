@@ -11,7 +11,7 @@ Row = Sequence[str]
 
 SAMPLE_ROWS = 50
 
-_NUMBER = re.compile(r"\W{0,3}\d[\d,.'\xa0\u202f ]*(?:[eE][-+]?\d+)?\W{0,3}")
+_NUMBER = re.compile(r"\W{0,3}\d(?:[\d,.']|[ \xa0\u202f](?=\d{3}))*+(?:[eE][-+]?\d+)?\W{0,3}")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d(?:\.0)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.+Z-]+)?|\d\d?/\d\d?/\d{2,4}")
 _MISSING = re.compile(r"(?i)[-–—−.?*…]*|n/?a|n\.a\.|nan|nat|<na>|none|null|nil|tb[acd]|n/?m")
@@ -43,6 +43,12 @@ def is_sentence(text: str) -> bool:
     text = text.strip()
     is_long = len(text.split()) > 1 or not text.isascii()
     return is_long and _SENTENCE_END.search(text[-6:]) is not None
+
+
+def is_code(cell: str) -> bool:
+    """Whether this is markup, or a piece of a bracketed expression that a separator cut."""
+    is_cut = sum(map(cell.count, "([{")) != sum(map(cell.count, ")]}"))
+    return is_cut or "</" in cell
 
 
 def filled(row: Iterable[str]) -> list[str]:

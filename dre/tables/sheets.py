@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from dre.tables import shapes
 from dre.tables.converted import tidy_columns, without_fillers
 from dre.tables.grid import Grid, indent, split_title, table_from_grid, table_from_rows
-from dre.tables.pieces import append_piece, continues
+from dre.tables.pieces import join_pieces
 from dre.tables.shapes import filled
 from dre.tables.table import Table, add_to_title
 
@@ -16,15 +16,8 @@ _MAX_TITLE_ROWS = 4
 
 
 def tables_on_sheet(grid: Grid) -> list[Table]:
-    tables: list[Table] = []
-    for block in _stacked(without_fillers(grid)):
-        for part in _side_by_side(block):
-            table = _read(part)
-            if tables and continues(tables[-1], table):
-                append_piece(tables[-1], table)
-            else:
-                tables.append(table)
-    return tables
+    blocks = _stacked(without_fillers(grid))
+    return join_pieces(_read(part) for block in blocks for part in _side_by_side(block))
 
 
 def _read(grid: Grid) -> Table:

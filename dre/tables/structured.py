@@ -8,6 +8,7 @@ from dre.io import limits
 from dre.tables import shapes
 from dre.tables.converted import has_fillers
 from dre.tables.grid import join_levels, split_title, table_from_grid, table_from_rows
+from dre.tables.pieces import join_pieces
 from dre.tables.sheets import tables_on_sheet
 from dre.tables.table import Table, add_to_title, cell_text, check_size
 
@@ -24,7 +25,17 @@ _NAME_KEYS = ("name", "columnname", "title", "label", "displayname", "field", "k
 _TITLE_KEYS = ("title", "caption", "tablename", "name", "sheet", "sheetname", "query", "sql")
 _ENVELOPE_KEYS = frozenset(
     {*_ROW_KEYS, "table", "tables", "content", "text", "items", "body", "output", "response"}
-    | {"structuredcontent", "value", "payload", "hits", "edges", "nodes", "resultset", "json"}
+    | {
+        "pagecontent",
+        "structuredcontent",
+        "value",
+        "payload",
+        "hits",
+        "edges",
+        "nodes",
+        "resultset",
+        "json",
+    }
 )
 _RECORD_KEYS = ("fields", "source", "node", "attributes", "row")  # around each record's own
 _METADATA_KEYS = frozenset(
@@ -93,7 +104,7 @@ def _from_list(items: list[Any], read_text: ReadText, depth: int) -> Iterator[Ta
         if not is_message and (not inner or (len(items) > 1 and own)):
             yield from _from_records(items)
         else:
-            yield from inner
+            yield from join_pieces(inner)
     elif all(map(is_list, items)):
         if all(len(item) and all(map(_is_nested, item)) for item in items):
             for item in items:  # several results

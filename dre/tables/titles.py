@@ -11,12 +11,13 @@ _CAPTION = re.compile(r"(?i)[*_]*(?:table|tab\.|exhibit|表) ?[A-Z]?\d[\w.]*[*_]
 _HEADING = re.compile(r"#{1,6} +(.+)|<h\d[^<>]*>(.+)</h\d>")
 _TAG = re.compile(r"<(/?)([\w-]+)([^<>]*)>")
 _TAG_NAME = re.compile(r"""\b(?:name|title|label|sheet|source|file|id)=["']([^"']+)""")
-_MARKUP = re.compile(r"(?:```|~~~)\w*|<!--.*-->|shape: \([\d_, ]+\)|\\\w+.*|[\W_]*")
+_MARKUP = re.compile(r"(?:```|~~~)\w*|<!--.*-->|shape: \([\d_, ]+\)|\\\w+.*|[\W_]*|[\[{].*[\[{:,]")
 _GENERIC = re.compile(
     r"(?i)(?:(?:here is|here's|this is|given|read|use|see|consider|the|a|this|following|input|my"
     r"|markdown|csv|json|html|below|tables?|data|context|content|results?|output|rows|documents?"
     r"|observation|text|p|div|pre|code|br|span|body|表格?)\b[\W_]*)*"
 )
+_SENTENCE_BREAK = re.compile(r"(?<=\w\w[.?!]) +(?=[A-Z])")
 _LABEL = re.compile(r"(?i)(?:table )?(?:title|caption|name|table|sheet|file)\**[:：]\** *(?=\S)")
 
 
@@ -33,15 +34,16 @@ def title_before(text: str, *, takes_sentence: bool) -> str:
         if heading := _HEADING.fullmatch(line):
             if name := _words(heading[1] or heading[2]):
                 return "\n".join(filter(None, (name, lead)))
+        elif line.startswith("</"):
+            is_nearest = False
         elif is_nearest and not (_MARKUP.fullmatch(line) or FOOTER.fullmatch(line)):
             is_prose = shapes.is_sentence(line) and not line.rstrip("*_ ").endswith((":", "："))
             is_named = _CAPTION.match(line) or _LABEL.match(line.lstrip("*"))
-            if (is_prose and not (takes_sentence or is_named)) or (
-                lead := _words(
-                    line if is_named else re.split(r"(?<=\w\w[.?!]) +(?=[A-Z])", line)[-1]
-                )
-            ):
-                is_nearest = False
+            if is_named:
+                lead = _words(line)
+            elif takes_sentence or not is_prose:
+                lead = _words(_SENTENCE_BREAK.split(line)[-1])
+            is_nearest = not (lead or is_prose)
     return lead
 
 
@@ -53,17 +55,9 @@ def caption_after(text: str) -> str:
 
 def _words(line: str) -> str:
     if tag := _TAG.fullmatch(line):
-        named = _TAG_NAME.search(tag[3])
-        is_numbered = named is not None and named[1].isdigit()
-        line = (
-            ""
-            if tag[1]
-            else f"{tag[2]} {named[1]}"
-            if is_numbered and named
-            else named[1]
-            if named
-            else tag[2]
-        )
+        name = named[1] if (named := _TAG_NAME.search(tag[3])) else ""
+        line = f"{tag[2]} {name}" if name.isdigit() else name or tag[2]
     line = _TAG.sub("", line).replace("**", "").strip("#*_=-:： \t")
-    line = _LABEL.sub("", line, count=1) if _LABEL.match(line) else line
+    if label := _LABEL.match(line):
+        line = line[label.end() :]
     return "" if _GENERIC.fullmatch(line[:_MAX_LENGTH]) else line[-_MAX_LENGTH:]

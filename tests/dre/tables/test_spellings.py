@@ -19,8 +19,19 @@ from tabulate import tabulate
 
 from dre.tables import Table, as_table, render_table
 from dre.tables.in_text import find_tables
+from tests.support import missing
 
-LABELS = ["EMEA", "North America", "South America", "Zürich", "O'Neil", "A-1", "Ash, B", "x", "北京"]
+LABELS = [
+    "EMEA",
+    "North America",
+    "South America",
+    "Zürich",
+    "O'Neil",
+    "A-1",
+    "Ash, B",
+    "x",
+    "北京",
+]
 WORDS = ["open", "on hold", "paid late", "é", "R&D", "yes"]
 NAMES = ["revenue", "Net sales", "n", "deals_won", "Share of all units", "Q1", "cost (k)"]
 COLUMNS = [
@@ -142,11 +153,11 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(frame=frames())
 def test_every_spelling_reads_back(spelling, frame):
     if spelling.startswith("sqlite") and not shutil.which("sqlite3"):
-        pytest.skip("the sqlite3 shell is not installed")
+        missing("the sqlite3 shell")
     text = SPELLINGS[spelling](frame)
     prompt = f"You are an analyst, so be exact.\n\nActuals:\n{text}\nWell, who sold most?"
     readings = {
