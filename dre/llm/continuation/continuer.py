@@ -21,7 +21,7 @@ from dre.llm.calls import (
     Sampling,
 )
 from dre.llm.chat_templates import RawPrompt, raw_prompt
-from dre.llm.continuation.probing import choose_renderer
+from dre.llm.continuation.probing import Inconclusive, choose_renderer
 from dre.llm.continuation.renderers import Renderer, Server
 from dre.llm.endings import ending
 from dre.llm.http_errors import HttpError, context_named_in, is_too_long
@@ -96,6 +96,8 @@ class Continuer:
             if (choice := self._choices.get(name)) is None:
                 try:
                     choice = await choose_renderer(self._server, is_trusted=self._is_for_user)
+                except Inconclusive:
+                    raise
                 except CannotContinue as refusal:
                     choice = str(refusal)
                 self._choices[name] = choice

@@ -1,6 +1,7 @@
 """Raw continuation equals the server's own chat, or is not used."""
 
 import asyncio
+from unittest.mock import Mock
 
 import pytest
 
@@ -84,25 +85,25 @@ def test_a_proxys_clients_get_each_models_template_and_the_servers_sampling(serv
 
 
 def test_a_name_from_a_client_is_never_loaded_as_a_tokenizer(server, monkeypatch):
-    loaded = []
-
-    def load(name):
-        loaded.append(name)
-        raise ModelUnusable("no such tokenizer")
-
+    load = Mock(side_effect=ModelUnusable("no tokenizer"))
     monkeypatch.setattr(probing, "load_tokenizer", load)
     server.routes["/v1/models"] = lambda _: {"data": [{"id": "m", "root": "org/served"}]}
     assert [type(each) for each in proxied(server, "/a/path")] == [CannotContinue]
-    assert loaded == ["org/served"]
+    load.assert_called_once_with("org/served")
 
 
-def test_a_server_that_was_down_is_asked_again(server):
-    server.routes["/v1/chat/completions"] = lambda _: (502, error("not up yet"))
+@pytest.mark.parametrize("status", [401, 429, 502])
+def test_a_server_that_was_down_is_asked_again_and_not_billed(server, monkeypatch, status):
+    monkeypatch.setattr(probing, "load_tokenizer", Mock(side_effect=ModelUnusable("no tokenizer")))
+    for path in ("/tokenize", "/apply-template", "/v1/models"):
+        server.routes[path] = lambda _: (status, error("not yet"))
+    billed = server.routes["/v1/chat/completions"] = Mock()
 
     async def work(session):
         model = session.model(server.model)
-        with pytest.raises(CallFailed, match="502"):
+        with pytest.raises(CannotContinue):
             await read(model)
+        billed.assert_not_called()
         as_vllm(server)
         return await read(model)
 
@@ -117,12 +118,12 @@ def test_a_template_error_leaves_the_request_to_the_chat_route(server):
         continued(server.model, request=Request((Message("user", "Twice"),) * 2))
 
 
-def test_ollama_is_not_continued_but_still_chats(server):
+def test_ollama_is_not_continued_but_still_chats(server, make_tokenizer):
     reply = completion("Y") | {"system_fingerprint": "fp_ollama"}
     server.routes["/v1/chat/completions"] = lambda _: reply
 
     async def work(session):
-        model = session.model(server.model)
+        model = session.model(f"{server.model}?tokenizer={make_tokenizer()}")
         with pytest.raises(CannotContinue, match="Ollama"):
             await read(model)
         return await model.chat(HELLO)
