@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from critic.api import sample_and_vote
+    from critic.api import resample, sample_and_vote, summarize_resampling, summarize_votes, vote
 
-__all__ = ["sample_and_vote"]
+__all__ = ["resample", "sample_and_vote", "summarize_resampling", "summarize_votes", "vote"]
 
 if not TYPE_CHECKING:
 

@@ -1,14 +1,19 @@
+"""`dre critic eval` and `dre critic serve`."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer, echo
 
 from dre.cli import options
+from dre.errors import InputError
+from dre.llm import CallOptions
 
 app = Typer(help="Measure judges, and serve a critic.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command("eval")
+@options.call_flags()
 def evaluate(
     labels: Annotated[Path, Argument(help="Labelled records, or an annotator's output.")],
     judges: Annotated[
@@ -16,39 +21,44 @@ def evaluate(
         Option("--judge", metavar="J", help="Repeat it to compare. [default: cells]"),
     ] = None,
     chart_path: Annotated[Path | None, Option("--chart", help="Write a chart to this SVG.")] = None,
-    concurrency: options.Concurrency = 16,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
+    *,
+    calls: CallOptions,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare judges with labels."""
     from critic.measuring.comparison import baseline, measure
-    from critic.measuring.truth import read_examples
-    from critic.measuring.views import chart, show_comparison
+    from critic.measuring.provenance import describe_truth, refuse_own_verdicts
+    from critic.measuring.truth import one_kind, read_examples
+    from critic.measuring.views import show_comparison
     from dre.cli.running import run_in
-    from dre.io.writing import refuse_other_kind, refuse_same_file, replacing
+    from dre.io.writing import is_our_page, refuse_existing, refuse_same_file, write_page
     from dre.judges.loading import load_judge
-    from dre.llm import CallOptions, Session
+    from dre.llm import Session
 
     if chart_path:
         refuse_same_file(chart_path, [labels])
-        refuse_other_kind(chart_path, ".svg")
-    calls = CallOptions(concurrency, timeout, retries, cache, no_cache)
+        refuse_existing(chart_path, overwrite or is_our_page)
     # A session each, so that each judge's cost is its own.
     loaded = [(load_judge(j, session := Session(calls)), session) for j in judges or ["cells"]]
-    examples = read_examples(labels)
-    results = [baseline(examples)]
+    available = read_examples(labels, mixed=True)
+    if not (examples := one_kind(available)):
+        raise InputError(f"{labels}: every response has an unknown verdict; annotate it again")
+    try:
+        refuse_own_verdicts((judge.name for judge, _ in loaded), examples)
+    except InputError as error:
+        raise InputError(f"{labels}: {error}") from None
+    truth, results = describe_truth(examples, len(available)), [baseline(examples)]
     results += [run_in(session, measure(judge, session, examples)) for judge, session in loaded]
 
     if chart_path:
-        with replacing(chart_path) as file:
-            file.write(chart(results).encode())
+        from critic.measuring.chart import chart
+
+        write_page(chart_path, chart(results, truth), overwrite=overwrite)
     if as_json:
-        options.print_json({"judges": results})
+        options.print_json({"truth": truth, "judges": results})
     else:
-        show_comparison(results)
+        show_comparison(results, truth)
     if any(result[level]["unknown"] for result in results for level in ("response", "segment")):
         echo("Some verdicts are unknown, and left out. The same command retries them.", err=True)
         raise Exit(options.FAILED_CALLS)

@@ -1,11 +1,22 @@
-from typing import Annotated
+"""`dre vote`."""
 
-from typer import Option, echo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
+from typer import Exit, Option, echo
+
+from critic.cli.options import ORACLE_NOTE, Oracle
 from dre.cli import options
-from dre.errors import InputError
+from dre.errors import InputError, printable
+from dre.llm import CallOptions
+
+if TYPE_CHECKING:
+    from critic.voting.pooling import Pool
+    from dre.records.segments import SplitRule
 
 
+@options.call_flags()
+@options.segment_flags
 def vote(
     source: options.Input,
     output: options.Output,
@@ -17,47 +28,105 @@ def vote(
     weighted: Annotated[
         bool, Option("--weighted", help="Let all vote, weighted by the judge's score.")
     ] = False,
-    segments: options.Segments = "paragraphs",
-    reflection_token: options.ReflectionTokens = None,
-    segment_length: options.SegmentLength = 1000,
+    oracle: Oracle = False,
+    *,
+    rule: "SplitRule",
     jobs: options.Jobs = None,
-    concurrency: options.Concurrency = 16,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
+    calls: CallOptions,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Vote among the responses with the fewest DREs."""
-    from critic.voting.stage import VoteStage
-    from critic.voting.summary import METHODS, summarize_votes
-    from dre.cli.running import Outcome, run_over_file
+    from tempfile import TemporaryDirectory
+
+    from critic.voting.pooling import Pool
+    from critic.voting.stage import VoteStage, vote_rule
+    from critic.voting.stored import judges_to_retry
+    from critic.voting.summary import summarize_votes
+    from dre.cli.running import run_over_file
+    from dre.io.writing import refuse_same_file
     from dre.judges.loading import load_judge
-    from dre.llm import CallOptions, Session
+    from dre.llm import Session
     from dre.pipeline.annotate import Annotate
     from dre.records.files import read_records
-    from dre.report.score_tables import percent
 
-    if lazy and weighted:
-        raise InputError("--weighted needs every score, so it cannot be --lazy")
-    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
-    rule = options.split_rule(segments, reflection_token, segment_length)
-    annotate = Annotate(load_judge(judge or "cells", session), rule)
-    stage = VoteStage(
-        annotate, judge is None, "lazy" if lazy else "weighted" if weighted else "filtered"
-    )
-    run_over_file(stage, session, source, output, overwrite, jobs)
+    chosen, session = vote_rule(lazy=lazy, weighted=weighted), Session(calls)
+    annotate = Annotate(load_judge(judge or "cells", session), rule, with_gold=oracle)
+    for written in (output, output.with_name(f"{output.name}.partial")):
+        refuse_same_file(written, [source])
+    with (
+        Pool(keeps_verdicts=judge is None, allows_gold=oracle) as pool,
+        TemporaryDirectory() as folder,
+    ):
+        pooled = _pooled(source, pool, Path(folder, "pooled.jsonl"))
+        stored = judges_to_retry(pool.judges_that_failed, session)
+        stage = VoteStage(annotate, judge is None, chosen, stored)
+        run_over_file(stage, session, pooled, output, overwrite, jobs)
 
     summary = summarize_votes(read_records(output))
     if as_json:
         options.print_json(summary)
     else:
-        print(f"{output}: {summary['n']:,} questions, {summary['judge_calls']:,} segments judged")
-        print("Accuracy in percent, with 95% intervals clustered by table:")
-        for method, name in METHODS.items():
-            print(f"  {name:<23}{percent(summary[method])}")
+        _show(output, summary)
     if not summary["n"]:
         echo(f'warning: no record in {source} has "responses" to vote among', err=True)
     if summary["failed"]:
-        Outcome([output]).exit_if_failed()
+        unasked = sorted(pool.judges_that_failed - stored.keys())
+        cure = f"Give --judge {unasked[0]} to retry" if unasked else "The same command retries"
+        message = f"The judge failed on {summary['failed']:,} responses. {cure} them."
+        echo(printable(f"{_first_error(output)}\n{message}"), err=True)
+        raise Exit(options.FAILED_CALLS)
+
+
+def _pooled(source: Path, pool: "Pool", target: Path) -> Path:
+    """A file with one record for each prompt: the source itself, if it is one."""
+    from dre.records.files import read_lines, write_records
+
+    for line in read_lines(source):
+        record = line.record()
+        try:
+            pool.add(record)
+        except InputError as error:
+            raise line.error(error) from None
+    if not pool.added:
+        raise InputError(f"{source}: it holds no records")
+    if len(pool) == pool.added and source.is_file():
+        return source
+    write_records(pool, target)
+    return target
+
+
+def _first_error(output: Path) -> str:
+    from dre.records.files import read_records
+
+    return next(
+        f"{output.name}: record {record.id}: {part.error}"
+        for record in read_records(output)
+        for part in (record.vote, *(s for each in record.responses for s in each.segments))
+        if part and part.error
+    )
+
+
+def _show(output: Path, summary: dict[str, Any]) -> None:
+    from critic.voting.summary import METHODS
+    from dre.report.wording import percent
+
+    print(
+        f"{output}: {summary['n']:,} questions, {summary['responses']:,} responses, "
+        f"{summary['judge_calls']:,} segments judged"
+    )
+    print("In percent, with 95% intervals clustered by table:")
+    print(f"  {'':<23}{'Accuracy':<22}Paired gain over the majority")
+    for method, name in METHODS.items():
+        gain = summary["gain_over_majority"].get(method)
+        print(f"  {name:<23}{percent(summary[method]):<22}{percent(gain) if gain else ''}".rstrip())
+    print(
+        f"Left out: {summary['n'] - summary['graded']:,} questions that could not be graded, and "
+        f"{summary['failed_responses']:,} responses whose call had failed."
+    )
+    print(
+        f"Kept in: {summary['no_answer']:,} responses with no answer, which are wrong, and "
+        f"{summary['unknown']:,} with an unknown verdict, which rank below clean ones."
+    )
+    if summary["oracle_judge"]:
+        print(ORACLE_NOTE)

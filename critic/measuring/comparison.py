@@ -1,4 +1,4 @@
-"""Run judges over examples, and tally them by segment and by response."""
+"""Run judges over examples, and score them by segment and by response."""
 
 import time
 from collections import defaultdict
@@ -8,9 +8,8 @@ from typing import Any
 from critic.measuring.statistics import Outcome, figures
 from critic.measuring.truth import Example, Truth
 from dre.concurrency import gather
-from dre.judges import Judge, Verdict
+from dre.judges import Case, Judge, Verdict, judge_in_order
 from dre.llm import Session
-from dre.pipeline.annotate import judge_in_order
 from dre.pipeline.progress import progress_bar
 
 BASELINE = 'always "DRE"'
@@ -18,12 +17,15 @@ _COSTS = ("calls", "cached_calls", "prompt_tokens", "completion_tokens")
 
 
 async def measure(judge: Judge, session: Session, examples: list[Example]) -> dict[str, Any]:
+    """An annotator is shown gold, as it is when it labels. The result says so."""
+    sees_gold = getattr(judge, "reads_gold", True) and any(each.record.gold for each in examples)
     verdicts: list[list[Verdict]] = [[] for _ in examples]
     waiting = zip(examples, verdicts, strict=True)
 
     async def work() -> None:
         for example, given in waiting:
-            given += await judge_in_order(judge, example.case, example.segments)
+            case = Case.of(example.record, with_gold=True) if sees_gold else example.case
+            given += await judge_in_order(judge, case, example.segments)
             advance()
 
     started = time.perf_counter()
@@ -31,20 +33,22 @@ async def measure(judge: Judge, session: Session, examples: list[Example]) -> di
         await gather(work() for _ in range(2 * session.options.concurrency))
     costs = {key: sum(usage[key] for usage in session.usage()) for key in _COSTS}
     seconds = time.perf_counter() - started
-    return {"judge": judge.name, **costs, "seconds": seconds, **_tally(examples, verdicts)}
+    about = {"judge": judge.name, "saw_gold": sees_gold, **costs, "seconds": seconds}
+    return about | _figures(examples, verdicts)
 
 
 def baseline(examples: list[Example]) -> dict[str, Any]:
     verdicts = [[Verdict("dre") for _ in example.segments] for example in examples]
     return {
         "judge": BASELINE,
+        "saw_gold": False,
         **dict.fromkeys(_COSTS, 0),
         "seconds": 0,
-        **_tally(examples, verdicts),
+        **_figures(examples, verdicts),
     }
 
 
-def _tally(examples: list[Example], verdicts: list[list[Verdict]]) -> dict[str, Any]:
+def _figures(examples: list[Example], verdicts: list[list[Verdict]]) -> dict[str, Any]:
     pairs = list(zip(examples, verdicts, strict=True))
     groups = defaultdict(list)
     for example, given in pairs:
@@ -72,7 +76,8 @@ def _segment_outcomes(example: Example, verdicts: list[Verdict]) -> Iterator[Out
 
 def _outcome(table: str, truth: Truth, verdicts: list[Verdict]) -> Outcome:
     statuses = {verdict.status for verdict in verdicts}
-    is_flagged = True if "dre" in statuses else None if "unknown" in statuses else False
+    # Keeping a partly judged response only when it is flagged would inflate the recall.
+    is_flagged = None if "unknown" in statuses else "dre" in statuses
     score = max(
         (float(v.status == "dre") if v.score is None else v.score for v in verdicts), default=0
     )

@@ -30,6 +30,7 @@ class Example:
     truths: list[Truth]  # of each segment
     truth: Truth
     annotator: str | None = None  # None for a label
+    labelled_by: str | None = None  # "people" or "model", if the label says
 
     @property
     def group(self) -> tuple[str | None, str | None]:
@@ -65,7 +66,8 @@ def _examples(path: Path) -> Iterator[Example]:
             if response.is_empty:
                 continue
             if label := label_of(response, line):
-                yield Example(*shared, *_from_label(response, label))
+                by = (response.model_extra or {})["label"].get("by")
+                yield Example(*shared, *_from_label(response, label), None, by and str(by))
             elif response.status in ("dre", "clean") and response.segments:
                 yield Example(*shared, *_from_verdicts(response), record.judge or "?")
 

@@ -3,11 +3,9 @@
 from dataclasses import replace
 
 from dre.judges import Case, Judge, Verdict
-from dre.judges.cells import CellsJudge
+from dre.judges.cells import SURE, CellsJudge
 from dre.judges.loading import load_judge
 from dre.llm import Session
-
-SURE = 0.7  # a finding of `cells` below this score gets a second opinion
 
 
 class Cascade:
@@ -15,16 +13,21 @@ class Cascade:
         self._cells, self._second = CellsJudge(), second
         self.name = f"cascade:{second.name}"
         self.version = f"{self._cells.version}+{second.version}"
+        self.reads_gold = getattr(second, "reads_gold", True)
+
+    @property
+    def origin(self) -> object:
+        return getattr(self._second, "origin", None)
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         first = await self._cells.judge(case, before, segment, last)
         is_sure = any((finding.score or 0) >= SURE for finding in first.findings)
-        if is_sure or (first.status == "clean" and not first.cites_table):
+        if is_sure or (first.status == "clean" and first.cites_table is False):
             return first
         second = await self._second.judge(case, before, segment, last)
-        if first.status == "dre" and second.status == "dre":
+        if first.status == second.status == "dre":
             return replace(second, findings=first.findings)  # these mark the words and the cells
-        return first if first.status == "dre" and second.status == "unknown" else second
+        return second
 
 
 def load_cascade(string: str, session: Session) -> Cascade:

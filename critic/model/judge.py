@@ -29,6 +29,10 @@ class Critic:
         self.name, self.version = name, settings.prompt_version
         self._model, self._settings = model, settings
 
+    @property
+    def origin(self) -> list[str]:
+        return self._model.origin
+
     def request(self, case: Case, before: str, segment: str, last: bool) -> Request:
         settings = self._settings
         messages = prompt.build_messages(case, before, segment, last, settings.mode, self.version)
@@ -39,7 +43,8 @@ class Critic:
                 top_logprobs=_CANDIDATES_IN_A_REASON,
                 scored_after=prompt.OPENING_TAG,
             )
-        return Request(messages, Sampling(temperature=0, max_tokens=1), top_logprobs=_CANDIDATES)
+        one_token = Sampling(temperature=0, max_tokens=1)
+        return Request(messages, top_logprobs=_CANDIDATES, defaults=one_token)
 
     async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
         def read(completion: Completion) -> Verdict:
@@ -63,7 +68,7 @@ class Critic:
             return await ask(self._model, request, read_token)
         except _WordUnfinished:
             longer = Sampling(temperature=0, max_tokens=_TOKENS_IN_A_WORD)
-            return await ask(self._model, replace(request, sampling=longer), read)
+            return await ask(self._model, replace(request, defaults=longer), read)
 
     def _read(self, completion: Completion) -> prompt.Reading:
         """The written judgment with its score.

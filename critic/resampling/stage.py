@@ -1,37 +1,40 @@
 """Resampling on records, beside the plain response that it starts from."""
 
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
-from importlib.util import find_spec
-from typing import Any
 
-from critic.resampling.drafting import attempts_of, continuations, next_request, response_of
-from critic.resampling.segments import Bounds, Trace, resample
-from critic.resampling.whole import resample_whole
+from critic.model.memo import Memo
+from critic.resampling.resampler import Call, Resampler, response_of
 from dre.answers import grade
-from dre.errors import InputError, install_line
-from dre.evaluation.intervals import Proportion
-from dre.judges import Case, Judge, Verdict
-from dre.llm import CallFailed, Completion, Request
-from dre.llm.calls import joined
+from dre.llm import CallFailed, Completion, Model, Request
+from dre.llm.calls import joined, refuse_empty
 from dre.pipeline.annotate import Annotate, set_segments
 from dre.pipeline.generate import Generate, to_response
 from dre.records import Record, Response
 
 
-class _Remembering:
-    """The plain response's verdicts serve again while resampling goes over the same text."""
+class _FromPlain:
+    """A generator whose first reply is read to its end, as the plain response to compare with."""
 
-    def __init__(self, judge: Judge) -> None:
-        self.name, self.version, self._judge = judge.name, judge.version, judge
-        self._verdicts: dict[tuple[str, str, bool], Verdict] = {}
+    def __init__(self, model: Model, request: Request) -> None:
+        self._model, self._request = model, request
+        self.plain: Completion | None = None
 
-    async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
-        key = before, segment, last
-        if key not in self._verdicts:
-            self._verdicts[key] = await self._judge.judge(case, *key)
-        return self._verdicts[key]
+    async def chat(self, call: Call) -> Completion:
+        completion = await self._model.chat(call.applied_to(self._request))
+        if not call.number:
+            self.plain = completion
+        return completion
+
+    async def stream(self, call: Call) -> AsyncGenerator[Completion, None]:
+        async with aclosing(self._model.stream(call.applied_to(self._request))) as pieces:
+            if call.number:
+                async for piece in pieces:
+                    yield piece
+                return
+            self.plain = refuse_empty(joined([piece async for piece in pieces]))
+        yield self.plain
 
 
 @dataclass(frozen=True)
@@ -40,103 +43,44 @@ class Resample:
 
     generate: Generate
     annotate: Annotate
-    bounds: Bounds = field(default_factory=Bounds)
-    with_hints: bool = False
-    is_whole: bool = False
+    resampler: Resampler = field(default_factory=Resampler)
 
     is_cpu_bound = False
 
-    def __post_init__(self) -> None:
-        """A grid would otherwise find this out only after all its sampling."""
-        if not (self.is_whole or self.generate.model.string.is_hosted or find_spec("transformers")):
-            raise InputError(
-                f"resampling by segment needs a tokenizer. Run: {install_line('resample')}; or "
-                "resample whole responses, with --whole or the method resample-whole"
-            )
-
     @property
     def settings(self) -> dict[str, object]:
-        own = {"resample": [asdict(self.bounds), self.with_hints, self.is_whole]}
-        return self.generate.settings | self.annotate.settings | own
+        own = self.resampler
+        shape = {"resample": [asdict(own.bounds), own.with_hints, own.is_whole]}
+        return self.generate.settings | self.annotate.settings | shape
 
     async def __call__(self, record: Record) -> None:
         self.generate.stamp(record)
         self.annotate.sign(record)
-        record.method = "resample-whole" if self.is_whole else "resample"
+        is_whole = self.resampler.is_whole or self.generate.model.string.is_hosted
+        annotate = replace(self.annotate, judge=Memo(self.annotate.judge))
+        generator = _FromPlain(self.generate.model, self.generate.request(record, 0))
+        case, resampler = annotate.case(record), replace(self.resampler, is_whole=is_whole)
         try:
-            await self._resample(record)
+            trace = await resampler.run(generator, annotate.judge, case, annotate.rule)
+            response, tokens, error = response_of(trace), trace.tokens, trace.error
+            is_whole = trace.is_whole
         except CallFailed as failure:
-            record.responses = [Response(text="", failure=str(failure))]
+            response, tokens, error = None, 0, str(failure)
+        record.method = "resample" + "-whole" * is_whole + "-oracle" * record.judge_saw_gold
+
+        if generator.plain is None:
+            record.responses = [Response(text="", failure=error)]
             set_segments(record.responses[0], [])
             grade(record)
-
-    async def _resample(self, record: Record) -> None:
-        model, rule = self.generate.model, self.annotate.rule
-        request, case, trace = self.generate.request(record, 0), Case.of(record), Trace()
-        judge = _Remembering(self.annotate.judge)
-        is_whole = self.is_whole or model.string.is_hosted
-
-        # The first draw is read to its end, as the plain response, and then replayed.
-        if is_whole:
-            first = await model.chat(request)
-        else:
-            first = joined([piece async for piece in model.stream(replace(request, prefix=""))])
-        if not first.text.strip():
-            raise CallFailed("the reply was empty")
-        plain = to_response(first)
-        await Annotate(judge, rule).label(case, plain)
-
-        async def stream(asked: Request) -> AsyncGenerator[Completion, None]:
-            if not asked.attempt:
-                yield first
-                return
-            async with aclosing(model.stream(asked)) as pieces:
-                async for piece in pieces:
-                    yield piece
-
-        async def draw(trace: Trace) -> Completion:
-            asked = next_request(request, trace, with_hints=self.with_hints)
-            return await model.chat(asked) if asked.attempt else first
-
-        if is_whole:
-            await resample_whole(draw, judge, case, self.bounds, trace, rule)
-        else:
-            drafts = continuations(stream, request, rule, with_hints=self.with_hints)
-            await resample(drafts, judge, case, self.bounds, trace)
-
-        response = response_of(trace)
+            return
+        plain = to_response(generator.plain)
+        await annotate.label(case, plain)
+        # Only faulty responses are retried, so dropping a failed retry would raise the accuracy.
+        response = response or plain.model_copy(deep=True)
+        if error and response.segments:
+            response.segments[-1].error = f"a retry failed: {error}"  # so a rerun tries again
         record.responses = [response, plain]
         grade(record)
-        history = {
-            "plain": plain.to_dict(),
-            "attempts": attempts_of(trace),
-            "extra_tokens": trace.tokens - first.completion_tokens,
-        }
-        record.responses = [Response.model_validate(response.to_dict() | history)]
-
-
-def summarize_resampling(records: Iterable[Record]) -> dict[str, Any]:
-    """Accuracy before and after, on all questions and on those whose plain response had a DRE."""
-    rates = {
-        part: {"plain": Proportion(), "resampled": Proportion()} for part in ("all", "with_dre")
-    }
-    sizes = dict.fromkeys(rates, 0)
-    totals = dict.fromkeys(("plain_tokens", "extra_tokens", "attempts", "still_faulty"), 0)
-    for record in records:
-        history = record.responses[0].model_extra or {}
-        if "plain" not in history:
-            continue
-        plain, response = history["plain"], record.responses[0]
-        totals["plain_tokens"] += plain["tokens"]["completion"]
-        totals["extra_tokens"] += history["extra_tokens"]
-        totals["attempts"] += len(history["attempts"])
-        totals["still_faulty"] += response.status == "dre"
-        for part in ("all", "with_dre") if plain["status"] == "dre" else ("all",):
-            sizes[part] += 1
-            if response.correct is not None:
-                rates[part]["plain"].add(table := record.table.digest(), plain["correct"])
-                rates[part]["resampled"].add(table, response.correct)
-    return {
-        part: {"n": sizes[part], **{name: asdict(rate.estimate()) for name, rate in pair.items()}}
-        for part, pair in rates.items()
-    } | totals
+        response.plain = plain
+        response.extra_tokens = max(tokens - generator.plain.completion_tokens, 0)
+        record.responses = [response]

@@ -1,16 +1,21 @@
-"""Rejection sampling of whole responses, for APIs that cannot continue text."""
+"""Rejection sampling of whole responses, for models that cannot continue text."""
 
 from collections.abc import Awaitable, Callable
 
-from critic.resampling.segments import Bounds, Draft, Judged, Trace
-from dre.judges import Case, Judge
-from dre.llm import Completion
-from dre.pipeline.annotate import judge_in_order
+from critic.resampling.bounds import Bounds
+from critic.resampling.segments import Draft, Judged, Trace
+from dre.judges import Case, Judge, Verdict, judge_in_order
+from dre.llm import CallFailed, Completion
 from dre.records.segments import SplitRule, split
+from dre.text.reasoning import split_reasoning
+
+
+class UnusableSample(CallFailed):
+    """This sample cannot stand for the response, but the next one may."""
 
 
 async def resample_whole(
-    draw: Callable[[Trace], Awaitable[Completion]],
+    sample: Callable[[Trace], Awaitable[Completion]],
     judge: Judge,
     case: Case,
     bounds: Bounds,
@@ -18,28 +23,44 @@ async def resample_whole(
     rule: SplitRule,
 ) -> None:
     """Fill `trace` with the first response that has no DRE, or else the one with the fewest."""
-    tried: list[list[Judged]] = []
-    while len(tried) <= bounds.retries and (not tried or trace.tokens < bounds.tokens):
-        completion = await draw(trace)
+    trace.is_whole, trace.kept = True, []
+    for number in range(bounds.retries + 1):
+        try:
+            completion = await sample(trace)
+        except UnusableSample:
+            if not number:
+                raise
+            continue
         trace.tokens += completion.completion_tokens
-        pieces, start, attempt = split(completion.text, rule), 0, []
-        for text, verdict in zip(pieces, await judge_in_order(judge, case, pieces), strict=True):
-            is_last = start + len(text) == len(completion.text)
-            draft = Draft(text, is_last, is_last and completion.finish == "length")
-            attempt.append(Judged(draft, verdict))
-            trace.attempts.append((start, attempt[-1]))
-            trace.hints += [finding.note for finding in verdict.findings]
-            start += len(text)
-        tried.append(attempt)
-        trace.kept = min(tried, key=_badness)
-        # A first draw that is cut off is no DRE, but a retry has to do better than the fault.
-        if not _faults(trace.kept):
+        attempt = await _judged(completion, judge, case, trace, rule)
+        if not number or _rank(attempt) < _rank(trace.kept):
+            trace.kept, trace.kept_call = attempt, trace.calls - 1
+        # A first sample that is cut off has no DRE, so it stands, as it would without us.
+        if not _faults(trace.kept) or trace.tokens >= bounds.tokens:
             return
+
+
+async def _judged(
+    completion: Completion, judge: Judge, case: Case, trace: Trace, rule: SplitRule
+) -> list[Judged]:
+    whole = completion.text
+    is_cut_off = completion.finish == "length" or split_reasoning(whole).cut_off
+    if not whole.strip():
+        return [Judged(Draft(whole, True, is_cut_off), Verdict("unknown"))]
+    pieces, start, attempt = split(whole, rule), 0, []
+    for text, verdict in zip(pieces, await judge_in_order(judge, case, pieces), strict=True):
+        is_last = start + len(text) == len(whole)
+        attempt.append(Judged(Draft(text, is_last, is_last and is_cut_off), verdict))
+        trace.attempts.append((start, attempt[-1]))
+        trace.hints += [finding.note for finding in verdict.findings]
+        start += len(text)
+    return attempt
 
 
 def _faults(attempt: list[Judged]) -> int:
     return sum(judged.verdict.status == "dre" for judged in attempt)
 
 
-def _badness(attempt: list[Judged]) -> tuple[bool, int]:
-    return not attempt or attempt[-1].draft.is_barren, _faults(attempt)
+def _rank(attempt: list[Judged]) -> tuple[bool, int]:
+    """Lower is better."""
+    return attempt[-1].draft.lacks_answer, _faults(attempt)

@@ -1,126 +1,121 @@
 """The routes."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
-from fastapi import FastAPI, Request
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 
-from critic.server.gate import Gate, Metrics, error_reply
-from critic.server.proxy import Proxy, find_record
-from critic.server.replies import json_reply
+from critic.server import guardrail
+from critic.server.actions import status_headers
+from critic.server.apis import APIS, Api
+from critic.server.gate import Gate
+from critic.server.judging import Judging
+from critic.server.metrics import Metrics
+from critic.server.passthrough import is_inference
+from critic.server.proxy import Proxy
+from critic.server.readiness import Readiness
+from critic.server.reading import json_reply, read_json
 from critic.server.settings import ServerSettings
-from critic.server.upstream import Body, UpstreamError
+from critic.server.verdict_log import VerdictLog
+from critic.server.wire import Body, ErrorReply
 from critic.voting.stage import VoteStage
-from dre.concurrency import off_loop
 from dre.errors import InputError, describe_invalid
-from dre.io.files import decode, parse_json
-from dre.judges import Case, Judge, Verdict
 from dre.judges.loading import load_judge
 from dre.llm import Session
-from dre.pipeline.annotate import Annotate
 from dre.records import Record
-from dre.records.segments import SplitRule
 
-_Parsed = TypeVar("_Parsed")
-_BYTES_A_CELL = 10
-_MOST_RESPONSES = 256
+_MAX_RESPONSES = 256
 
 
-class _Watched:
-    """Counts verdicts. A judge that is down gives `unknown`, and the answer still goes out."""
-
-    def __init__(self, judge: Judge, metrics: Metrics) -> None:
-        self.name, self.version, self._judge, self._metrics = (
-            judge.name,
-            judge.version,
-            judge,
-            metrics,
-        )
-
-    async def judge(self, case: Case, before: str, segment: str, last: bool) -> Verdict:
-        try:
-            verdict = await self._judge.judge(case, before, segment, last)
-        except InputError as error:
-            verdict = Verdict("unknown", error=str(error))
-        self._metrics.verdicts.labels(verdict.status).inc()
-        return verdict
-
-
-def build_app(settings: ServerSettings) -> FastAPI:
-    metrics, session = Metrics(), Session(settings.calls)
-    annotate = Annotate(_Watched(load_judge(settings.judge, session), metrics), SplitRule())
-    proxy = Proxy(settings.upstream, settings, annotate) if settings.upstream else None
+class _Server:
+    def __init__(self, settings: ServerSettings) -> None:
+        self.metrics, self._session = Metrics(), Session(settings.calls)
+        judge = load_judge(settings.judge, self._session)
+        self._judging = judging = Judging(judge, self.metrics, settings.judge_timeout)
+        self._log = log = VerdictLog(settings.log)
+        self._proxy = Proxy(url, settings, judging, log) if (url := settings.upstream) else None
+        self._readiness = Readiness(judging, self._proxy.upstream if self._proxy else None)
+        self.guardrail = guardrail.Guardrail(settings, judging, log)
 
     @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        async with session:
-            if proxy:
-                await proxy.start()
+    async def lifespan(self, _app: Starlette) -> AsyncIterator[None]:
+        async with self._session:
             yield
-            if proxy:
-                await proxy.close()
+            if self._proxy:
+                await self._proxy.close()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.add_middleware(Gate, settings=settings, metrics=metrics)
-    for kind in (InputError, ValidationError, UpstreamError):
-        app.add_exception_handler(kind, _refuse)
-
-    def upstream_key(request: Request) -> str:
-        """A client's key is the upstream's, unless the server has keys of its own."""
-        given = request.headers.get("authorization", "").partition(" ")[2].strip()
-        return settings.upstream_key or ("" if settings.api_key or not given.isascii() else given)
-
-    @app.get("/health")
-    async def health() -> Response:
+    async def health(self, _request: Request) -> Response:
         return json_reply({"status": "ok"})
 
-    @app.get("/metrics")
-    async def prometheus() -> Response:
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+    async def ready(self, _request: Request) -> Response:
+        parts = await self._readiness.parts()
+        reply = json_reply({"status": "ok" if all(parts.values()) else "unavailable", **parts})
+        reply.status_code = 200 if all(parts.values()) else 503
+        return reply
 
-    @app.post("/v1/check")
-    async def check(request: Request) -> Response:
-        body, record = await _read(request, _record)
-        await annotate(record)
-        if "response" in body:
-            return json_reply(record.responses[0].to_dict())
-        return json_reply(_without_table(record))
+    async def prometheus(self, _request: Request) -> Response:
+        return Response(self.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
-    @app.post("/v1/vote")
-    async def vote(request: Request) -> Response:
-        body, record = await _read(request, _record)
+    async def check(self, request: Request) -> Response:
+        body, record = await read_json(request, _record)
+        await self._judging.for_request(with_gold=True)(record)
+        await self._log.add(record)
+        fields = record.responses[0].to_dict() if "response" in body else _without_tables(record)
+        return json_reply(fields, status_headers(record.responses))
+
+    async def vote(self, request: Request) -> Response:
+        body, record = await read_json(request, _record)
+        annotate = self._judging.for_request()
         await VoteStage(annotate, rule="lazy" if body.get("lazy") else "filtered")(record)
-        return json_reply(_without_table(record))
+        await self._log.add(record)
+        return json_reply(_without_tables(record))
 
-    @app.post("/v1/chat/completions")
-    async def chat(request: Request) -> Response:
-        if proxy is None:
-            return error_reply(404, "this server was started without --upstream")
-        return await proxy.answer(*await _read(request, find_record), upstream_key(request))
+    async def proxy(self, api: Api, request: Request) -> Response:
+        return await self._upstream_side().answer(api, request)
 
-    @app.get("/v1/models")
-    async def models(request: Request) -> Response:
-        if proxy is None:
-            return error_reply(404, "this server was started without --upstream")
-        return json_reply(await proxy.upstream.fetch("/models", None, upstream_key(request)))
+    async def other(self, request: Request) -> Response:
+        if not is_inference(request.method, request.scope["path"]):
+            raise ErrorReply.of(404, f"there is no route {request.method} {request.scope['path']}")
+        return await self._upstream_side().pass_through(request)
 
-    return app
+    def _upstream_side(self) -> Proxy:
+        if self._proxy is None:
+            raise ErrorReply.of(404, "this server was started without --upstream")
+        return self._proxy
 
 
-async def _read(request: Request, convert: Callable[[Body], _Parsed]) -> tuple[Body, _Parsed]:
-    data = await request.body()
-
-    def parse() -> tuple[Body, _Parsed]:
-        body = parse_json(decode(data))
-        if not isinstance(body, dict):
-            raise InputError("the body must be a JSON object")
-        return body, convert(body)
-
-    return await off_loop(len(data) // _BYTES_A_CELL, parse)
+def build_app(settings: ServerSettings) -> Starlette:
+    server = _Server(settings)
+    routes = [
+        Route("/health", server.health),
+        Route("/ready", server.ready),
+        Route("/metrics", server.prometheus),
+        Route("/v1/check", server.check, methods=["POST"]),
+        Route("/v1/vote", server.vote, methods=["POST"]),
+        Route(guardrail.PATH, server.guardrail.answer, methods=["POST"]),
+        *(Route(api.path, partial(server.proxy, api), methods=["POST"]) for api in APIS),
+        Route("/v1/models", server.other),
+    ]
+    named = {route.path for route in routes} - {"/metrics"}
+    middleware = [Middleware(Gate, settings=settings, metrics=server.metrics, routes=named)]
+    if origins := settings.allowed_origins:
+        anything = dict.fromkeys(("allow_methods", "allow_headers", "expose_headers"), ("*",))
+        middleware.insert(0, Middleware(CORSMiddleware, allow_origins=origins, **anything))  # type: ignore[arg-type]
+    return Starlette(
+        routes=[*routes, Route("/{path:path}", server.other, methods=["GET", "POST", "DELETE"])],
+        middleware=middleware,
+        exception_handlers=dict.fromkeys((InputError, ValidationError, ErrorReply), _refuse),
+        lifespan=server.lifespan,
+    )
 
 
 def _record(body: Body) -> Record:
@@ -128,18 +123,17 @@ def _record(body: Body) -> Record:
     record = Record.model_validate(
         fields | ({"responses": [body["response"]]} if "response" in body else {})
     )
-    if not 0 < len(record.responses) <= _MOST_RESPONSES:
-        raise InputError(f"give a 'response', or from 1 to {_MOST_RESPONSES} 'responses'")
+    if not 0 < len(record.responses) <= _MAX_RESPONSES:
+        raise InputError(f"give a 'response', or from 1 to {_MAX_RESPONSES} 'responses'")
     return record
 
 
-def _without_table(record: Record) -> dict[str, Any]:
-    return record.model_dump(exclude_unset=True, exclude={"table", "context"})
+def _without_tables(record: Record) -> dict[str, Any]:
+    return record.model_dump(exclude_unset=True, exclude={"table", "context", "history"})
 
 
 async def _refuse(_request: Request, error: Exception) -> Response:
-    if isinstance(error, UpstreamError):
-        return Response(error.content, error.status, error.headers, "application/json")
-    return error_reply(
-        400, describe_invalid(error) if isinstance(error, ValidationError) else str(error)
-    )
+    if not isinstance(error, ErrorReply):
+        cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
+        error = ErrorReply.of(400, cause)
+    return error.response()

@@ -1,184 +1,245 @@
-"""One chat request with a table in it, and the proxy's ways to answer it."""
+"""Answer one request that has a table: check, vote or resample, then act on the verdict."""
 
-from collections import defaultdict
-from collections.abc import AsyncIterator
-from dataclasses import dataclass, field, replace
+import asyncio
+import uuid
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field
 
-import httpx2
-
-from critic.resampling.drafting import attempts_of, next_request, response_of
+from critic.resampling.resampler import Publish, Resampler, response_of
 from critic.resampling.segments import Trace
-from critic.resampling.whole import resample_whole
-from critic.server.briefed_upstream import BriefedUpstream
-from critic.server.replies import usage
+from critic.resampling.whole import UnusableSample
+from critic.server.actions import action_for, explanation, status_headers, warning
+from critic.server.apis import CHAT, Choice
+from critic.server.apis.chat import chunk, new_head
+from critic.server.apis.protocol import Warnings
+from critic.server.continuing import Continuation, ProxyGenerator
+from critic.server.judging import judge_choice, mark_unchecked
+from critic.server.metrics import Metrics
+from critic.server.request_options import RequestOptions
+from critic.server.samples import Samples, well_formed
 from critic.server.settings import ServerSettings
-from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
-from critic.voting.stage import VoteStage, ballots_of
+from critic.server.structured import parsed
+from critic.server.upstream import Reply
+from critic.server.usage import total_usage
+from critic.server.verdict_log import VerdictLog
+from critic.server.voting import vote
+from critic.server.wire import Body, ErrorReply, Event
 from dre.answers import grade
-from dre.judges import Case
-from dre.llm import CallFailed, Completion, Message, Request, Sampling
-from dre.llm.calls import with_reasoning
-from dre.llm.openai_replies import message_text, read_chat_completion
+from dre.concurrency import cancel, gather, off_loop
+from dre.llm.calls import CannotContinue
 from dre.pipeline.annotate import Annotate
-from dre.pipeline.generate import to_response
 from dre.records import Record, Response
 
-CHAT = "/chat/completions"
-_LASTING_ERRORS = (400, 401, 403, 404, 422)
+_HIDDEN_WHEN_BLOCKED = ("text", "answer", "answers", "attempts", "other_choices")
+
+
+@dataclass
+class Outcome:
+    """The reply to give, with its choices judged."""
+
+    reply: Reply
+    choices: list[Choice]
+    details: Body = field(default_factory=dict)  # for the report
 
 
 @dataclass
 class Exchange:
-    body: Body
+    samples: Samples
     record: Record
-    key: str
-    upstream: Upstream | BriefedUpstream
+    options: RequestOptions
     annotate: Annotate
     settings: ServerSettings
-    _replies: dict[int, Body] = field(default_factory=dict)
+    continuation: Continuation
+    metrics: Metrics
+    log: VerdictLog
 
-    def request(self) -> Request:
-        """The client's messages and sampling, as our own type."""
-        messages = (
-            Message(m["role"], message_text(m.get("content"))) for m in self.body["messages"]
+    def __post_init__(self) -> None:
+        self._api, self._request = self.samples.api, self.samples.request
+        self._case = self.annotate.case(self.record)
+        self._head = new_head(str(self._request.get("model")))  # of a reply that we write
+        wanted = self.options.mode or self.settings.mode
+        self._mode = (
+            wanted if wanted != "check" and self._api.can_sample(self._request) else "check"
         )
-        values = {key: self.body.get(key) for key in Sampling.model_fields}
-        values["max_tokens"] = self.body.get("max_completion_tokens") or values["max_tokens"]
-        if values["top_k"] == -1:  # vLLM's older way to turn it off
-            values["top_k"] = 0
-        return Request(tuple(messages), Sampling.model_validate(values))
+        self.headers = self.samples.headers  # filled in as they become known
+        self.headers["x-dre-status"] = "pending"
 
-    def report(self, response: Response, **more: object) -> Body:
-        """The reply's extra field. Offsets count into `text`, which has the reasoning too."""
-        fields = response.to_dict() | {"findings": [f.to_dict() for f in response.findings]}
-        fields["table_header"] = self.record.table.header  # a prompt may hold several tables
-        return {"judge": self.annotate.judge.name, **fields, **more}
+    async def answer(self) -> Body:
+        outcome = await self._outcome()
+        fields, warnings = await self._act(outcome)
+        with well_formed():
+            self._api.warn(outcome.reply.body, warnings)
+        return outcome.reply.body | fields
 
-    async def check(self) -> Body:
-        reply = await self.upstream.fetch(CHAT, self.body, self.key)
-        responses = [_response(reply, at) for at in range(len(reply.get("choices") or []))]
-        return reply | {"dre": await self._checked(responses)}
+    async def events(self) -> AsyncGenerator[Event, None]:
+        # What may be blocked cannot be shown before its verdict.
+        is_live = "block" not in (self.settings.on_dre, self.settings.on_unknown)
+        if is_live and self._mode == "check":
+            events = self._relayed()
+        else:
+            events = self._chosen(publishes=is_live)
+        async with aclosing(events):
+            async for event in events:
+                yield event
 
-    async def check_stream(self, reply: httpx2.Response) -> AsyncIterator[Body]:
-        """Relay chunks at once, but hold back those that end the reply, to carry the findings."""
-        said: dict[int, dict[str, str]] = defaultdict(lambda: defaultdict(str))
-        held: list[Body] = []
-        async for chunk in chunks_of(reply):
-            choices = chunk.get("choices") or []
-            for choice in choices:
-                parts, delta = said[choice.get("index", 0)], choice.get("delta") or {}
-                parts["content"] += message_text(delta.get("content"))
-                parts["reasoning"] += delta.get("reasoning") or delta.get("reasoning_content") or ""
-                parts["finish"] += choice.get("finish_reason") or ""
-            if any(choice.get("finish_reason") for choice in choices) or (held and not choices):
-                held.append(chunk)
-            else:
-                yield chunk
-        if not held:
-            raise UpstreamError.failed("the stream broke off")
-        responses = [
-            Response(
-                text=with_reasoning(p["reasoning"], p["content"]), cut_off=p["finish"] == "length"
-            )
-            for _, p in sorted(said.items())
-        ]
-        held[0]["dre"] = await self._checked(responses)
-        for chunk in held:
-            yield chunk
+    async def _relayed(self) -> AsyncGenerator[Event, None]:
+        """Relay events at once, but hold back those that end the reply, to carry the verdict."""
+        seen: list[Event] = []
+        held: list[Event] = []
+        async with aclosing(self.samples.stream()) as events:
+            async for event in events:
+                seen.append(event)
+                with well_formed():
+                    is_closing = self._api.is_closing(event)
+                if is_closing or (held and event.name == "ping"):
+                    held.append(event)
+                    continue
+                while held and not self._api.interleaves:
+                    yield held.pop(0)
+                yield event
+        for event in await self._amended(held, await self._checked(self.samples.assembled(seen))):
+            yield event
 
-    async def vote(self) -> Body:
-        request = self.request()
-
-        async def draw(sample: int) -> Response:
-            try:
-                return _response(await self._draw(sample, replace(request, sample=sample)), 0)
-            except UpstreamError as error:
-                failures.append(error)
-                if error.status in _LASTING_ERRORS and not self._replies:
-                    raise
-                return Response(text="", failure=f"HTTP {error.status}")
-
-        failures: list[UpstreamError] = []
-        record = self.record
-        samples = 1 if request.sampling.temperature == 0 else self.settings.samples
-        winner = await VoteStage(self.annotate).sample_and_vote(record, draw, samples)
-        if not self._replies:
-            raise failures[0]
-        if winner is None:  # no sample has an answer, so the least faulty one stands
-            await self.annotate(record)
-            ballots = ballots_of(record)
-            winner = min(sorted(self._replies), key=lambda sample: ballots[sample].rank)
-        response = record.responses[winner]
-        if response.status is None:  # the vote did not need its verdicts, but the client does
-            await self.annotate.label(Case.of(record), response)
-        answers = [each.answer for each in record.responses]
-        return self._chosen(winner, self.report(response, mode="vote", answers=answers))
-
-    async def resample_whole(self) -> Body:
-        request, trace, texts = self.request(), Trace(), []
-
-        async def draw(trace: Trace) -> Completion:
-            asked = next_request(request, trace, with_hints=self.settings.with_hints)
-            response = _response(await self._draw(asked.attempt, asked), 0)
-            texts.append(response.text)
-            used = (response.model_extra or {}).get("tokens", {}).get("completion", 0)
-            return Completion(response.text, "length" if response.cut_off else "stop", 0, used)
-
-        judge, rule, case = self.annotate.judge, self.annotate.rule, Case.of(self.record)
+    async def _chosen(self, *, publishes: bool) -> AsyncGenerator[Event, None]:
+        """Give each resampled segment once it is accepted, and any other reply when it is whole."""
+        accepted: asyncio.Queue[str | None] = asyncio.Queue()
+        work = asyncio.create_task(self._outcome(accepted.put if publishes else None))
+        work.add_done_callback(lambda _: accepted.put_nowait(None))
+        shown = ""
         try:
-            await resample_whole(draw, judge, case, self.settings.bounds, trace, rule)
-        except UpstreamError:
-            if not texts:  # else the best attempt so far is better than an error
-                raise
-        return self._chosen(texts.index(trace.text), self.report_on(trace))
+            while (text := await accepted.get()) is not None:
+                delta = await self.continuation.delta(text, shown, self.samples)
+                yield Event(chunk(self._head, delta if shown else {"role": "assistant"} | delta))
+                shown += text
+            outcome = await work
+        finally:
+            await cancel([work])
+        with well_formed():
+            rest = CHAT.closing_events if shown else CHAT.events_of
+            events = outcome.reply.events or rest(outcome.reply.body, self._request)
+        for event in await self._amended(events, outcome):
+            yield event
 
-    def report_on(self, trace: Trace) -> Body:
-        self.record.responses = [response_of(trace)]
-        grade(self.record)
-        return self.report(self.record.responses[0], mode="resample", attempts=attempts_of(trace))
+    async def _amended(self, events: list[Event], outcome: Outcome) -> list[Event]:
+        fields, warnings = await self._act(outcome)
+        with well_formed():
+            return self._api.amend(events, fields, warnings)
 
-    async def _checked(self, responses: list[Response]) -> Body:
-        self.record.responses = responses or [
-            Response(text="", failure="the reply held no message")
-        ]
-        await self.annotate(self.record)
-        first, *others = (self.report(each, mode="check") for each in self.record.responses)
-        return first | ({"other_choices": others} if others else {})
+    async def _outcome(self, publish: Publish | None = None) -> Outcome:
+        if self._mode == "vote":
+            return await self._voted()
+        if self._mode == "resample":
+            return await self._resampled(publish)
+        return await self._checked(await self.samples.get(is_only=True))
 
-    async def _draw(self, number: int, request: Request) -> Body:
-        """Forward the client's own body, changing only the seed and any hint."""
-        body = {
-            key: value
-            for key, value in self.body.items()
-            if key not in ("stream", "stream_options")
-        }
-        if number and "seed" in (parameters := request.parameters()):
-            body["seed"] = parameters["seed"]
-        if request.sampling.temperature is not None:
-            body["temperature"] = request.sampling.temperature
-        *earlier, last = body["messages"]
-        content = last.get("content") or ""
-        if hint := request.messages[-1].content.removeprefix(message_text(content)):
-            part = {"type": "text", "text": hint}
-            hinted = [*content, part] if isinstance(content, list) else content + hint
-            body["messages"] = [*earlier, last | {"content": hinted}]
-        reply = await self.upstream.fetch(CHAT, body, self.key)
-        if not reply.get("choices"):
-            raise UpstreamError.failed("its reply held no message")
-        self._replies[number] = reply
-        return reply
+    async def _checked(self, reply: Reply) -> Outcome:
+        choices = self.samples.choices(reply)
+        await gather(judge_choice(choice, self.annotate, self._case) for choice in choices)
+        await self._grade([choice.response for choice in choices])
+        return Outcome(reply, choices)
 
-    def _chosen(self, number: int, report: Body) -> Body:
-        spent = [reply.get("usage") or {} for reply in self._replies.values()]
-        counts = (
-            sum(each.get(key) or 0 for each in spent)
-            for key in ("prompt_tokens", "completion_tokens")
+    async def _voted(self) -> Outcome:
+        record, count = self.record.model_copy(), self.options.n or self.settings.samples
+        winner = await vote(self.samples, record, self.annotate, count, self.options.answer_field)
+        outcome = await self._checked(self.samples.replies[winner])
+        response = outcome.choices[0].response
+        if record.vote is None:  # one sample was enough
+            outcome.details["answers"] = [response.answer]
+        else:
+            outcome.details["answers"] = [each.answer for each in record.responses]
+            response.answer = record.responses[winner].answer
+        return outcome
+
+    async def _resampled(self, publish: Publish | None) -> Outcome:
+        resampler = Resampler(self.settings.bounds, self.settings.with_hints)
+        generator = ProxyGenerator(self.samples, self.continuation)
+        judge, rule = self.annotate.judge, self.annotate.rule
+        try:
+            trace = await resampler.run(generator, judge, self._case, rule, publish)
+        except UnusableSample:  # the first reply called a tool, or was no answer
+            return await self._checked(self.samples.replies[0])
+        except CannotContinue as failure:  # after some of the text was shown
+            raise ErrorReply.upstream_failed(str(failure)) from None
+        response = response_of(trace)
+        if trace.is_whole:
+            reply = self.samples.replies[trace.kept_call]
+        else:
+            reply = await self._raw_reply(trace, response)
+        outcome = Outcome(reply, [Choice(response)])
+        mark_unchecked(outcome.choices[0])
+        await self._grade([response])
+        return outcome
+
+    async def _raw_reply(self, trace: Trace, response: Response) -> Reply:
+        message = {"role": "assistant"} | await self.continuation.delta(
+            trace.text, "", self.samples
         )
-        return self._replies[number] | {"usage": usage(*counts), "dre": report}
+        finish = "length" if response.cut_off else "stop"
+        counts = {"prompt_tokens": trace.prompt_tokens, "completion_tokens": trace.tokens}
+        body = {
+            "object": "chat.completion",
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "usage": counts | {"total_tokens": sum(counts.values())},
+        }
+        return Reply(self._head | body)
 
+    async def _grade(self, responses: list[Response]) -> None:
+        self.record.responses = responses
+        await off_loop(self.record.size, lambda: grade(self.record))
+        for response in responses:
+            if response.failure:  # a fragment has no answer
+                response.answer = None
 
-def _response(reply: Body, choice: int) -> Response:
-    try:
-        return to_response(read_chat_completion(reply, choice))
-    except CallFailed as failure:
-        return Response(text="", failure=str(failure))
+    async def _act(self, outcome: Outcome) -> tuple[Body, Warnings]:
+        """The fields and the text to add to the reply. A blocked one is raised as an error."""
+        choices, settings = outcome.choices, self.settings
+        actions = [action_for(choice, settings) for choice in choices]
+        # Rate limits are the latest reply's. The request id names the reply that is given.
+        self.headers |= {k: v for k, v in outcome.reply.headers.items() if "request-id" in k}
+        self.headers |= status_headers([choice.response for choice in choices])
+        first, *others = map(self._report, choices, actions)
+        report = first | outcome.details | ({"other_choices": others} if others else {})
+        for choice, action in zip(choices, actions, strict=True):
+            self.metrics.replies.labels(self._mode, choice.response.status, action).inc()
+        await self._log(outcome)
+
+        if "block" in actions:
+            response = choices[actions.index("block")].response
+            shown = {k: v for k, v in report.items() if k not in _HIDDEN_WHEN_BLOCKED}
+            message = f"Blocked: {explanation(response, settings)}"
+            raise ErrorReply.of(422, message, "dre_blocked", dre=shown)
+        is_structured = self._api.is_structured(self._request)
+        warnings = {
+            at: warning(choice.response, settings)
+            for at, choice in enumerate(choices)
+            if actions[at] == "warn" and not is_structured and parsed(choice.content) is None
+        }
+        replies = self.samples.replies.values()
+        usage = total_usage(each.body.get("usage") for each in replies) if len(replies) > 1 else {}
+        return {"dre": report} | ({"usage": usage} if usage else {}), warnings
+
+    def _report(self, choice: Choice, action: str) -> Body:
+        """Offsets count into `text`, which has the reasoning too."""
+        response, tables = choice.response, self.record.tables
+        return {
+            "judge": self.annotate.judge.name,
+            **response.to_dict(),
+            "findings": [finding.to_dict() for finding in response.findings],
+            "tables": [{"title": table.title, "header": table.header} for table in tables],
+            "table_header": tables[-1].header,
+            "mode": self._mode,
+            "action": action,
+            **({"tool_call": True} if choice.calls_tool else {}),
+        }
+
+    async def _log(self, outcome: Outcome) -> None:
+        record, model = self.record, self._request.get("model")
+        record.responses = [each.response for each in outcome.choices if not each.calls_tool]
+        record.id = str(outcome.reply.body.get("id") or uuid.uuid4().hex)
+        record.model = model if isinstance(model, str) else None
+        if self._mode != "check":
+            record.method = self._mode
+        self.annotate.sign(record)
+        if record.responses:
+            await self.log.add(record)

@@ -1,48 +1,49 @@
-"""What every request passes first: the key, the size limit and the limit on load."""
+"""What every request passes first: who may call, the size limit and the limit on load."""
 
 import asyncio
+import ipaddress
+import re
 import secrets
 import time
+from contextlib import suppress
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from critic.server.metrics import Metrics
 from critic.server.settings import ServerSettings
+from critic.server.upstream import keys_in
+from critic.server.wire import ErrorReply
 from dre.concurrency import cancel
 
-_ROUTES = ("/v1/check", "/v1/vote", "/v1/chat/completions", "/v1/models")
+_OPEN_ROUTES = ("/health", "/ready")
 _CLIENT_LEFT = 499
 _UPLOAD_SECONDS = 120
 
 
-def error_reply(status: int, message: str) -> JSONResponse:
-    """In OpenAI's shape, so that its clients show the message."""
-    kind = "invalid_request_error" if status < 500 else "server_error"
-    headers = {"Retry-After": "1"} if status == 429 else None
-    readable = message.encode(errors="backslashreplace").decode()
-    return JSONResponse({"error": {"message": readable, "type": kind}}, status, headers)
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return f".{host}".endswith(".localhost")
 
 
-class Metrics:
-    def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
-        self.requests = Counter("dre_requests", "Requests", ["route", "status"], registry=registry)
-        self.seconds = Histogram(
-            "dre_request_seconds", "Time to reply", ["route"], registry=registry
-        )
-        self.in_flight = Gauge("dre_requests_in_flight", "Requests being served", registry=registry)
-        self.verdicts = Counter("dre_verdicts", "Segments judged", ["status"], registry=registry)
+def _error(status: int, message: str) -> Response:
+    return ErrorReply.of(status, message).response()
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, settings: ServerSettings, metrics: Metrics) -> None:
+    """`routes` are those that have metrics of their own."""
+
+    def __init__(
+        self, app: ASGIApp, settings: ServerSettings, metrics: Metrics, routes: set[str]
+    ) -> None:
+        self._routes = routes
         self._app, self._settings, self._metrics = app, settings, metrics
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] == "/health":
+        if scope["type"] != "http" or scope["path"] in _OPEN_ROUTES:
             return await self._app(scope, receive, send)
         status, started = _CLIENT_LEFT, time.perf_counter()
 
@@ -61,40 +62,56 @@ class Gate:
             finally:
                 self._in_flight -= 1
         finally:
-            route = scope["path"] if scope["path"] in _ROUTES else "other"
+            route = scope["path"] if scope["path"] in self._routes else "other"
             self._metrics.requests.labels(route, status).inc()
             self._metrics.seconds.labels(route).observe(time.perf_counter() - started)
 
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
+    def _refusal(self, scope: Scope) -> Response | None:
         headers, settings = Headers(scope=scope), self._settings
-        given = headers.get("authorization", "").partition(" ")[2].strip()
-        if settings.api_key and not secrets.compare_digest(
-            given.encode(), settings.api_key.encode()
+        if not settings.api_key:
+            if refusal := self._refuse_web_page(headers):
+                return refusal
+        elif not any(
+            secrets.compare_digest(key.encode(), settings.api_key.encode())
+            for key in keys_in(headers)
         ):
-            return error_reply(401, "give the server's key as: Authorization: Bearer KEY")
-        if self._in_flight >= settings.most_requests and scope["path"] != "/metrics":
-            return error_reply(429, "the server is busy; try again shortly")
+            return _error(401, "give the server's key as: Authorization: Bearer KEY")
+        if self._in_flight >= settings.max_in_flight and scope["path"] != "/metrics":
+            return _error(429, "the server is busy; try again shortly")
         length = headers.get("content-length", "")
-        return self._too_large() if length.isdigit() and int(length) > settings.most_bytes else None
+        return self._too_large() if length.isdigit() and int(length) > settings.max_bytes else None
 
-    def _too_large(self) -> JSONResponse:
-        return error_reply(413, f"the request is over {self._settings.most_bytes:,} bytes")
+    def _refuse_web_page(self, headers: Headers) -> Response | None:
+        """With no key to ask for, any page in a browser could otherwise spend the upstream's.
+
+        A page's POST always has an `Origin`. One that points its own name at loopback has that
+        name as its `Host`.
+        """
+        settings, origin = self._settings, headers.get("origin")
+        if origin is not None and origin not in settings.allowed_origins:
+            return _error(403, "a web page may call this server only from an --allow-origin")
+        host = re.sub(r":\d*$", "", headers.get("host", "localhost")).strip("[]").lower()
+        is_known = is_loopback(host) or host in ("0.0.0.0", *settings.allowed_hosts)
+        if is_loopback(settings.host) and not is_known:
+            return _error(403, "this Host is not the server's; list it with --allow-host")
+        return None
+
+    def _too_large(self) -> Response:
+        return _error(413, f"the request is over {self._settings.max_bytes:,} bytes")
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         body, is_partial = bytearray(), True
         try:
             async with asyncio.timeout(_UPLOAD_SECONDS):
-                while is_partial and len(body) <= self._settings.most_bytes:
+                while is_partial and len(body) <= self._settings.max_bytes:
                     message = await receive()
                     if message["type"] == "http.disconnect":
                         return None
                     body += message.get("body", b"")
                     is_partial = message.get("more_body", False)
         except TimeoutError:
-            return await error_reply(408, "the request's body came too slowly")(
-                scope, receive, send
-            )
-        if len(body) > self._settings.most_bytes:
+            return await _error(408, "the request's body came too slowly")(scope, receive, send)
+        if len(body) > self._settings.max_bytes:
             return await self._too_large()(scope, receive, send)
 
         replay: asyncio.Queue[Message] = asyncio.Queue()

@@ -1,33 +1,53 @@
+"""Listen on a port, in one process or several."""
+
+import os
 import socket
 import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
+from starlette.applications import Starlette
+from uvicorn.supervisors import Multiprocess
 
 from critic.server.app import build_app
+from critic.server.metrics import FOLDER_VARIABLE
 from critic.server.settings import ServerSettings
-from dre.errors import InputError
+from critic.server.sockets import bind
+from critic.server.verdict_log import VerdictLog
 from dre.llm.chat_templates import load_tokenizer
 
-_BACKLOG = 2048
-_STOPPING_SECONDS = 10
+_IDLE_SECONDS = 75  # longer than load balancers keep an idle connection, so they close it first
 
 
-def bind(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
-
-
-def listen(settings: ServerSettings, host: str, port: int) -> None:
-    app = build_app(settings)
+def listen(settings: ServerSettings, port: int) -> None:
+    # Wrong settings are the user's error here, and a crash in a worker.
+    app = _worker_app(settings)
     if settings.tokenizer:
-        load_tokenizer(settings.tokenizer)  # a wrong name is the user's error, not a crash
+        load_tokenizer(settings.tokenizer)
+    VerdictLog(settings.log).check()
+    configure = partial(
+        uvicorn.Config,
+        log_level="warning",
+        timeout_graceful_shutdown=settings.grace,
+        timeout_keep_alive=_IDLE_SECONDS,
+    )
+    with bind(settings.host, port) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        print(f"Listening on http://{settings.host}:{port}", file=sys.stderr)
+        if settings.workers == 1:
+            uvicorn.Server(configure(app)).run([listener])
+            return
+        with TemporaryDirectory(prefix="dre-serve-") as folder:
+            os.environ[FOLDER_VARIABLE] = folder
+            factory = partial(_worker_app, replace(settings, shared_folder=Path(folder)))
+            config = configure(factory, factory=True, workers=settings.workers)
+            Multiprocess(config, sockets=[listener]).run()
+
+
+def _worker_app(settings: ServerSettings) -> Starlette:
     # While a thread indexes a large table, small requests get the interpreter back sooner.
     sys.setswitchinterval(0.0005)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_STOPPING_SECONDS)
-    with bind(host, port) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        print(f"Listening on http://{host}:{port}", file=sys.stderr)
-        uvicorn.Server(config).run([listener])
+    return build_app(settings)

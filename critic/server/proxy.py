@@ -1,101 +1,95 @@
-"""`/v1/chat/completions`: choose how to answer each request."""
+"""The routes that go upstream: find the tables, and choose how to answer."""
 
-import asyncio
-import logging
-from contextlib import suppress
+import json
 from dataclasses import replace
 
+from pydantic import ValidationError
+from starlette.requests import Request
 from starlette.responses import Response
 
-from critic.server import continuing
-from critic.server.briefed_upstream import BriefedUpstream
-from critic.server.exchange import CHAT, Exchange
-from critic.server.replies import as_chunks, event_stream, json_reply
+from critic.model.memo import Memo
+from critic.server.apis import Api
+from critic.server.apis.chat import without_our_fields
+from critic.server.continuing import Continuation
+from critic.server.exchange import Exchange
+from critic.server.judging import Judging
+from critic.server.lessons import Lessons
+from critic.server.passthrough import relay
+from critic.server.reading import json_reply, read_json
+from critic.server.request_options import RequestOptions
+from critic.server.samples import Samples
 from critic.server.settings import ServerSettings
-from critic.server.upstream import Body, Upstream, UpstreamError, chunks_of
+from critic.server.streaming import EventStream
+from critic.server.upstream import Caller, Upstream
+from critic.server.verdict_log import VerdictLog
+from critic.server.wire import Body, ErrorReply
 from dre.errors import InputError
-from dre.importing.chats import case_fields
-from dre.llm import CallFailed, ModelUnusable
-from dre.llm.chat_templates import load_tokenizer
-from dre.llm.openai_api import OpenAIModel
-from dre.llm.strings import parse_model_string
-from dre.pipeline.annotate import Annotate
+from dre.llm.briefing import load_briefing
 from dre.records import Record
-
-log = logging.getLogger(__name__)
-
-
-def find_record(body: Body) -> Record | None:
-    messages = body.get("messages")
-    is_chat = isinstance(messages, list) and all(
-        isinstance(m, dict) and "role" in m for m in messages
-    )
-    fields = case_fields(body["messages"]) if is_chat else None
-    return Record.model_validate(fields) if fields else None
 
 
 class Proxy:
-    def __init__(self, url: str, settings: ServerSettings, annotate: Annotate) -> None:
-        self._url = parse_model_string(f"openai:upstream@{url}").url or ""
-        if not self._url:
-            raise InputError("--upstream must be a URL like http://localhost:8000/v1")
-        self._settings, self._annotate = settings, annotate
-        self.upstream = Upstream(self._url, settings.calls.timeout)
-        self._text_model: OpenAIModel | None = None
-
-    async def start(self) -> None:
-        """Only the operator or the upstream names the tokenizer, never a client."""
-        if self._settings.mode != "resample":
-            return
-        name = self._settings.tokenizer
-        try:
-            if name is None:
-                listed = await self.upstream.fetch("/models", None, self._settings.upstream_key)
-                (model,) = listed["data"]
-                name = model.get("root") or model["id"]
-            await asyncio.to_thread(load_tokenizer, name)
-        except (UpstreamError, LookupError, TypeError, ValueError):
-            log.warning(
-                "No tokenizer was found, so whole responses are resampled. Give --tokenizer."
-            )
-            return
-        string = parse_model_string(f"openai:upstream@{self._url}?tokenizer={name}")
-        calls = self._settings.calls
-        self._text_model = OpenAIModel(string, timeout=calls.timeout, retries=calls.retries)
+    def __init__(
+        self, url: str, settings: ServerSettings, judging: Judging, log: VerdictLog
+    ) -> None:
+        self._settings, self._judging, self._log = settings, judging, log
+        self.upstream = Upstream(url, settings)
+        self._continuation = Continuation(self.upstream, settings)
+        pack = load_briefing(settings.lessons)
+        self._lessons = Lessons(pack, self.upstream) if pack else None
 
     async def close(self) -> None:
         await self.upstream.close()
-        if self._text_model:
-            await self._text_model.close()
+        await self._continuation.close()
 
-    async def answer(self, body: Body, record: Record | None, key: str) -> Response:
-        is_streamed = bool(body.get("stream"))
+    async def pass_through(self, request: Request) -> Response:
+        path, kind = request.url.path, request.headers.get("content-type", "application/json")
+        caller, content = self._caller(request), await request.body()
+        reply = await self.upstream.open(request.method, path, caller, content, kind)
+        return await relay(reply, {"x-dre-status": "unchecked"})
+
+    async def answer(self, api: Api, request: Request) -> Response:
+        settings, caller = self._settings, self._caller(request)
+        given, (options, record, status) = await read_json(request, lambda b: self._read(api, b))
+        body = without_our_fields({key: value for key, value in given.items() if key != "dre"})
         if record is None:
-            if is_streamed:
-                return event_stream(chunks_of(await self.upstream.open(CHAT, body, key)))
-            return json_reply(await self.upstream.fetch(CHAT, body, key))
+            content = await request.body() if body == given else json.dumps(body).encode()
+            reply = await self.upstream.open("POST", api.path, caller, content)
+            return await relay(reply, {"x-dre-status": status}, api.error_event)
 
-        briefing = self._settings.briefing
-        briefed = briefing and BriefedUpstream(self.upstream, briefing, record.question or "")
-        upstream = briefed or self.upstream
-        exchange = Exchange(body, record, key, upstream, self._annotate, self._settings)
-        # There is no one answer to vote on among several choices, or in a call of a tool.
-        if self._settings.mode == "check" or body.get("tools") or (body.get("n") or 1) != 1:
-            if is_streamed:
-                return event_stream(exchange.check_stream(await upstream.open(CHAT, body, key)))
-            return json_reply(await exchange.check())
-        if self._text_model and continuing.can_continue(body):
-            # If raw completions fail, the client's own request gets an answer or the true error.
-            raw = (
-                replace(exchange, body=briefed.briefed(body, has_tools=False))
-                if briefed
-                else exchange
-            )
-            with suppress(CallFailed, ModelUnusable):
-                if is_streamed:
-                    return event_stream(await continuing.resampled_stream(raw, self._text_model))
-                return json_reply(await continuing.resampled(raw, self._text_model))
-        reply = await (
-            exchange.vote() if self._settings.mode == "vote" else exchange.resample_whole()
+        annotate = self._judging.for_request()
+        exchange = Exchange(
+            Samples(api, body, caller, self.upstream, self._lessons, record.question or ""),
+            record,
+            options,
+            replace(annotate, judge=Memo(annotate.judge)),
+            settings,
+            self._continuation,
+            self._judging.metrics,
+            self._log,
         )
-        return event_stream(as_chunks(reply, body)) if is_streamed else json_reply(reply)
+        if body.get("stream"):
+            events = exchange.events()
+            return EventStream(events, exchange.headers, api.error_event, settings.keep_alive)
+        try:
+            return json_reply(await exchange.answer(), exchange.headers)
+        except ErrorReply as error:
+            return error.response(exchange.headers)
+
+    def _read(self, api: Api, body: Body) -> tuple[RequestOptions, Record | None, str]:
+        """The options and the record; or, with no record, the status of the unchecked reply."""
+        options = RequestOptions.read(body.get("dre"), self._settings)
+        try:
+            return options, options.record(api.conversation(body)), "unchecked"
+        except (InputError, ValidationError) as error:
+            if options.has_tables:
+                raise
+            # A table that we cannot take, such as one past the limit, is no fault of the request.
+            if self._settings.on_unknown == "block":
+                refusal = ErrorReply.of(422, f"Blocked: {error}", "dre_blocked")
+                refusal.headers["x-dre-status"] = "unknown"
+                raise refusal from None
+            return options, None, "unknown"
+
+    def _caller(self, request: Request) -> Caller:
+        return self.upstream.caller(request.headers, request.url.query, request.url.path)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from critic.voting.selection import Ballot, filtered_majority
 from dre.judges import Case, Judge, Verdict
 
-_SPOTLESS = (0, False)
+_CLEAN_RANK = (0, False)
 
 
 @dataclass(eq=False)
@@ -35,28 +35,28 @@ class Candidate:
 async def lazy_vote(candidates: list[Candidate], judge: Judge, case: Case) -> int | None:
     """A response with the winning answer."""
     while not is_settled(candidates):
-        await _most_telling(candidates).judge_next(judge, case)
+        await _next_to_judge(candidates).judge_next(judge, case)
     return _leader(candidates)
 
 
 async def vote_while_sampling(
-    sample: Callable[[int], Awaitable[list[Candidate]]], most: int, judge: Judge, case: Case
+    sample: Callable[[int], Awaitable[list[Candidate]]], max_samples: int, judge: Judge, case: Case
 ) -> tuple[list[Candidate], int | None]:
-    """Like `lazy_vote` on `most` samples. `sample(count)` draws further ones."""
+    """Like `lazy_vote` on `max_samples` samples. `sample(count)` gives further ones."""
     candidates: list[Candidate] = []
-    while (unseen := most - len(candidates)) > 0:
-        spotless = [c for c in _answered(candidates) if c.ballot.rank == _SPOTLESS]
-        votes = [count for _, count in Counter(c.answer for c in spotless).most_common(2)]
+    while (unseen := max_samples - len(candidates)) > 0:
+        clean = [c for c in _answered(candidates) if c.ballot.rank == _CLEAN_RANK]
+        votes = [count for _, count in Counter(c.answer for c in clean).most_common(2)]
         first, second = [*votes, 0, 0][:2]
-        # Any unseen sample may be spotless, and may side with the runner-up.
+        # Any unseen sample may be clean, and may side with the runner-up.
         if (short := second + unseen - first) >= 0:
             candidates += await sample(min(short // 2 + 1, unseen))
             continue
         answer = candidates[_leader(candidates) or 0].answer
-        backers = [candidate for candidate in spotless if candidate.answer == answer]
-        if sum(not backer.unjudged for backer in backers) > second + unseen:
+        supporters = [candidate for candidate in clean if candidate.answer == answer]
+        if sum(not supporter.unjudged for supporter in supporters) > second + unseen:
             return candidates, _leader(candidates)
-        await _shortest(backers).judge_next(judge, case)
+        await _shortest(supporters).judge_next(judge, case)
     return candidates, await lazy_vote(candidates, judge, case)
 
 
@@ -68,7 +68,7 @@ def is_settled(candidates: list[Candidate]) -> bool:
     alive = [c for c in answered if not finished or c.ballot.rank <= min(finished)]
     if len({candidate.answer for candidate in alive}) <= 1:
         return True
-    # The leader's worst case: its unfinished backers all fail, and every rival is faultless.
+    # The leader's worst case: its unfinished supporters all fail, and every rival is clean.
     answer = candidates[_leader(candidates) or 0].answer
     failed = Ballot(answer, faults=sum(len(c.segments) for c in candidates) + 1)
     worst = [failed if c.answer == answer and c.unjudged else c.ballot for c in candidates]
@@ -76,16 +76,16 @@ def is_settled(candidates: list[Candidate]) -> bool:
 
 
 def _leader(candidates: list[Candidate]) -> int | None:
-    """The winner if no further fault is found; of its backers, the most fully judged."""
+    """The winner if no further fault is found; of its supporters, the most fully judged."""
     winner = filtered_majority([candidate.ballot for candidate in candidates])
     if winner is None:
         return None
-    backers = [at for at, c in enumerate(candidates) if c.ballot == candidates[winner].ballot]
-    return min(backers, key=lambda at: candidates[at].unjudged > 0)
+    supporters = [at for at, c in enumerate(candidates) if c.ballot == candidates[winner].ballot]
+    return min(supporters, key=lambda at: candidates[at].unjudged > 0)
 
 
-def _most_telling(candidates: list[Candidate]) -> Candidate:
-    """A backer of the leader: if it holds, the rivals need never be read."""
+def _next_to_judge(candidates: list[Candidate]) -> Candidate:
+    """A supporter of the leader: if it holds, the rivals need never be read."""
     leader = candidates[_leader(candidates) or 0].ballot
     return _shortest([candidate for candidate in candidates if candidate.ballot == leader])
 

@@ -70,11 +70,11 @@ def test_after_a_rejection_real_text_continues_from_the_accepted_prefix(model):
     tries = (resampled(model, Rejecting(1), 0.7, seed)[0] for seed in range(8))
     response = next(each for each in tries if each.attempts[1:])  # one with a second segment
     accepted, rejected, retry, *_ = response.attempts
-    assert (accepted["kept"], rejected["kept"], retry["kept"]) == (True, False, True)
-    assert rejected["start"] == retry["start"] == len(accepted["text"])
-    assert response.text.startswith(accepted["text"] + retry["text"])
-    assert retry["text"].strip()
-    assert response.text != response.plain["text"]
+    assert (accepted.kept, rejected.kept, retry.kept) == (True, False, True)
+    assert rejected.start == retry.start == len(accepted.text)
+    assert response.text.startswith(accepted.text + retry.text)
+    assert retry.text.strip()
+    assert response.text != response.plain.text
 
 
 def test_verdict_mode_gets_the_same_score_from_a_server_and_in_process(real_url, local_model):

@@ -1,37 +1,37 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
-from critic.resampling.drafting import continuations, response_of
-from critic.resampling.segments import Bounds, Trace, resample
+import critic
+from critic.resampling.bounds import Bounds
+from critic.resampling.resampler import Resampler, response_of
 from dre import Table
 from dre.judges import Case, Verdict
 from dre.judges.cells import CellsJudge
 from dre.llm import Completion, Message, Request
 from dre.llm.calls import OPEN_MODEL_DEFAULTS
 from dre.records.segments import SplitRule
-from tests.fake_server import prompt_of, text_events
+from tests.fake_server import completion, prompt_of, text_events, verdict
 from tests.support import CREWS, dre, dre_json, read_jsonl, record, write_jsonl
 
 GOOD, BAD = "Heron has 16 wins. ", "Wait, Tern has 9 wins. "
 FIXED, END = "Wait, Tern has 7 wins. ", "Hmm, so that is all. Answer: 7"
 
 
-def run(*draws, judge=None, publish=None, with_hints=False, **bounds):
-    """Each draw is the text that one request streams, a character at a time."""
-    requests, trace = [], Trace()
+def run(*texts, judge=None, publish=None, with_hints=False, **bounds):
+    """Each text is what one request streams, a character at a time."""
+    requests = []
 
-    async def stream(request):
-        requests.append(request)
-        for character in draws[min(request.attempt, len(draws) - 1)]:
+    async def stream(call):
+        requests.append(request := call.applied_to(Request((Message("user", "Q"),))))
+        for character in texts[min(request.attempt, len(texts) - 1)]:
             await asyncio.sleep(0)
             yield Completion(character, completion_tokens=1)
 
-    drafts = continuations(
-        stream, Request((Message("user", "Q"),)), SplitRule(), with_hints=with_hints
-    )
-    case = Case(Table(**CREWS))
-    asyncio.run(resample(drafts, judge or CellsJudge(), case, Bounds(**bounds), trace, publish))
+    resampler, generator = Resampler(Bounds(**bounds), with_hints), SimpleNamespace(stream=stream)
+    case, judge = Case(Table(**CREWS)), judge or CellsJudge()
+    trace = asyncio.run(resampler.run(generator, judge, case, SplitRule(), publish))
     return trace, requests
 
 
@@ -98,8 +98,9 @@ def test_tokens_and_segments_are_bounded():
 
 
 def test_a_hint_names_the_misread_cell():
-    _, requests = run(BAD + END, END, with_hints=True)
-    assert requests[1].messages[-1].content.endswith("- Wins for Tern is 7, not 9")
+    trace, requests = run(BAD + END, END, with_hints=True)
+    note = trace.attempts[0][1].verdict.findings[0].note
+    assert requests[1].messages[-1].content.endswith(f"misread the table:\n- {note}")
 
 
 def questions(tmp_path):
@@ -115,14 +116,14 @@ def test_the_command_continues_raw_text_inside_open_reasoning(server, make_token
         return text_events(GOOD, BAD if is_hard else "", f"</think>Answer: {9 if is_hard else 7}")
 
     server.script = script
-    model = f"{server.model}?tokenizer={make_tokenizer('{{ messages[0].content }}<think>')}"
+    model = f"{server.model}?tokenizer={make_tokenizer('{{ messages[-1].content }}<think>')}"
     command = ("resample", questions(tmp_path), "-o", tmp_path / "o.jsonl", "--model", model)
     summary = dre_json(*command)
     assert [summary["all"][key]["value"] for key in ("plain", "resampled")] == [0.5, 1]
     assert [summary["with_dre"][key]["value"] for key in ("plain", "resampled")] == [0, 1]
     assert (summary["with_dre"]["n"], summary["extra_tokens"]) == (1, 7)
     (response,) = read_jsonl(tmp_path / "o.jsonl")[0]["responses"]
-    assert response["text"] == f"<think>\n{GOOD}{FIXED}</think>Answer: 7"
+    assert response["text"] == f"<think>{GOOD}{FIXED}</think>Answer: 7"
     assert [attempt["kept"] for attempt in response["attempts"]] == [True, False, True]
     assert server.bodies[-1]["prompt"].endswith(f"<think>{GOOD.strip()}")
     assert server.bodies[-1]["seed"] != server.bodies[0]["seed"]
@@ -141,7 +142,9 @@ def test_a_stream_that_breaks_off_is_a_failure_not_an_answer(server, make_tokeni
 def test_whole_responses_for_an_api_that_cannot_continue(server, tmp_path):
     def script(body):
         said = FIXED + END if "misread" in str(prompt_of(body)) else BAD + "Answer: 9"
-        return {"content": [{"type": "text", "text": said}], "usage": {"output_tokens": 5}}
+        return {"content": [{"type": "text", "text": said}], "usage": {"output_tokens": 5}} | {
+            "stop_reason": "end_turn"
+        }
 
     server.script = script
     model = f"anthropic:m@{server.url}"
@@ -149,6 +152,57 @@ def test_whole_responses_for_an_api_that_cannot_continue(server, tmp_path):
         "resample", questions(tmp_path), "-o", tmp_path / "o", "--model", model, "--hint"
     )
     assert (summary["all"]["resampled"]["value"], summary["extra_tokens"]) == (1, 10)
+    assert {line["method"] for line in read_jsonl(tmp_path / "o")} == {"resample-whole"}
+
+
+def test_a_server_that_cannot_continue_is_resampled_whole_from_python(server, tmp_path):
+    server.script = lambda body: FIXED + END if "misread" in prompt_of(body) else BAD + "Answer: 9"
+    given = [record(question="Hard?", gold=["7"])]
+    (result,) = critic.resample(given, server.model, hint=True, temperature=0.3)
+    (response,) = result.responses
+    assert (result.method, response.correct, response.plain.correct) == (
+        "resample-whole",
+        True,
+        False,
+    )
+    assert (given[0]["responses"], server.bodies[0]["temperature"]) == ([], 0.3)
+    assert critic.summarize_resampling([result])["all"]["gain"]["value"] == 1
+    with pytest.raises(ValueError, match="temprature"):
+        critic.resample(given, server.model, temprature=0)
+
+
+def test_a_failed_retry_stays_in_the_accuracy_and_is_retried(server, tmp_path):
+    def script(body):
+        if "misread" in prompt_of(body):
+            return retry
+        return BAD + "Answer: 9" if "Hard?" in prompt_of(body) else FIXED + END
+
+    server.script, retry = script, (500, {"error": "oops"})
+    command = ("resample", questions(tmp_path), "-o", tmp_path / "o", "--model", server.model)
+    command += ("--whole", "--hint", "--retries", 0)
+    assert dre_json(*command, expect=3)["all"]["resampled"]["value"] == 0.5
+    retry = FIXED + END
+    assert dre_json(*command)["all"]["resampled"]["value"] == 1
+
+
+def test_an_empty_reply_at_the_limit_is_wrong_and_a_failed_one_is_counted(server, tmp_path):
+    server.script = lambda body: (
+        (500, {}) if "Hard?" in prompt_of(body) else completion("", "length")
+    )
+    command = ("resample", questions(tmp_path), "-o", tmp_path / "o", "--model", server.model)
+    summary = dre_json(*command, "--whole", "--retries", 0, expect=3)
+    assert (summary["all"]["n"], summary["all"]["resampled"]["value"]) == (1, 0)
+    assert (summary["failed_responses"], summary["plain_tokens"]) == (1, 5)
+
+
+@pytest.mark.parametrize("oracle", [False, True])
+def test_the_judge_sees_gold_only_as_a_named_oracle(server, tmp_path, oracle):
+    server.script = lambda body: verdict() if "<segment>" in prompt_of(body) else FIXED + END
+    source = write_jsonl(tmp_path / "in", [record(question="Who?", gold=["Zed"])])
+    command = ("resample", source, "-o", tmp_path / "o", "--model", server.model, "--whole")
+    shown = dre(*command, "--judge", server.model, *["--oracle"] * oracle).stdout
+    method = read_jsonl(tmp_path / "o")[0]["method"]
+    assert {"Zed" in str(server.bodies), "Oracle" in shown, method.endswith("-oracle")} == {oracle}
 
 
 def test_eval_runs_voting_and_resampling_as_methods(server, make_tokenizer, tmp_path):
@@ -168,24 +222,3 @@ def test_eval_runs_voting_and_resampling_as_methods(server, make_tokenizer, tmp_
     assert accuracies == {None: 1 / 3, "majority": 0, "vote": 1, "resample": 1}
     assert document["methods"][0]["with_dre"]["n"] == 2
     assert len(document["differences"]) == 6
-
-
-@pytest.mark.parametrize(
-    "complaint",
-    [
-        "This model's maximum context length is 4096 tokens. However, you requested 8192",
-        "max_tokens=8192 cannot be greater than max_model_len=max_total_tokens=4096. Please",
-    ],
-)
-def test_a_small_context_leaves_the_reply_all_the_room_there_is(
-    server, make_tokenizer, tmp_path, complaint
-):
-    def script(body):
-        fits = len(body["prompt"].split()) + body["max_tokens"] <= 4096
-        return text_events(GOOD) if fits else (400, {"error": {"message": complaint}})
-
-    server.script = script
-    source = write_jsonl(tmp_path / "q.jsonl", [record(question="Who won?")])
-    model = f"{server.model}?tokenizer={make_tokenizer()}"
-    dre("resample", source, "-o", tmp_path / "out.jsonl", "--model", model)
-    assert server.bodies[-1]["max_tokens"] == 4096 - len(server.bodies[-1]["prompt"].split())

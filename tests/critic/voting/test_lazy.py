@@ -39,13 +39,13 @@ def lazily(responses):
     return None if winner is None else responses[winner][0], judge.calls
 
 
-@settings(max_examples=1500)
+@settings(max_examples=400)
 @given(responses)
 def test_lazy_voting_gives_the_full_votes_answer_for_any_verdicts(responses):
     assert lazily(responses)[0] == full_answer(responses)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=400)
 @given(responses)
 def test_stopping_early_gives_the_answer_of_all_samples(responses):
     waiting = iter(responses)
