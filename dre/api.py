@@ -1,5 +1,6 @@
 """The Python entry points for judging. See `docs/python.md`."""
 
+import asyncio
 import os
 import threading
 from collections import deque
@@ -28,6 +29,7 @@ from dre.records.segments import SplitRule
 from dre.tables import Table, as_tables
 
 _this_thread = threading.local()
+_loading = threading.RLock()
 
 
 def load_judge(judge: str, **options: Any) -> Judge:
@@ -82,6 +84,8 @@ async def acheck(
 ) -> Response:
     """`check`, as a coroutine."""
     record = one_record(as_tables(table), response, question, context, gold, history)
+    if isinstance(judge, str) and judge != "cells":  # loading may wait for a disk or a server
+        judge = await asyncio.to_thread(as_judge, judge)
     await Annotate(as_judge(judge), SplitRule(), with_gold=True)(record)
     return record.responses[0]
 
@@ -153,8 +157,9 @@ def as_judge(judge: str | Judge) -> Judge:
     if not isinstance(judge, str):
         return judge
     if judge != "cells":
-        shared = _recent_judge(judge, Path.cwd(), frozenset(os.environ.items()))
-        shared.reload_if_changed()
+        with _loading:
+            shared = _recent_judge(judge, Path.cwd(), frozenset(os.environ.items()))
+            shared.reload_if_changed()
         return shared
     if not hasattr(_this_thread, "cells"):
         _this_thread.cells = CellsJudge()

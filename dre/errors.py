@@ -3,10 +3,9 @@
 import re
 import shlex
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
-
-import dre
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -40,7 +39,7 @@ def install_line(extra: str) -> str:
     """
     python = shlex.quote(sys.executable)
     pip = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
-    return f"{pip} 'dre[{extra}]=={dre.__version__}'"
+    return f"{pip} 'dre[{extra}]=={version('dre')}'"
 
 
 def describe_invalid(error: "ValidationError", first: "ErrorDetails | None" = None) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _MAX_NAMED = 10
 _WARNINGS = {
-    "failed": "records with no usable response",
+    "failed": "records with no usable response (--map response=FIELD names another field)",
     "only_calls": "replies left out because they only call tools",
     "after_unread_result": "turns left out because a tool's result before them could not be read",
 }

@@ -10,7 +10,7 @@ from dre.records.files import read_lines
 
 _PROMPT_NAMES = ("conversations", "messages", "contents", "input", "prompt")
 _SYSTEM_NAMES = ("system", "instructions", "systemInstruction", "system_instruction")
-_CONSUMED = {*_PROMPT_NAMES, *_SYSTEM_NAMES, "request", "response", "choices", "body", "error"}
+_CONSUMED = {"request", "response", "choices", "body", "error"}
 
 
 def read_call(fields: dict[str, Any]) -> Logged | None:
@@ -23,7 +23,9 @@ def read_call(fields: dict[str, Any]) -> Logged | None:
     responses = None if reply is None else read_replies(reply, request.get("prompt"))
     if fields.get("error") and not reply:
         responses = failure("the logged call failed")
-    kept = {name: value for name, value in fields.items() if name not in _CONSUMED}
+    used = {_first(request, _PROMPT_NAMES), _first(request, _SYSTEM_NAMES)}
+    consumed = _CONSUMED | (used if request is fields else set())
+    kept = {name: value for name, value in fields.items() if name not in consumed}
     model = fields.get("model") or request.get("model") or mapping(reply).get("model")
     return Logged(messages, responses, kept | {"model": model})
 
@@ -56,8 +58,12 @@ class BatchRequests:
         return Logged(_messages(asked), responses, known)
 
 
+def _first(request: dict[str, Any], names: tuple[str, ...]) -> str:
+    return next((name for name in names if request.get(name)), names[0])
+
+
 def _messages(request: dict[str, Any]) -> list[Any]:
-    messages = as_messages(next(filter(None, map(request.get, _PROMPT_NAMES)), None))
-    system = next(filter(None, map(request.get, _SYSTEM_NAMES)), None)
+    messages = as_messages(request.get(_first(request, _PROMPT_NAMES)))
+    system = request.get(_first(request, _SYSTEM_NAMES))
     content = mapping(system).get("parts") or system
     return [{"role": "system", "content": content}, *messages] if messages else []

@@ -19,15 +19,18 @@ _HARMLESS_NAME = re.compile(
     r"(?:answer|gold|sort|group|primary|foreign|partition|row|column|table|question|cache)_keys?$"
     r"|(?:bos|eos|pad|unk|stop|first|per)_token$|secretar[yi]"
 )
-_URL_PASSWORD = re.compile(r"(?<=://)[^\s/@\"'|<>]{1,512}(?=@)")
-_PARAMETER = re.compile(r"(?<=[?&;])([\w.-]{1,60})=([^\s&;#\"'|,<>()\\]+)")
+_URL = re.compile(r"://[^\s\"'<>|]+")
+_URL_PASSWORD = re.compile(r"^://[^/?#,;]+@")
+_PARAMETER = re.compile(r"(?<=[?&#])([\w.-]{1,60})=([^&;#,()\\]+)")
+# Messages hold tables, so only forms that are too long to be a product's code count there.
 _KNOWN_KEY = re.compile(
-    r"(?<![\w-])(?:(?:sk|rk|xox[a-z]|glpat|xai|pplx)-(?=[\w-]{0,80}\d)[\w-]{16,}"
-    r"|(?:gh[pousr]|github_pat|hf|gsk|sk_live|sk_test)_[A-Za-z0-9_]{20,}"
+    r"(?<![\w-])(?:(?:sk|xox[a-z]|glpat|xai|pplx)-(?=[\w-]{0,60}\d)[\w-]{32,}"
+    r"|(?:gh[pousr]|github_pat|hf|gsk|sk_live|sk_test)_[A-Za-z0-9_]{24,}"
     r"|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
-    r"|(?<=\bBearer )(?=[\w.~+/-]{0,80}[\d_-])[\w.~+/-]{8,}=*"
+    r"|(?:(?<=[Aa]uthorization: Bearer )|(?<=Bearer )(?=[\w.~+/-]{24}))[\w.~+/-]+=*"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
 )
+_SHORT_KEY = re.compile(r"(?<![\w-])sk-[\w-]{6,}|(?<=^Bearer )\S+$")
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([A-Za-z][\w.-]{1,60})(["']?[ \t]*[:=][ \t]*["']?(?:Bearer |Basic )?)"""
     r"""([^\s"',;&(){}\[\]]+)"""
@@ -36,8 +39,12 @@ _ASSIGNMENT = re.compile(
 
 def redact(text: str) -> str:
     """Replace the credentials in URLs, and keys of a well-known form."""
-    text = _PARAMETER.sub(lambda m: f"{m[1]}={REDACTED}" if _is_secret(m[1]) else m[0], text)
-    return _KNOWN_KEY.sub(REDACTED, _URL_PASSWORD.sub(REDACTED, text))
+    return _KNOWN_KEY.sub(REDACTED, _URL.sub(_redact_url, text))
+
+
+def _redact_url(url: re.Match[str]) -> str:
+    text = _URL_PASSWORD.sub(f"://{REDACTED}@", url[0])
+    return _PARAMETER.sub(lambda m: f"{m[1]}={REDACTED}" if _is_secret(m[1]) else m[0], text)
 
 
 def without_credentials(value: Any, dropped: set[str] | None = None) -> Any:
@@ -70,7 +77,7 @@ def _clean_text(text: str, dropped: set[str]) -> str:
         is_secret = _is_secret(match[1]) and not (is_prose and len(match[1]) < 6)
         return f"{match[1]}{match[2]}{REDACTED}" if is_secret else match[0]
 
-    return _ASSIGNMENT.sub(hide, redact(text))
+    return _ASSIGNMENT.sub(hide, _SHORT_KEY.sub(REDACTED, redact(text)))
 
 
 def _holds_secret(name: str, value: object) -> bool:

@@ -29,6 +29,7 @@ _Fields = dict[str, Any]
 # A log's fields that mean to us what they mean there. Others with a record's names are renamed.
 _SHARED_NAMES = {"id", "dataset", "model", "run", "question", "gold", "gold_canonical"}
 _RECORD_NAMES = {*Record.model_fields, "tables"}
+_CONTENT = _RECORD_NAMES - {"model"}  # which may hold a URL
 
 
 class Importer:
@@ -116,7 +117,7 @@ class Importer:
         """A line that holds its table in a field, and so needs no taking apart."""
         if own_tables(logged.fields) is None:
             return
-        ours = {name: value for name, value in logged.fields.items() if name in _RECORD_NAMES}
+        ours = {name: value for name, value in logged.fields.items() if name in _CONTENT}
         others = {name: value for name, value in logged.fields.items() if name not in ours}
         fields = ours | without_credentials(others, self.credentials) | self._overrides
         responses = {} if logged.responses is None else {"responses": logged.responses}
@@ -155,12 +156,18 @@ def _lines(path: Path) -> Iterator[Line]:
 
 
 def _csv_lines(path: Path) -> Iterator[Line]:
+    """A log is a plain grid, so none of the table readers' guesses about layout apply."""
+    text = read_text(path)
+    separator = max(",;\t", key=text.partition("\n")[0].count)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    rows = csv.DictReader(io.StringIO(read_text(path), newline=""), strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = (row for row in reader if "".join(row).strip())
     try:
+        header = [name.strip() for name in next(rows, [])]
         for number, row in enumerate(rows, 1):
-            if None in row or None in row.values():
-                raise csv.Error("the row and the header have different numbers of fields")
-            yield Line(path, number, json.dumps({k: v for k, v in row.items() if k and v}))
+            if len(row) != len(header):
+                raise csv.Error(f"it has {len(row)} fields, and the header has {len(header)}")
+            cells = {name: cell for name, cell in zip(header, row, strict=True) if name and cell}
+            yield Line(path, number, json.dumps(cells))
     except csv.Error as error:
-        raise InputError(f"{path}: line {rows.line_num}: {error}") from None
+        raise InputError(f"{path}: line {reader.line_num}: {error}") from None

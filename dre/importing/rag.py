@@ -17,7 +17,9 @@ _GOLD = ("reference", "expected_output", "expectedOutput", "ground_truth")
 
 def is_rag_row(fields: dict[str, Any]) -> bool:
     names = fields.keys()
-    is_conversation = isinstance(fields.get("turns"), list) and "messages" not in names
+    if names & {"messages", "conversations", "request", "prompt"}:
+        return False
+    is_conversation = isinstance(fields.get("turns"), list)
     has_own_name = bool(names & {"user_input", "actual_output", "actualOutput"})
     return has_own_name or is_conversation or names >= {"question", "contexts", "answer"}
 

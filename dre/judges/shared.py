@@ -13,7 +13,7 @@ from typing import Any
 
 from dre.concurrency import BackgroundLoop
 from dre.judges.loading import load_judge
-from dre.judges.protocol import Case, Judge, Verdict, judge_in_order
+from dre.judges.protocol import Case, Verdict, judge_in_order
 from dre.llm import CallOptions, Session
 
 _loop = cache(BackgroundLoop)
@@ -61,11 +61,7 @@ class SharedJudge:
 
     def _open(self) -> None:
         loop, session = _loop(), Session(self.options)
-
-        async def load() -> Judge:
-            return load_judge(self._string, session)
-
-        self._judge = loop.submit(load()).result()
+        self._judge = load_judge(self._string, session)
         self._loop, self._session, self._process = loop, session, os.getpid()
         self.name, self.version = self._judge.name, self._judge.version
         self.reads_gold = getattr(self._judge, "reads_gold", True)

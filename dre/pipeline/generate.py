@@ -61,7 +61,7 @@ class Generate:
         """Say in the record how its responses were made, and drop what was said of the old ones."""
         record.model = self.label or self.model.string.name
         record.table_format, record.prompt_style = self.table_format, self.prompt_style
-        record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method", "run")
+        record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method")
 
     async def sample(self, record: Record, sample: int) -> Response:
         try:
@@ -73,6 +73,8 @@ class Generate:
             return Response(text="", failure=str(failure))
 
     async def __call__(self, record: Record) -> None:
+        if record.responses:  # the name was of the run that wrote them
+            record.unset("run")
         record.responses = await gather(self.sample(record, n) for n in range(self.samples))
         self.stamp(record)
 

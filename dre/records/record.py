@@ -245,7 +245,10 @@ class Turn(_Open):
     text: str
 
     def __init__(self, /, role: str | None = None, text: str | None = None, **fields: Any) -> None:
-        super().__init__(**{"role": role, "text": text, **fields})
+        given = {"role": role, "text": text}
+        super().__init__(
+            **{name: each for name, each in given.items() if each is not None}, **fields
+        )
 
 
 class Record(_Open):

@@ -68,14 +68,14 @@ def _verdict(
     checks: list[_Check], tables: Sequence[Table], text: str, start: int
 ) -> Verdict | None:
     findings: dict[tuple[Kind, int, int, int], Finding] = {}
-    evidence, has_false_quote = [], False
+    evidence, misquoted = [], []
     for check in checks:
         kind: Kind = "omitted_information" if check.result == "missing" else "incorrect_citation"
         span = locate(check.claim, check.wrong_words or "", kind, text, start)
         if span is None:
             # Words of an earlier segment are that one's fault; any others were never written.
-            is_earlier = find_quote(check.claim, text, 0, len(text))
-            has_false_quote |= check.result != "match" and not is_earlier
+            if not find_quote(check.claim, text, 0, len(text)):
+                misquoted.append(check.result)
             continue
         number = 0 if len(tables) == 1 else (check.table or 0) - 1
         cell = _verified_cell(check, tables[number]) if 0 <= number < len(tables) else None
@@ -85,7 +85,8 @@ def _verdict(
             number = number if cell else 0
             new = Finding(kind=kind, start=span[0], end=span[1], cells=[], note="")
             _add_cell(findings.setdefault((kind, *span, number), new), tables, number, cell)
-    if has_false_quote and not findings:
+    has_read_nothing = bool(checks) and len(misquoted) == len(checks)
+    if not findings and (has_read_nothing or set(misquoted) - {"match"}):
         return None
     reason = "\n".join(dict.fromkeys(evidence)) or None
     return Verdict("dre" if findings else "clean", list(findings.values()), reason=reason)

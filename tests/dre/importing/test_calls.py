@@ -171,6 +171,7 @@ def test_no_credential_reaches_a_record(tmp_path, fields):
 def test_fields_that_only_look_like_credentials_are_kept(tmp_path):
     own = {
         "max_tokens": 5,
+        "prompt": "v2",
         "usage": {"total_token": 9, "prompt_tokens": 4},
         "answer_key": "B",
         "keywords": ["a"],
@@ -181,3 +182,10 @@ def test_fields_that_only_look_like_credentials_are_kept(tmp_path):
     }
     (line,) = imported(tmp_path, {"messages": ASKING, "response": "Heron"} | own)
     assert line.items() >= own.items()
+
+
+def test_a_tables_cells_are_not_taken_for_credentials(tmp_path):
+    rows = [["sk-2024-blue-large-01", "http://a.example", "ann@b.example", "C;key=D"]] * 2
+    text = "\n".join(map(",".join, [["Item", "Site", "Mail", "Key"], *rows]))
+    (line,) = imported(tmp_path, {"prompt": f"```csv\n{text}\n```\nWho?", "response": "Ann"})
+    assert line["table"]["rows"] == rows

@@ -76,7 +76,10 @@ def test_evidence_gives_only_cells_that_the_table_has(server, row, column, cell,
     assert bool(response.segments[0].reason) == bool(cells)
 
 
-@pytest.mark.parametrize("second", [None, [checked("Marlin has 3", 2, 4, "14")]])
+@pytest.mark.parametrize(
+    "second",
+    [None, [checked("Marlin has 3", 2, 4, "14")], [checked("a phrase", 1, 1, "1", "match")]],
+)
 def test_a_skipped_or_misquoted_segment_is_asked_about_alone(server, second):
     response = check(server, reply([], second, []), reply([WRONG]))
     assert [segment.status for segment in response.segments] == ["clean", "dre", "clean"]
