@@ -3,7 +3,7 @@
 #   dre eval data/paper-grid.yaml --judge anthropic:MODEL --dry-run
 #
 # The paper's annotator is retired, so name a strong current model with --judge. Without one,
-# `cells` judges, and its rates cannot be compared with the paper's.
+# `cells` judges, and the share that it flags cannot be compared with the paper's rates.
 # The models load one after another in vLLM's offline engine. To use a server instead, write
 # openai:NAME@URL. Set tensor_parallel_size to suit your GPUs.
 

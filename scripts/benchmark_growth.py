@@ -6,6 +6,7 @@ With a word, only the jobs that have it in their name are run.
 """
 
 import asyncio
+import json
 import multiprocessing
 import resource
 import sys
@@ -21,8 +22,11 @@ import dre
 from dre.audit.auditing import audit_reports
 from dre.audit.sources import Source
 from dre.judges.cells import CellsJudge
+from dre.pipeline import run_stage
+from dre.pipeline.annotate import Annotate
+from dre.records.segments import SplitRule
 from dre.tables import render_table
-from dre.tables.in_text import find_table
+from dre.tables.in_text import find_tables
 
 Job = Callable[[], object]
 LOOPS = (
@@ -67,7 +71,7 @@ def reading(suffix: str, rows: int, folder: Path) -> Job:
 
 
 def finding(rows: int, _folder: Path) -> Job:
-    return partial(find_table, f"Look:\n\n{render_table(league(rows), 'csv')}\n\nWho won?")
+    return partial(find_tables, f"Look:\n\n{render_table(league(rows), 'csv')}\n\nWho won?")
 
 
 def looping(phrase: str, characters: int, _folder: Path) -> Job:
@@ -83,6 +87,32 @@ def auditing(sentences: int, folder: Path) -> Job:
     return lambda: asyncio.run(audit_reports([path], sources, CellsJudge()))
 
 
+def records_file(count: int, folder: Path, *, annotated: bool) -> Path:
+    """Two models' answers to `count` / 2 questions, each on a table of its own."""
+    text = "Crew 3 has 20 points, and Crew 4 has 28.\n\nFinal Answer: Crew 4"
+    response = dre.check(league(20), text).to_dict() if annotated else {"text": text}
+    path = folder / "records.jsonl"
+    with path.open("w") as file:
+        for number in range(count):
+            table = league(20).model_dump()
+            table["rows"][-1][2] = str(number // 2)
+            fields = {"model": "ab"[number % 2], "question": "Who leads?", "gold": "Crew 4"}
+            fields |= {"judge": "cells"} if annotated else {}
+            file.write(json.dumps(fields | {"table": table, "responses": [response]}) + "\n")
+    return path
+
+
+def annotating(count: int, folder: Path) -> Job:
+    source = records_file(count, folder, annotated=False)
+    stage = Annotate(CellsJudge(), SplitRule())
+    return lambda: asyncio.run(run_stage(stage, source, folder / "annotated.jsonl", jobs=1))
+
+
+def scoring(count: int, folder: Path) -> Job:
+    source = records_file(count, folder, annotated=True)
+    return partial(dre.score, source, by=["size", "row"], compare=True)
+
+
 JOBS: dict[str, tuple[Callable[[int, Path], Job], int]] = {
     "Index a table, rows": (indexing, 10_000),
     **{
@@ -90,6 +120,8 @@ JOBS: dict[str, tuple[Callable[[int, Path], Job], int]] = {
         for suffix in ("csv", "markdown", "json", "html", "xlsx")
     },
     "Find a table in a prompt, rows": (finding, 2_000),
+    "Annotate, records": (annotating, 1_000),
+    "Score and compare, records": (scoring, 2_000),
     "Audit, sentences": (auditing, 300),
     **{f"Loop of {each!r}, characters": (partial(looping, each), 10_000) for each in LOOPS},
 }
@@ -108,6 +140,8 @@ def measure(name: str, size: int) -> tuple[float, float]:
 
 def main(word: str = "") -> None:
     dre.check(league(3), "Crew 1 has 7 points.")  # so that imports are not timed
+    with tempfile.TemporaryDirectory() as folder:
+        scoring(4, Path(folder))()
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name, (_, size) in JOBS.items():
             if word in name:
