@@ -30,7 +30,7 @@ def write_report(scoring: Scoring, path: Path, *, note: str = "", overwrite: boo
         note=note,
         document=document,
         groups=list(zip(labels, document["groups"], strict=True)),
-        differences=sheets.differences_sheet(document),
+        differences=sheets.differences_sheet(document, "\n"),
         charts=list(charts(scoring, document)),
         wording=wording,
         # With "<" escaped, no text can close the script element that holds it.

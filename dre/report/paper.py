@@ -3,6 +3,7 @@
 from typing import Any
 
 from dre.errors import printable
+from dre.evaluation.observations import GroupKey
 from dre.report import wording
 from dre.report.score_tables import (
     latex_row,
@@ -48,9 +49,7 @@ class PaperTable:
     @property
     def caption(self) -> str:
         groups = self._document["groups"]
-        sizes = (
-            f"{name}: {max(g['questions'] for g in x):,}" for name, x in self._datasets.items()
-        )
+        sizes = (f"{name}: {_questions(each):,}" for name, each in self._datasets.items())
         sentences = [
             "Percentages with 95% intervals clustered by table, on the questions that all models "
             f"share ({'; '.join(sizes)}).",
@@ -93,6 +92,12 @@ class PaperTable:
     def _estimates(self, row: str) -> list[dict[str, Any] | None]:
         groups = self._rows[row]
         return [groups.get(x, {}).get(name) for x in self._metrics for name in self._metrics[x]]
+
+
+def _questions(groups: list[Summary]) -> int:
+    """The questions of the first group, whose parts are added up if it was broken down."""
+    parts = (g for g in groups if all(g[field] == groups[0][field] for field in GroupKey._fields))
+    return sum(part["questions"] for part in parts)
 
 
 def _latex_cell(estimate: dict[str, Any] | None) -> str:

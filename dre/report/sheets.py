@@ -1,8 +1,8 @@
 """Lay the scores out as tables of text, with the header in the first row."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from dre.evaluation.breakdowns import FACETS
 from dre.report import wording
 from dre.report.wording import METRICS, Document, Summary, percent
 
@@ -32,32 +32,35 @@ def rates_sheet(document: Document, metrics: Sequence[str], separator: str = " "
     return sheet(document, [count("n", "n"), *rates, count("Left out", "left_out")])
 
 
-def facet_sheet(document: Document, facet: str, separator: str = " ") -> Sheet:
+def kind(level: str, separator: str = " ") -> Column:
+    heading = wording.words(level).capitalize()
+    return heading, lambda group: percent(group["by_kind"][level], separator)
+
+
+def facet_sheet(document: Document, facet: str) -> Sheet:
     """The share of responses that have a finding at each level of a facet."""
-
-    def column(level: str) -> Column:
-        heading = wording.words(level).capitalize()
-        return heading, lambda group: percent(group[f"by_{facet}"][level], separator)
-
-    rows = sheet(document, [column(level) for level in FACETS[facet]])
-    rows[0][0] = wording.FACET_NAMES[facet]
-    return rows
+    fields = wording.label_fields(document)
+    return [["Model · dataset", wording.FACET_NAMES[facet], "Responses"]] + [
+        [wording.group_label(group, fields), wording.words(level), percent(share)]
+        for group in document["groups"]
+        for level, share in group[f"by_{facet}"].items()
+    ]
 
 
 def differences_sheet(document: Document, separator: str = " ") -> Sheet:
     """Each change in points, with whether it is real in words."""
+
+    def judged(change: dict[str, Any] | None, verdict: str) -> str:
+        return f"{percent(change, separator)}{separator}{verdict}".strip()
+
     fields = wording.label_fields(document)
-    header = ["Paired change", "Questions", "Accuracy", "Accuracy: real?"]
-    header += ["Flagged", "DRE rate", "DRE rate: real?"]
-    return [header] + [
+    return [["Paired change", "Questions", "Accuracy", "DRE rate", "Flagged"]] + [
         [
             wording.change_label(each, fields),
             str(each["questions"]),
-            percent(each["accuracy"], separator),
-            wording.accuracy_verdict(each),
+            judged(each["accuracy"], wording.accuracy_verdict(each)),
+            judged(each.get("dre_rate_corrected"), wording.dre_verdict(each)),
             percent(each["dre_rate"], separator),
-            percent(each.get("dre_rate_corrected"), separator),
-            wording.dre_verdict(each),
         ]
         for each in document["differences"]
     ]
@@ -66,7 +69,7 @@ def differences_sheet(document: Document, separator: str = " ") -> Sheet:
 def further_sheets(document: Document, separator: str = " ") -> Iterator[Sheet]:
     """The breakdowns and differences that were asked for."""
     for facet in document.get("facets", []):
-        yield facet_sheet(document, facet, separator)
+        yield facet_sheet(document, facet)
     if document.get("differences"):
         yield differences_sheet(document, separator)
 

@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from dre.errors import printable
-from dre.evaluation.breakdowns import cells_of
+from dre.evaluation.breakdowns import FACETS, cells_of
 from dre.records import Cell, Finding, Response
 from dre.report import sheets, wording
 from dre.report.paper import PaperTable
@@ -104,17 +104,19 @@ def show_scores(document: wording.Document) -> None:
     out = console()
     separator = " " if out.width >= 140 else "\n"  # between a value and its interval
     first = [name for name in wording.shown_metrics(document) if name not in _SECOND_TABLE]
-    second = [
-        *(sheets.rate(name, separator) for name in _SECOND_TABLE),
+    second = [sheets.rate(name, separator) for name in _SECOND_TABLE]
+    second += [sheets.kind(level, separator) for level in FACETS["kind"]]
+    third = [
         sheets.count("No answer", "no_answer"),
         sheets.count("Cut off", "cut_off"),
-        ("Values checked", lambda g: f"{100 * g['coverage']:.0f}" if "coverage" in g else "–"),
+        sheets.count("Nothing checked", "nothing_checked"),
+        ("Values checked", lambda g: f"{g['coverage']:.0%}" if "coverage" in g else "–"),
     ]
-    facets = list(dict.fromkeys(["kind", *document.get("facets", [])]))
     for sheet in (
         sheets.rates_sheet(document, first, separator),
         sheets.sheet(document, second),
-        *sheets.further_sheets(document | {"facets": facets}, separator),
+        sheets.sheet(document, third),
+        *sheets.further_sheets(document, separator),
     ):
         show_rows(out, sheet)
     for note in wording.notes(document):

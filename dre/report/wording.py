@@ -87,7 +87,7 @@ def change_label(difference: dict[str, Any], fields: list[str]) -> str:
 
 def accuracy_verdict(difference: dict[str, Any]) -> str:
     if difference["accuracy"]["value"] is None:
-        return "–"
+        return ""
     return _real(difference["accuracy"]) if difference["real"]["accuracy"] else "could be chance"
 
 
@@ -96,7 +96,7 @@ def dre_verdict(difference: dict[str, Any]) -> str:
     if difference["real"]["dre_rate"]:
         return _real(difference["dre_rate_corrected"])
     if flagged["value"] is None:
-        return "–"
+        return ""
     is_chance = flagged["low"] <= 0 <= flagged["high"]
     return "could be chance" if is_chance else "could be the judge's error"
 

@@ -176,5 +176,6 @@ document.addEventListener("keydown", onKey);
 addEventListener("hashchange", () => {
   [stepsBack, isTyping] = [0, false];
   show();
+  if (document.body.dataset.view !== "list") scrollTo(0, 0);
 });
 show();
