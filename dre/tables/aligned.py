@@ -59,9 +59,9 @@ def _paragraphs(lines: list[Line]) -> list[list[Line]]:
 
 
 def _in_paragraph(lines: list[Line], is_result: bool) -> Iterator[tuple[Found, bool]]:
-    start = 0
+    start = end = 0
     for at, line in enumerate(lines):
-        if at < start:
+        if at < end:
             continue
         found = None
         if footer := _SERIES_FOOTER.fullmatch(line.text.strip()):
@@ -94,35 +94,31 @@ def _beside(left: Table, right: Table) -> Table:
 
 
 def _ruled(lines: list[Line], first: int, at: int, is_result: bool) -> tuple[Found | None, int]:
-    """The table whose rule, with a run of dashes for each column, is at this line."""
+    """The table whose rule is at this line, if any, and the first line that was not looked at."""
     rule = lines[at]
-    spans = _runs([rule.text])
+    spans = _runs([rule.text])  # a run of dashes for each column
     end = at + 1
     while end < len(lines) and _fits(lines[end].text, spans):
         end += 1
     has_footer = end < len(lines) and FOOTER.fullmatch(lines[end].text) is not None
     body = lines[at + 1 : end]
-    while len(body) > 0 and not has_footer and _is_prose(body[-1].text, spans):
+    while body and not has_footer and _is_prose(body[-1].text, spans):
         body.pop()
-    is_top = any(line.text == rule.text for line in body) and (
-        at == first or not _GAP.search(lines[at - 1].text)
-    )
-    above = [] if is_top else lines[max(at - 1, first) : at]
+    is_closed = any(line.text == rule.text for line in body)
+    is_top_border = is_closed and (at == first or not _GAP.search(lines[at - 1].text))
+    above = [] if is_top_border else lines[max(at - 1, first) : at]
     is_whole = is_result and at == 1 and end == len(lines) and not _GAP.search(lines[0].text)
     if len(spans) == 1 and not (above and (has_footer or is_whole)):
-        return None, at
+        return None, at  # an underlined heading
     check_size(len(body), len(spans))
     rows = [_cells(line.text, spans) for line in body if not _RULE.fullmatch(line.text)]
     rows = unwrapped(rows, "\n", lambda row: not row[0] and not any(map(shapes.is_number, row)))
-    if above:
-        header = _with_indent(above[0].text, rule.text, spans)
-        if not _fits(header, spans):
-            return None, at
+    if above and _fits(header := _with_indent(above[0].text, rule.text, spans), spans):
         table = without_printing_marks(_cells(header, spans), rows)
-    elif rows:
+    elif rows and not above:
         table = table_from_rows(rows)
     else:
-        return None, at
+        return None, end
     return Found(table, (above or [rule])[0].start, (body or [rule])[-1].end), at + 1 + len(body)
 
 
@@ -143,6 +139,8 @@ def _drawn(text: str, spans: list[Span]) -> str | None:
 
 def _fits(text: str, spans: list[Span]) -> bool:
     is_apart = FOOTER.fullmatch(text) or text.lstrip().startswith(("```", "</"))
+    if len(spans) == 1 and _RULE.fullmatch(text) and len(text.strip()) > 2:
+        return False
     return not is_apart and _drawn(text, spans) is not None
 
 

@@ -13,15 +13,13 @@ _OPTION = r"(?:\[[^\[\]\n]*\])?"
 _EDGE = re.compile(r"\\(begin|end)\{(tabular[*xy]?|longtable|tblr)\}")
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\\\\)|(?<=[\s}]))%(?![^\n]*(?:&|\\\\)).*$|^\s*%.*$")
 _CAPTION = re.compile(rf"\\caption\*?{_OPTION}({_GROUP})")
-_HEAD_RULE = re.compile(r"\\(?:midrule|hline|endhead|endfirsthead)\b")
+_HEAD_RULE = re.compile(r"\\(?:midrule|hline)\b")
 _INVISIBLE = re.compile(
-    rf"\\(?:(?:top|mid|bottom)rule|hline|hdashline|addlinespace|end(?:head|firsthead|foot|lastfoot))"
+    rf"\\(?:(?:top|mid|bottom)rule|hline|hdashline|addlinespace)"
     rf"\b{_OPTION}|\\(?:cmidrule|cline|rowcolor|cellcolor|color|textcolor|label|caption|[hv]space"
     rf"|[hv]?phantom|noalign|footnote|tnote|cite[pt]?)\*?{_OPTION}(?:\(\w*\))?{_GROUP}"
 )
-_LONGTABLE_REPEATS = re.compile(
-    r"(?s)\\endfirsthead.*\\end(?:lastfoot|foot|head)|\\endhead.*\\end(?:lastfoot|foot)"
-)
+_LONGTABLE_PART = re.compile(r"\\end(?:firsthead|head|lastfoot|foot)\b")
 _TOKEN = re.compile(r"\\\\\*?(?:\[[-\d.]+\w*\])?|\\tabularnewline|\\.|[{}&]")
 _SPAN = re.compile(rf"\\multi(column|row){_OPTION}\{{(\d{{1,3}})\}}(?:{_GROUP}|\*)")
 _COMMAND = re.compile(r"\\([a-zA-Z]+)(?:\[[a-z]\])? ?|\\(.)|[{}$~]", re.DOTALL)
@@ -90,7 +88,9 @@ def find_latex(text: str) -> Iterator[Found]:
 
 def _read(source: str) -> Table | None:
     check_matches("&", source)
-    source = _LONGTABLE_REPEATS.sub(r"\\midrule", _COMMENT.sub("", source))
+    # A longtable begins with its first header, then what it repeats on each page.
+    head, *rest = _LONGTABLE_PART.split(_COMMENT.sub("", source))
+    source = r"\midrule ".join([head, *rest[-1:]])
     # A tabular in a cell only breaks its lines.
     source = re.sub(rf"\\begin\{{tabular\}}{_OPTION}{_GROUP}", "{", source)
     rows = [row for row in _split(source.replace("\\end{tabular}", "}")) if any(map(_plain, row))]
@@ -107,13 +107,13 @@ def _read(source: str) -> Table | None:
             column += _spanning(cell).width
     title, start = split_title(grid)
     ruled = [at for at, row in enumerate(rows) if at > start and _HEAD_RULE.search(row[0])]
-    head = grid[start : ruled[0]] if ruled else []
-    if 1 < len(head) < 4 and not any(shapes.is_quantity(cell) for row in head for cell in row):
-        is_grouped = any("" in row or len(set(row)) < len(row) for row in head)
+    names = grid[start : ruled[0]] if ruled else []
+    if 1 < len(names) < 4 and not any(shapes.is_quantity(cell) for row in names for cell in row):
+        is_grouped = any("" in row or len(set(row)) < len(row) for row in names)
         return table_from_grid(
-            grid[start:], title=title, header_rows=len(head) if is_grouped else 1
+            grid[start:], title=title, header_rows=len(names) if is_grouped else 1
         )
-    if len(head) == 1 and len(ruled) == 1:
+    if len(names) == 1 and len(ruled) == 1:
         return table_from_grid(grid[start:], title=title)
     return table_from_rows(grid[start:], title=title)
 

@@ -123,7 +123,10 @@ def _parse_text(text: str, kind: str | None) -> list[Table]:
     sample = text[:1000]
     if kind == "json" or (kind is None and re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', sample)):
         return _parse_json(text)
-    if kind == "html" or (kind is None and re.match(r"(?i)\s*<(?:!doctype|html|table)", sample)):
+    if kind == "html" or (
+        kind is None
+        and re.match(r"(?i)\s*<(?:!doctype|html|head|body|meta|style|table\b[^<>]*>\s*<)", sample)
+    ):
         from dre.tables.html import parse_html
 
         tables = parse_html(text)
