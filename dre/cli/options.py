@@ -118,8 +118,13 @@ def sampling_flags(command: Command) -> Command:
 def segment_flags(command: Command) -> Command:
     """Turn a command's `rule: SplitRule` into --segments, --reflection-token, --segment-length."""
 
-    def build(segments: str, reflection_token: list[str] | None, segment_length: int) -> object:
-        return split_rule(segments, reflection_token, segment_length)
+    def build(
+        segments: str, reflection_token: list[str] | None, segment_length: int
+    ) -> "SplitRule":
+        from dre.records.segments import REFLECTION_TOKENS, SplitRule
+
+        tokens = tuple(reflection_token or REFLECTION_TOKENS)
+        return SplitRule(tokens, None if segments == "paper" else segment_length)
 
     flags: dict[str, tuple[object, object]] = {
         "segments": (Segments, "paragraphs"),
@@ -153,12 +158,6 @@ def _with_flags(
     run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in shown}
     return run
-
-
-def split_rule(split: str, tokens: list[str] | None, length: int) -> "SplitRule":
-    from dre.records.segments import REFLECTION_TOKENS, SplitRule
-
-    return SplitRule(tuple(tokens or REFLECTION_TOKENS), None if split == "paper" else length)
 
 
 def print_json(document: object) -> None:

@@ -27,12 +27,17 @@ def run_in(session: Session, work: Coroutine[Any, Any, _Result]) -> _Result:
     try:
         return asyncio.run(run())
     finally:
-        for usage in [] if session.options.dry_run else session.usage():
-            typer.echo(
-                f"{usage['model']}: {usage['calls']:,} calls, {usage['cached_calls']:,} cached; "
-                f"{usage['prompt_tokens']:,} tokens in, {usage['completion_tokens']:,} out",
-                err=True,
-            )
+        if not session.options.dry_run:
+            show_usage(session.usage())
+
+
+def show_usage(usages: list[dict[str, Any]]) -> None:
+    for usage in usages:
+        typer.echo(
+            f"{usage['model']}: {usage['calls']:,} calls, {usage['cached_calls']:,} cached; "
+            f"{usage['prompt_tokens']:,} tokens in, {usage['completion_tokens']:,} out",
+            err=True,
+        )
 
 
 def run_over_file(

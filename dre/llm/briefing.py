@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from dre.llm.calls import CallFailed, Completion, Message, NoTools, Request, Tool, ToolCall, joined
 from dre.llm.model import Model
 
-MAX_ROUNDS = MOST_ROUNDS = 4
+MAX_ROUNDS = 4
 
 
 class Briefing(Protocol):

@@ -179,11 +179,3 @@ def joined(pieces: list[Completion]) -> Completion:
         sum(piece.prompt_tokens for piece in pieces),
         sum(piece.completion_tokens for piece in pieces),
     )
-
-
-def with_reasoning(reasoning: str, content: str) -> str:
-    """Put back the reasoning that a server split off. Without an answer, it stays unclosed."""
-    if not reasoning.strip():
-        return content
-    opened = f"<think>\n{reasoning.strip()}"
-    return f"{opened}\n</think>\n\n{content.lstrip()}" if content.strip() else opened

@@ -83,11 +83,3 @@ def replayed(message: dict[str, Any]) -> dict[str, Any]:
     ]
     given = {name: value for name, value in message.items() if value}
     return {"role": "assistant", "content": "", **given, "tool_calls": calls}
-
-
-def message_text(content: object) -> str:
-    """The text of a message's content, which is a string or a list of parts."""
-    if isinstance(content, list):
-        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
-        return "\n".join(part for part in parts if isinstance(part, str))
-    return content if isinstance(content, str) else ""

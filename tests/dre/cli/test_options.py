@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from dre.cli import options
 from dre.llm import CallOptions, Sampling
-from dre.records.segments import SplitRule
+from dre.records.segments import REFLECTION_TOKENS, SplitRule
 
 
 def run(decorator, *arguments):
@@ -41,7 +41,7 @@ def test_flags_reach_the_command_as_objects():
     flags = "--top-k 5 --segments paper --retries 0 --no-cache --dry-run --json"
     _, (_, sampling, rule, calls, as_json) = run(options.call_flags(dry_run=True), *flags.split())
     assert sampling == Sampling(top_k=5)
-    assert rule == options.split_rule("paper", None, 1)
+    assert rule == SplitRule(REFLECTION_TOKENS, None)
     assert calls == CallOptions(retries=0, no_cache=True, dry_run=True)
     assert as_json
 
