@@ -10,6 +10,7 @@ from dre.evaluation.outcomes import Counted, flagged, proportion
 from dre.evaluation.stratified_sample import draw_sample
 from dre.judges.cells import CellsJudge
 from dre.report.api import score
+from scripts.quality.rates import spread
 from tests.dre.evaluation.samples import judged, response, run
 from tests.fake_server import prompt_of, verdict
 from tests.simulation import coverage, study
@@ -181,3 +182,12 @@ def test_the_interval_allows_for_labels_that_failed(server, half_faulty):
 )
 def test_a_correction_that_could_not_work_is_refused(half_faulty, flags, message):
     assert message in dre("score", half_faulty, *flags, expect=2).stderr
+
+
+def test_the_measured_spread_is_that_of_the_generators_and_not_of_their_samples():
+    rng = random.Random(0)
+    for deviation, most in [(0, 0.04), (0.15, 0.18)]:
+        rates = [rng.gauss(0.5, deviation) for _ in range(60)]
+        fitted = spread([(sum(rng.random() < rate for _ in range(40)), 40) for rate in rates])
+        assert fitted.mean == pytest.approx(0.5, abs=0.05)
+        assert 0.8 * deviation < fitted.sd < most
