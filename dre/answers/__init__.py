@@ -2,10 +2,8 @@
 
 from dre.answers.extract import has_final_answer
 from dre.answers.grading import (
-    answer_key,
     answer_keys,
     claim_labels,
-    ensure_graded,
     grade,
     is_description,
     is_markable,
@@ -13,10 +11,8 @@ from dre.answers.grading import (
 )
 
 __all__ = [
-    "answer_key",
     "answer_keys",
     "claim_labels",
-    "ensure_graded",
     "grade",
     "has_final_answer",
     "is_description",

@@ -50,7 +50,7 @@ class Matcher:
         self, first: list[str], second: list[str], same_amount: _SameAmount, *, ordered: bool
     ) -> bool:
         if len(first) != len(second):
-            return normal_text(", ".join(first)) == normal_text(", ".join(second))
+            return _normal_text(", ".join(first)) == _normal_text(", ".join(second))
         if ordered:
             pairs = zip(first, second, strict=True)
             return all(self._same_part(a, b, same_amount) for a, b in pairs)
@@ -73,7 +73,9 @@ class Matcher:
             return day == other_day
         if (amount := read_amount(first)) and (other := read_amount(second)):
             return same_amount(amount, other, lambda: self._scales)
-        if normal_text(first) == normal_text(second) and bool(amount) == bool(read_amount(second)):
+        if _normal_text(first) == _normal_text(second) and bool(amount) == bool(
+            read_amount(second)
+        ):
             return True
         return self._same_but_for_a_note(first, second, same_amount)
 
@@ -92,7 +94,7 @@ def _is_kept(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMNS"
 
 
-def normal_text(text: str) -> str:
+def _normal_text(text: str) -> str:
     """Without case, accents, spacing, a leading "the" and punctuation that means nothing."""
     text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN))).casefold()
     text = re.sub(r"(?<=\d) ?([:/-]) ?(?=\d)", r"\1", re.sub(r"^[\s\"“]*the ", "", text.strip()))

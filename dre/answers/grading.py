@@ -2,7 +2,7 @@
 
 from dre.answers import tablebench
 from dre.answers.claims import claim_match, claim_verdict
-from dre.answers.general import Matcher, normal_text
+from dre.answers.general import Matcher
 from dre.answers.markup import tidy
 from dre.answers.reading import read_answer, read_description, read_verdict
 from dre.answers.wtq import hitab_match, wtq_match
@@ -108,10 +108,3 @@ def _matches(answer: list[str], gold: list[str], record: Record, matcher: Matche
     if metric := tablebench.metric_of(record):
         return tablebench.credit(answer, gold, metric) == 1
     return matcher.matches_gold(answer, gold)
-
-
-def answer_key(answer: list[str], _benchmark: str = "") -> frozenset[str]:
-    return frozenset(map(normal_text, answer))
-
-
-ensure_graded = grade
