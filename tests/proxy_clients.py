@@ -1,5 +1,6 @@
 """Ask the proxy one thing through each official client, and get the answer in one shape."""
 
+import json
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,29 @@ MESSAGES = [{"role": "user", "content": PROMPT}]
 WRONG, RIGHT = "Tern has 9 wins. Answer: 9", "Tern has 7 wins. Answer: 7"
 WAYS = [f"{api}{how}" for api in ("chat", "responses", "messages") for how in ("", " stream")]
 API_ERRORS = (openai.APIError, anthropic.APIError)
+ROWS = json.dumps([{"crew": "Tern", "wins": 7}, {"crew": "Heron", "wins": 16}])
+QUESTION = {"role": "user", "content": "How many wins has Tern?"}
+CALL = {"name": "crews", "arguments": "{}"}
+WITH_A_TOOL_RESULT = {
+    "chat": [
+        QUESTION,
+        {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": CALL}]},
+        {"role": "tool", "tool_call_id": "c", "content": ROWS},
+    ],
+    "responses": [
+        QUESTION,
+        {"type": "function_call", "call_id": "c", **CALL},
+        {"type": "function_call_output", "call_id": "c", "output": ROWS},
+    ],
+    "messages": [
+        QUESTION,
+        {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "id": "c", "name": "crews", "input": {}}],
+        },
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": ROWS}]},
+    ],
+}
 
 http = cache(lambda: httpx2.Client(timeout=60))  # making one takes longer than most tests
 

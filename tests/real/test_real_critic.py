@@ -1,16 +1,25 @@
 import asyncio
+import math
+from itertools import pairwise
 
 import openai
 import pytest
 
 import dre as package
+from critic.model.prompt import WORDS
+from critic.resampling.bounds import Bounds
 from critic.resampling.stage import Resample
+from critic.server.app import build_app
+from critic.server.settings import ServerSettings
 from dre.judges import Verdict
 from dre.llm import CallOptions, Sampling, Session
 from dre.pipeline.annotate import Annotate
 from dre.pipeline.generate import Generate
 from dre.records.segments import SplitRule
-from tests.support import dre_server
+from tests.fake_server import completion
+from tests.fake_upstream import in_thread
+from tests.proxy_clients import WAYS, WITH_A_TOOL_RESULT, ask
+from tests.support import dre_server, missing
 
 TABLE = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", "9"]]}
 PROMPT = "| Crew | Wins |\n|---|---|\n| Tern | 7 |\n| Heron | 9 |\nWhich crew has the most wins?"
@@ -87,8 +96,8 @@ def test_verdict_mode_gets_the_same_score_from_a_server_and_in_process(real_url,
 
 
 @pytest.mark.parametrize("mode", ["check", "vote", "resample"])
-def test_the_official_client_gets_answers_through_the_proxy(real_url, local_model, tmp_path, mode):
-    options = ("--upstream", real_url, "--mode", mode, "-n", 2, "--tokenizer", local_model)
+def test_the_official_client_gets_answers_through_the_proxy(real_url, tmp_path, mode):
+    options = ("--upstream", real_url, "--mode", mode, "-n", 2)
     with dre_server(tmp_path, *options, "--max-resamples", 1) as url:
         client = openai.OpenAI(base_url=f"{url}/v1", api_key="none")
         request = {
@@ -100,7 +109,98 @@ def test_the_official_client_gets_answers_through_the_proxy(real_url, local_mode
         chunks = list(client.chat.completions.create(**request, temperature=0, stream=True))
     assert "crew" in reply.choices[0].message.content.lower()
     assert reply.dre["text"] == reply.choices[0].message.content
+    if len(reply.dre.get("attempts", ())) <= 1:  # nothing was rejected
+        direct = openai.OpenAI(base_url=real_url, api_key="none").chat.completions
+        assert (
+            direct.create(**request, temperature=0).choices[0].message.content == reply.dre["text"]
+        )
     assert (reply.dre["mode"], reply.dre["status"] in ("clean", "dre")) == (mode, True)
     assert (
         "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == chunks[-1].dre["text"]
     )
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_each_api_of_a_real_server_is_checked(real_url, way):
+    limit = "max_output_tokens" if way.startswith("responses") else "max_tokens"
+    messages = [{"role": "user", "content": f"{PROMPT} Answer in a few words."}]
+    with in_thread(build_app(ServerSettings(upstream=real_url))) as url:
+        answer = ask(url, way, messages, temperature=0, stop=["."], **{limit: 40})
+    assert answer.text.strip()
+    assert (answer.dre["text"], answer.dre["status"] != "unknown") == (answer.text, True)
+
+
+@pytest.mark.parametrize("mode", ["vote", "resample"])
+def test_a_real_misreading_of_a_tool_result_is_filtered(real_url, mode):
+    """The model must write "Tern has N wins", and is hot enough to get N wrong at times."""
+    request = {
+        "messages": WITH_A_TOOL_RESULT["chat"],
+        "grammar": 'root ::= "Tern has " ("7" | "16") " wins."',
+        "temperature": 5,
+        "max_tokens": 12,
+    }
+    settings = ServerSettings(upstream=real_url, mode=mode, bounds=Bounds(retries=12))
+    with in_thread(build_app(settings)) as url:
+        own = ((seed, ask(url, seed=seed, dre=False, **request).text) for seed in range(20))
+        seed = next(seed for seed, text in own if text == "Tern has 16 wins.")
+        answer = ask(url, seed=seed, **request)
+    assert (answer.text, answer.dre["status"], answer.dre["mode"]) == (
+        "Tern has 7 wins.",
+        "clean",
+        mode,
+    )
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "openai-community/gpt2",
+        "FacebookAI/xlm-roberta-base",
+    ],
+)
+def pieces(request):
+    """Splits a text as a real vocabulary does. Each splits the judgments in other places."""
+    try:
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
+
+        vocabulary = Tokenizer.from_file(hf_hub_download(request.param, "tokenizer.json"))
+    except (ImportError, OSError) as error:
+        missing(f"the vocabulary of {request.param} ({error})")
+
+    def split(text):
+        ends = sorted({end for _, end in vocabulary.encode(text, add_special_tokens=False).offsets})
+        return [text[start:end] for start, end in pairwise([0, *ends]) if start < end]
+
+    return split
+
+
+@pytest.mark.parametrize("mode", ["reason", "verdict"])
+def test_every_spelling_of_a_judgment_is_read_with_real_vocabularies(server, pieces, mode):
+    """The server gives the written token 0.9, and the start of the opposite judgment 0.1."""
+
+    def script(body):
+        def reply(word):
+            return pieces(f"Seen. <judgment>{word}</judgment>" if mode == "reason" else word)
+
+        tokens, rival = reply(written)[: body.get("max_tokens")], reply(opposite)
+        fork = next(at for at, token in enumerate(tokens) if token != rival[at])
+        steps = [[{"token": token, "logprob": 0.0}] for token in tokens]
+        steps[fork] = [
+            {"token": each[fork], "logprob": math.log(p)}
+            for each, p in ((tokens, 0.9), (rival, 0.1))
+        ]
+        answer = completion("".join(tokens))
+        answer["choices"][0]["logprobs"] = {"content": [s[0] | {"top_logprobs": s} for s in steps]}
+        return answer
+
+    server.script = script
+    judge = package.load_judge(f"critic:{server.model}?mode={mode}", no_cache=True)
+    for judgment, word in WORDS.items():
+        for spell in (str.lower, str.capitalize, str.upper):
+            written = spell(judgment if mode == "reason" else word)
+            opposite = "incorrect" if judgment == "clean" else "clean"
+            result = package.check(TABLE, "Text", judge=judge)
+            assert [f.kind for f in result.findings] == [judgment] * (judgment != "clean"), written
+            assert result.score == pytest.approx(0.1 if judgment == "clean" else 0.9), written

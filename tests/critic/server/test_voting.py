@@ -5,33 +5,20 @@ import pytest
 from critic.server.structured import vote_keys
 from dre import Record
 from tests.fake_upstream import Said, error
-from tests.proxy_clients import MESSAGES, RIGHT, WAYS, WRONG, ask, chat, openai_client, post
+from tests.proxy_clients import (
+    MESSAGES,
+    RIGHT,
+    WAYS,
+    WITH_A_TOOL_RESULT,
+    WRONG,
+    ask,
+    chat,
+    openai_client,
+    post,
+)
 from tests.support import CREWS
 
 SALES = "| Region | Revenue |\n|---|---|\n| North | 1200 |\n| South | 1500 |\n| East | 1820 |"
-ROWS = json.dumps([{"crew": "Tern", "wins": 7}, {"crew": "Heron", "wins": 16}])
-QUESTION = {"role": "user", "content": "How many wins has Tern?"}
-CALL = {"name": "crews", "arguments": "{}"}
-WITH_A_TOOL_RESULT = {
-    "chat": [
-        QUESTION,
-        {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": CALL}]},
-        {"role": "tool", "tool_call_id": "c", "content": ROWS},
-    ],
-    "responses": [
-        QUESTION,
-        {"type": "function_call", "call_id": "c", **CALL},
-        {"type": "function_call_output", "call_id": "c", "output": ROWS},
-    ],
-    "messages": [
-        QUESTION,
-        {
-            "role": "assistant",
-            "content": [{"type": "tool_use", "id": "c", "name": "crews", "input": {}}],
-        },
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": ROWS}]},
-    ],
-}
 
 
 def test_the_clean_answer_wins_through_each_client(upstream, proxy):
