@@ -12,7 +12,8 @@ from dre.tables import Table
 _MAX_TITLE = 300
 # A result that only says that the tool ran holds no data that could outdate a table.
 _ACKNOWLEDGEMENT = re.compile(
-    r"(?i)(?:[a-z]+ ){0,4}(?:ok|done|success(?:ful(?:ly)?)?|sent|saved|noted)[.!]?|"
+    r"(?i)(?:[a-z]+ ){0,4}(?:ok|done|success(?:ful(?:ly)?)?|sent|saved|noted)[.!]?"
+    r'|\{\s*"(?:status|ok|success)":\s*(?:true|"ok"|"success")\s*\}'
 )
 _PAGING_NAME = re.compile(r"(?i)(?:^|_)(?:page|offset|cursor|skip|limit)(?:$|_?(?:no|num|size))")
 _PAGING_SQL = re.compile(r"(?i)\s+(?:limit|offset)\s+\d+")

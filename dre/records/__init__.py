@@ -1,20 +1,18 @@
 """The record format, its files, and the segments of a response."""
 
 from dre.records.migration import VERSION
-from dre.records.record import (
+from dre.records.record import Record, Turn, Vote
+from dre.records.response import (
     Attempt,
     Cell,
     Coverage,
     Finding,
     FindingType,
     Kind,
-    Record,
     Response,
     Segment,
     Status,
     Tokens,
-    Turn,
-    Vote,
 )
 
 __all__ = [

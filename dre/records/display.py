@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dre.errors import InputError
 
 if TYPE_CHECKING:
-    from dre.records.record import Response
+    from dre.records.response import Response
 
 _FINDING_COLUMNS = ["kind", "type", "words", "start", "end", "table", "cells", "note", "score"]
 

@@ -2,18 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
+
+from dre.records.fields import free_name
+from dre.records.response import FindingType
 
 VERSION = 2
-
-FINDING_TYPES = (
-    "wrong_row",
-    "wrong_column",
-    "miscopied",
-    "invented",
-    "missing_row",
-    "false_absence",
-)
 
 _Value = TypeVar("_Value")
 _Fields = dict[str, Any]
@@ -31,7 +25,7 @@ def _is_history(value: Any) -> bool:
 _IN_RECORD: _NewNames = {"history": _is_history, "judge_saw_gold": lambda v: isinstance(v, bool)}
 _IN_VOTE: _NewNames = {"oracle": lambda v: isinstance(v, bool)}
 _IN_RESPONSE: _NewNames = dict.fromkeys(("graded", "nothing_checked"), lambda _: False)
-_IN_FINDING: _NewNames = {"table": lambda v: v == 0, "type": lambda v: v in FINDING_TYPES}
+_IN_FINDING: _NewNames = {"table": lambda v: v == 0, "type": lambda v: v in get_args(FindingType)}
 
 
 def migrate(fields: _Fields) -> _Fields:
@@ -75,12 +69,6 @@ def migrate(fields: _Fields) -> _Fields:
     if fields.get("prompt_version") == "annotator-1" and fields.get("gold") is not None:
         fields.setdefault("judge_saw_gold", True)
     return fields
-
-
-def free_name(name: str, taken: _Fields) -> str:
-    """The name under which a user's own field is kept when `dre` needs `name`."""
-    name = f"user_{name}"
-    return free_name(name, taken) if name in taken else name
 
 
 def _has_blank_gold(fields: _Fields) -> bool:

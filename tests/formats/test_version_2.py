@@ -52,6 +52,8 @@ def test_a_version_1_record_that_used_the_new_names_opens_whole(version):
     assert (written["user_history"], written["user_user_history"]) == (1, [["q", "a"]])
     assert written["responses"][0]["user_graded"] == "by Ann"
     assert Record.model_validate(written) == opened
+    opened.tables = opened.tables * 2
+    assert (opened.to_dict()["tables"], opened.user_tables) == ([CREWS] * 2, line["tables"])
 
 
 def test_without_a_version_a_history_of_our_shape_is_ours():

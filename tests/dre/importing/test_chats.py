@@ -160,6 +160,7 @@ def test_a_tools_result_is_a_table_titled_by_its_call(exchange):
     "result",
     [
         "Tern is now said to have twelve wins, or 13 by another count, and Heron fewer than that.",
+        "",  # as sqlite3 prints no rows
         [{"type": "image", "source": {"type": "base64", "data": "AAAA"}}],
     ],
 )
