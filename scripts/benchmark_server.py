@@ -104,7 +104,8 @@ def dre_serve(*flags: object) -> Iterator[int]:
 
 def spread(seconds: list[float]) -> str:
     cuts = quantiles([1000 * each for each in seconds], n=100, method="inclusive")
-    return f"median {cuts[49]:.1f} ms, 90% {cuts[89]:.1f}, 99% {cuts[98]:.1f}, most {1000 * max(seconds):.1f}"
+    longest = 1000 * max(seconds)
+    return f"median {cuts[49]:.1f} ms, 90% {cuts[89]:.1f}, 99% {cuts[98]:.1f}, max {longest:.1f}"
 
 
 def questions(path: str) -> list[Record]:
@@ -115,9 +116,7 @@ def questions(path: str) -> list[Record]:
         median(r.size for r in records),
         median(len(r.responses[0].text) for r in records),
     )
-    print(
-        f"{len(records)} tables; the median has {cells:.0f} cells, and its response {length:.0f} characters"
-    )
+    print(f"{len(records)} tables; medians: {cells:.0f} cells, {length:.0f} characters")
     return records
 
 
@@ -205,9 +204,7 @@ async def health() -> None:
             while len(waits) < 2 or not work.done():
                 waits.append((await probe.call(message("GET /health HTTP/1.1", {}))).seconds)
                 await asyncio.sleep(0.005)
-            print(
-                f"100,000 characters {name}: {work.result().seconds:.1f} s; /health: {spread(waits)}"
-            )
+            print(f"{name}: {work.result().seconds:.1f} s; /health: {spread(waits)}")
 
 
 if __name__ == "__main__":

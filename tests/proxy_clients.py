@@ -97,7 +97,9 @@ def _responses(url, request, messages, is_streamed):
     if is_streamed:
         with responses.stream(**request, input=messages) as stream:
             events = list(stream)
-        reply = events[-1].response
+            reply = events[-1].response
+            if reply.status == "completed":
+                reply = stream.get_final_response()
         assert (
             "".join(e.delta for e in events if e.type.endswith("text.delta")) == reply.output_text
         )

@@ -55,6 +55,12 @@ def _validated(fields: object, source: str) -> CriticSettings:
     return settings
 
 
+def hub_commit(model: str) -> str | None:
+    """The commit that a trained critic's Hub name stands for now."""
+    path = None if Path(model).exists() else _find(model)
+    return path.parent.name if path else None
+
+
 def _find(model: str) -> Path | None:
     if Path(model).is_dir():
         return path if (path := Path(model, FILE_NAME)).exists() else None

@@ -76,7 +76,8 @@ class _Server:
         body, record = await read_json(request, _record)
         annotate = self._judging.for_request()
         await VoteStage(annotate, rule="lazy" if body.get("lazy") else "filtered")(record)
-        await self._log.add(record)
+        if not body.get("lazy"):  # which leaves no verdicts
+            await self._log.add(record)
         return json_reply(_without_tables(record))
 
     async def proxy(self, api: Api, request: Request) -> Response:

@@ -75,6 +75,8 @@ class Continuation:
                 ]  # an application is harmed more by reasoning in its text
             message = field_of((reply.body.get("choices") or [None])[0], "message")
             fields = tuple(each for each in _REASONING_FIELDS if field_of(message, each))
+            if not (fields or field_of(message, "content")):  # it holds its reasoning back
+                fields = _REASONING_FIELDS[:1]
             self._fields[name] = fields
         return fields
 

@@ -17,7 +17,8 @@ class Judging:
 
     def __init__(self, judge: Judge, metrics: Metrics, timeout: float) -> None:
         self.judge, self.metrics = judge, metrics
-        self.timeout = None if isinstance(judge, CellsJudge) else timeout  # rules cannot hang
+        self.calls_a_model = not isinstance(judge, CellsJudge)
+        self.timeout = timeout if self.calls_a_model else None  # a large table may take longer
         self.answered_at: float | None = None  # None after a failure
 
     def for_request(self, *, with_gold: bool = False) -> Annotate:

@@ -34,7 +34,10 @@ class Readiness:
 
     async def _judge_answers(self) -> bool:
         judging = self._judging
-        if judging.answered_at and time.monotonic() < judging.answered_at + _TRUSTED_SECONDS:
+        is_recent = (
+            judging.answered_at and time.monotonic() < judging.answered_at + _TRUSTED_SECONDS
+        )
+        if is_recent or not judging.calls_a_model:
             return True
         # A new text each time, or a cache would answer for the judge.
         before = f"Check {secrets.token_hex(4)}.\n"

@@ -16,7 +16,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from critic.model.checkpoint import CriticSettings
+from critic.model.checkpoint import CriticSettings, hub_commit
 from critic.server.sockets import bind
 from dre.errors import InputError, install_line
 from dre.llm.weights import fingerprint
@@ -50,7 +50,8 @@ class Launch:
     def served_name(self) -> str:
         """Different for different weights, since cached verdicts are found by this name."""
         is_local = Path(self.model).exists()
-        source = (fingerprint(self.model) or str(Path(self.model).resolve())) if is_local else ""
+        source = fingerprint(self.model) if is_local else hub_commit(self.model)
+        source = source or (str(Path(self.model).resolve()) if is_local else None)
         flags = _deciding_flags(self.extra)
         if not (source or flags):
             return self.model

@@ -37,7 +37,7 @@ def test_serve_refuses_flags_that_would_falsify_the_judge_string(tmp_path):
     dre("critic", "serve", tmp_path / "absent", "--dry-run", expect=2)
 
 
-def test_the_served_name_follows_the_weights(tmp_path):
+def test_the_served_name_follows_the_weights(tmp_path, monkeypatch):
     def name(folder, weights, *flags):
         (tmp_path / folder).mkdir(exist_ok=True)
         (tmp_path / folder / "model.safetensors").write_text(weights)
@@ -46,8 +46,14 @@ def test_the_served_name_follows_the_weights(tmp_path):
     first = name("a", "old")
     assert first == name("copy", "old") == name("a", "old", "--max-num-seqs", "9")
     assert len({first, name("a", "new"), name("a", "old", "--quantization=fp8")}) == 3
-    assert Launch("org/critic").served_name == "org/critic"
-    assert Launch("org/critic", extra=("--revision", "v2")).served_name != "org/critic"
+
+    def on_the_hub(commit, *flags):
+        found = commit and tmp_path / "snapshots" / commit / "dre_critic.json"
+        monkeypatch.setattr("critic.model.checkpoint._find", lambda model: found)
+        return Launch("org/critic", extra=flags).served_name
+
+    assert on_the_hub(None) == "org/critic"  # an untrained model
+    assert len({on_the_hub("a1"), on_the_hub("b2"), on_the_hub("b2", "--revision", "v2")}) == 3
 
 
 def test_serve_names_what_works_without_vllm(tmp_path, monkeypatch):

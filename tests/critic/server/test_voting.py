@@ -11,6 +11,7 @@ from tests.proxy_clients import (
     WAYS,
     WITH_A_TOOL_RESULT,
     WRONG,
+    anthropic_client,
     ask,
     chat,
     openai_client,
@@ -147,6 +148,14 @@ def test_token_details_log_probabilities_and_the_report_survive_a_stream(upstrea
     assert (reply.dre["status"], reply.choices[0].logprobs.content[0].logprob) == ("clean", -0.5)
     assert reply.usage.prompt_tokens_details.cached_tokens == 5 * 8
     assert reply.usage.completion_tokens_details.reasoning_tokens == 5 * 2
+
+
+def test_anthropics_final_message_has_the_report_and_all_the_tokens(upstream, proxy):
+    upstream.says(RIGHT)
+    messages = anthropic_client(proxy(mode="vote")).messages
+    with messages.stream(model="m", messages=MESSAGES, max_tokens=9) as stream:
+        reply = stream.get_final_message()
+    assert (reply.dre["status"], reply.usage.input_tokens) == ("clean", 5 * 11)
 
 
 def test_fragments_cast_no_vote_and_never_stand_in_for_an_answer(upstream, proxy):
