@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dre.evaluation.bootstrap import Array, bootstrap
-from dre.evaluation.intervals import Estimate
+from dre.evaluation.intervals import Estimate, wilson
 
 FIGURES = {
     "precision": "Precision",
@@ -41,7 +41,26 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         return counts | {name: asdict(Estimate()) for name in FIGURES}
     _, tables = np.unique([outcome.table for outcome in known], return_inverse=True)
     estimates = bootstrap(lambda weights: _values(known, tables, weights), int(tables.max()) + 1)
+    for name, size in _table_counts(known).items():
+        value = estimates[name].value
+        if value is not None and value in (0, 1):  # every resample gives the same value
+            estimates[name] = Estimate(value, *wilson(value, size))
     return counts | {name: asdict(estimate) for name, estimate in estimates.items()}
+
+
+def _table_counts(known: list[Outcome]) -> dict[str, int]:
+    """The tables that each figure rests on. A recall of 100% on two tables shows little."""
+    faulty = len({o.table for o in known if o.has_dre})
+    clean = len({o.table for o in known if not o.has_dre})
+    return {
+        "precision": len({o.table for o in known if o.is_flagged}),
+        "recall": faulty,
+        "false_alarms": clean,
+        "f1": len({o.table for o in known if o.has_dre or o.is_flagged}),
+        "balanced_f1": min(faulty, clean),
+        "auroc": min(faulty, clean),
+        "kind_accuracy": len({o.table for o in known if o.has_right_kind is not None}),
+    }
 
 
 def _values(known: list[Outcome], tables: NDArray[np.intp], weights: Array) -> dict[str, Array]:

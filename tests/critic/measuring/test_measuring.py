@@ -22,6 +22,13 @@ def test_figures():
     assert (result["n"], result["unknown"]) == (6, 1)
 
 
+def test_a_perfect_recall_is_only_as_sure_as_its_own_tables():
+    outcomes = [Outcome(str(n), n < 2, n < 2, float(n < 2), None) for n in range(100)]
+    result = figures(outcomes)
+    assert result["recall"] == pytest.approx({"value": 1, "low": 0.342, "high": 1}, abs=0.001)
+    assert result["false_alarms"]["high"] == pytest.approx(0.038, abs=0.001)
+
+
 def test_judges_are_compared_with_labels(server, tmp_path):
     span = {"start": 9, "end": 10, "kind": "incorrect_citation"}
     faulty = {"text": "Tern has 9 wins. Wait, fine.", "label": {"dre": True, "spans": [span]}}
