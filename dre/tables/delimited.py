@@ -27,6 +27,9 @@ def parse_delimited(text: str, separator: str | None = None) -> list[Table]:
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1], "\n" + text[hint.end() :]
     separator = separator or best_separator(text)[0]
+    # A sheet's export may end with a million lines of bare separators.
+    text = text.rstrip(separator + " \r\n") + "\n"
+    check_count(text.count("\n") // 2)
     check_matches(rf'"[^"]*"|[^{re.escape(separator)}\r\n]+', text)
     if separator == "," and _is_column_of_amounts(text):
         separator = "\t"
@@ -76,10 +79,8 @@ def _read_grid(text: str, separator: str) -> tuple[Grid, list[tuple[int, str]]]:
         nonlocal cells, last, size
         for last in raw_lines(text, position):
             size += len(last)
-            # A sheet's export may end with a million lines of bare separators.
-            is_empty = size == len(last) and not last.strip(separator + " \r\n")
-            check_count(cells := cells + (0 if is_empty else last.count(separator)))
-            yield "\n" if is_empty else last
+            check_count(cells := cells + last.count(separator))
+            yield last
 
     while position < len(text):
         last, size, first = "", 0, number
@@ -87,7 +88,7 @@ def _read_grid(text: str, separator: str) -> tuple[Grid, list[tuple[int, str]]]:
         try:
             for row in reader:
                 position, number, size = position + size, first + reader.line_num, 0
-                if row or (grid and grid[-1]):
+                if any(row) or (grid and any(grid[-1])):
                     grid.append([cell.strip() for cell in row])
                     lines.append((number, last))
         except csv.Error:

@@ -23,7 +23,7 @@ _MAX_TITLE = 200  # characters
 
 
 def parse_html(text: str) -> list[Table]:
-    check_matches(r"<[tT][dDhH]\b", text)
+    check_matches(r"<[tT][dDhH]\b|<[tT][rR]>(?=<[tT][rR])", text)
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     try:
         page = html.document_fromstring(text.encode(errors="replace"), parser=parser)

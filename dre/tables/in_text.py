@@ -26,10 +26,8 @@ from dre.tables.pairs import find_pairs
 from dre.tables.pieces import append_piece, continues
 from dre.tables.sheets import tables_on_sheet
 from dre.tables.structured import is_list, tables_in_data
-from dre.tables.table import TRUNCATED, Table, TooLarge, add_to_title, check_matches
+from dre.tables.table import TRUNCATED, Table, TooLarge, add_to_title, check_count, check_matches
 from dre.tables.titles import caption_after, title_before
-
-__all__ = ["Found", "find_table", "find_tables", "tables_in_string"]
 
 _Finder = Callable[[str], Iterator[Found]]
 
@@ -54,7 +52,8 @@ def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
     `is_result` says that the text is all data, as a tool's output is. Then a table may also be
     one value, one record or no rows, and none is taken for an example of a format.
     """
-    check_matches(r"[^\r\n]+", text)
+    check_count(text.count("\n"))
+    check_matches(r"[^\s|][ \t]*+(?:[|\t\n]|(?<=  ))", text)  # the end of a printed cell
     if is_result and (table := _bare_result(text.strip())):
         return [Found(table, 0, len(text))]
     if is_result and _QUOTED.fullmatch(text):  # encoded twice on its way
@@ -67,14 +66,6 @@ def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
     if not is_result:
         found = [each for each in found if not _shows_format(each, text)]
     return _joined(_titled(found, text), text)
-
-
-def find_table(text: str) -> Found | None:
-    """The last table of any size: earlier ones are worked examples, and tiny ones show a format."""
-    found = find_tables(text)
-    most_rows = max((len(each.table.rows) for each in found), default=0)
-    substantial = [each for each in found if len(each.table.rows) >= min(most_rows, 2)]
-    return max(substantial, key=lambda each: each.start, default=None)
 
 
 def tables_in_string(text: str) -> list[Table]:

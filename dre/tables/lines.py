@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dre.tables.table import Table
+from dre.tables.table import Table, check_count
 
 WIDE = "\0"  # stands in the second column of a character that a terminal draws two wide
 
@@ -35,6 +35,7 @@ class Line(NamedTuple):
 
 def split_lines(text: str) -> list[Line]:
     """The lines, without their endings and without a terminal's colours."""
+    check_count(text.count("\n"))
     lines = [Line(match[1], *match.span(1)) for match in _LINE.finditer(text)]
     if "\x1b" in text:
         return [line._replace(text=_COLOUR.sub("", line.text)) for line in lines]

@@ -5,7 +5,6 @@ import json
 import resource
 import zipfile
 
-import pyarrow.parquet
 import pytest
 
 from dre.io import limits
@@ -31,21 +30,8 @@ def zip_bomb(path):
                 part.write(b" " * limits.MEGABYTE)
 
 
-def many_cells(line):
-    return lambda path: path.write_bytes(
-        gzip.compress(line * (25 * limits.MEGABYTE // len(line)), 1)
-    )
-
-
-def parquet_bomb(**options):
-    """One long string, stored once and used 2,000 times."""
-
-    def write(path):
-        column = pyarrow.chunked_array([["a" * (limits.MEGABYTE // 4)] * 10] * 200)
-        table = pyarrow.table({"a": column})
-        pyarrow.parquet.write_table(table, path, compression="zstd", **options)
-
-    return write
+def many_cells(path):
+    path.write_bytes(gzip.compress(b"a,1\n" * limits.MEGABYTE) * 25)
 
 
 def text(content):
@@ -64,14 +50,7 @@ def nested(levels):
     ("command", "name", "write"),
     [
         ("check", "t.csv.gz", gzip_bomb),
-        ("check", "t.csv.gz", many_cells(b"a,1\n")),
-        ("check", "t.json.gz", many_cells(b"[1,2,3,4]\n")),
-        ("check", "t.parquet", parquet_bomb()),
-        (
-            "check",
-            "t.parquet",
-            parquet_bomb(use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"),
-        ),
+        ("check", "t.csv.gz", many_cells),
         ("check", "t.xlsx", zip_bomb),
         ("check", "t.csv", text("a," * 5000 + "\n" + "1\n" * 5000)),
         ("check", "t.html", text("<table><tr>" + "<td colspan=999>a" * 900 + "<tr><td>1" * 9)),

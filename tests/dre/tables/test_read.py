@@ -5,6 +5,7 @@ import json
 import openpyxl
 import pandas
 import polars
+import pyarrow.parquet
 import pytest
 
 from dre import InputError, read_table
@@ -185,3 +186,39 @@ def test_a_table_copied_with_its_code_fence(tmp_path, name, text):
     (tmp_path / name).write_text(f"```{name[2:]}\n{text}\n```\n")
     table = read_table(tmp_path / name)
     assert (table.header, table.rows) == (["Crew", "Wins"], [["Tern", "7"]])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "a,b\n" * 60 + '"never closed'),
+        ("t.json", "[" + "[1, 2]," * 60),
+        ("t.html", "<table>" + "<tr><td>1<td>2" * 60),
+        ("t.md", "|a|b|\n|-|-|\n" + "|1|2|\n" * 60),
+        ("t.txt", "a  b\n" + "x  1\n" * 60),
+        ("t.tex", "\\begin{tabular}{ll}" + "x & 1 \\\\" * 60 + "\\end{tabular}"),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_the_cell_limit_applies_before_the_end_is_parsed(tmp_path, monkeypatch, name, text):
+    monkeypatch.setattr(limits, "TABLE_CELLS", 100)
+    with pytest.raises(InputError, match="limit of 100 cells"):
+        read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("value", "options"),
+    [
+        ("a" * 10_000, {}),
+        ({"inner": ["a" * 10_000]}, {}),
+        ("a" * 10_000, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
+    ],
+    ids=["dictionary", "nested", "delta"],
+)
+def test_a_value_that_parquet_stores_once_counts_each_time(tmp_path, monkeypatch, value, options):
+    monkeypatch.setattr(limits, "FILE_BYTES", limits.MEGABYTE)
+    for rows, path in ((50, tmp_path / "small"), (200, tmp_path / "large")):
+        pyarrow.parquet.write_table(pyarrow.table({"a": [value] * rows}), path, **options)
+    assert len(read_table(tmp_path / "small").rows) == 50
+    with pytest.raises(InputError, match="unpacks to more than the limit of 1 MB"):
+        read_table(tmp_path / "large")
