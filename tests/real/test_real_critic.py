@@ -18,7 +18,7 @@ from dre.pipeline.generate import Generate
 from dre.records.segments import SplitRule
 from tests.fake_server import completion
 from tests.fake_upstream import in_thread
-from tests.proxy_clients import WAYS, WITH_A_TOOL_RESULT, ask
+from tests.proxy_clients import WAYS, WITH_A_TOOL_RESULT, ask, openai_client
 from tests.support import dre_server, missing
 
 TABLE = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", "9"]]}
@@ -120,14 +120,20 @@ def test_the_official_client_gets_answers_through_the_proxy(real_url, tmp_path, 
     )
 
 
-@pytest.mark.parametrize("way", WAYS)
-def test_each_api_of_a_real_server_is_checked(real_url, way):
-    limit = "max_output_tokens" if way.startswith("responses") else "max_tokens"
+def test_each_api_of_a_real_server_is_checked(real_url):
     messages = [{"role": "user", "content": f"{PROMPT} Answer in a few words."}]
+    limits = {"temperature": 0, "stop": ["."], "max_tokens": 40}
     with in_thread(build_app(ServerSettings(upstream=real_url))) as url:
-        answer = ask(url, way, messages, temperature=0, stop=["."], **{limit: 40})
-    assert answer.text.strip()
-    assert (answer.dre["text"], answer.dre["status"] != "unknown") == (answer.text, True)
+        ways = [way for way in WAYS if way != "responses stream"]
+        answers = [ask(url, way, messages, **limits)[:2] for way in ways]
+        # llama-server's events have no `content_index`, which the SDK's stream helper needs.
+        *events, last = openai_client(url).responses.create(
+            model="m", input=messages, stream=True, extra_body=limits
+        )
+    deltas = (event.delta for event in events if event.type == "response.output_text.delta")
+    for text, report in [*answers, ("".join(deltas), last.response.dre)]:
+        assert text.strip()
+        assert (report["text"], report["status"] != "unknown") == (text, True)
 
 
 @pytest.mark.parametrize("mode", ["vote", "resample"])
