@@ -26,7 +26,8 @@ def demo(
     from dre.records.segments import SplitRule
     from dre.report.api import score
     from dre.report.page import write_report
-    from dre.report.terminal import show_response, show_scores
+    from dre.report.terminal import show_response
+    from dre.report.terminal_scores import show_scores
 
     source, annotated = folder / "demo.jsonl", folder / "demo.annotated.jsonl"
     page, examples = folder / "report.html", (files("dre") / "demo" / "demo.jsonl").read_bytes()

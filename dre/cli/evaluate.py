@@ -34,7 +34,7 @@ def evaluate(
     from dre.io.configs import read_config
     from dre.llm import Session
     from dre.report.results import results_folder, run_grid
-    from dre.report.terminal import show_scores
+    from dre.report.terminal_scores import show_scores
 
     config, base = read_config(config_path, EvalConfig), config_path.parent
     flags = {"judge": judge, "limit": limit, "correct_with": correct_with, "sample": sample}

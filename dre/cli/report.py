@@ -1,5 +1,5 @@
 from dre.cli import options
-from dre.cli.score import By, CorrectWith, LabelsPath, Sample, exit_if_sample_failed
+from dre.cli.score import By, CorrectWith, LabelsPath, Sample, exit_if_sample_failed, strong_judge
 from dre.llm import CallOptions
 
 
@@ -17,14 +17,13 @@ def report(
 ) -> None:
     """Write one HTML page, to review rates and responses."""
     from dre.io.writing import is_our_page, refuse_existing, refuse_same_file
-    from dre.judges.shared import SharedJudge
     from dre.report.api import score
     from dre.report.page import write_report
 
     refuse_same_file(output, [*sources, *filter(None, [labels])])
     refuse_existing(output, overwrite or is_our_page)
-    judge = SharedJudge(correct_with, calls) if correct_with else None
-    scores = score(sources, by=by or (), labels=labels, correct_with=judge, sample=sample)
+    with strong_judge(correct_with, calls) as judge:
+        scores = score(sources, by=by or (), labels=labels, correct_with=judge, sample=sample)
     write_report(scores.scoring, output, overwrite=overwrite)
     print(output)
     exit_if_sample_failed(scores)

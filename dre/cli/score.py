@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,6 +9,7 @@ from dre.cli import options
 from dre.llm import CallOptions
 
 if TYPE_CHECKING:
+    from dre.judges import Judge
     from dre.report.scores import Scores
 
 _Format = Literal["terminal", "json", "csv", "markdown", "latex"]
@@ -83,7 +86,6 @@ def score(
     """
     from dre.errors import InputError
     from dre.io.writing import refuse_same_file
-    from dre.judges.shared import SharedJudge
     from dre.report import api
     from dre.report.findings import check_findings_path, write_findings
     from dre.report.wording import gate_lines
@@ -94,17 +96,18 @@ def score(
     if findings:
         refuse_same_file(findings, [*sources, *filter(None, [labels, baseline])])
         check_findings_path(findings, overwrite=overwrite)
-    scores = api.score(
-        sources,
-        by=by or (),
-        compare=compare,
-        labels=labels,
-        correct_with=SharedJudge(correct_with, calls) if correct_with else None,
-        sample=sample,
-        fail_above=fail_above,
-        baseline=baseline,
-        min_coverage=min_coverage,
-    )
+    with strong_judge(correct_with, calls) as judge:
+        scores = api.score(
+            sources,
+            by=by or (),
+            compare=compare,
+            labels=labels,
+            correct_with=judge,
+            sample=sample,
+            fail_above=fail_above,
+            baseline=baseline,
+            min_coverage=min_coverage,
+        )
     if findings:
         write_findings(scores.scoring, findings, overwrite=overwrite)
     _show(scores.on_shared_questions() if paper else scores, output_format, paper)
@@ -120,7 +123,7 @@ def score(
 
 def _show(scores: "Scores", output_format: _Format, paper: bool) -> None:
     from dre.report.score_tables import to_csv
-    from dre.report.terminal import show_paper_table, show_scores
+    from dre.report.terminal_scores import show_paper_table, show_scores
 
     match output_format:
         case "json":
@@ -133,6 +136,17 @@ def _show(scores: "Scores", output_format: _Format, paper: bool) -> None:
             print(scores.to_latex(paper=paper), end="")
         case "terminal":
             (show_paper_table if paper else show_scores)(scores)
+
+
+@contextmanager
+def strong_judge(string: str | None, calls: CallOptions) -> Iterator["Judge | None"]:
+    """The judge of --correct-with, if there is one. Its calls and tokens are printed after."""
+    from dre.cli.running import show_usage
+    from dre.judges.shared import SharedJudge
+
+    judge = SharedJudge(string, calls) if string else None
+    yield judge
+    show_usage(judge.usage() if judge else [])
 
 
 def exit_if_sample_failed(scores: "Scores") -> None:

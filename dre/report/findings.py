@@ -39,7 +39,7 @@ def finding_rows(scoring: Scoring) -> Iterator[dict[str, Any]]:
                 row = names | finding.model_dump() | _place(record, finding)
                 row["words"] = response.text[finding.start : finding.end]
                 row["correct"], row["cells"] = observation.correct, json.dumps(finding.cells)
-                yield {name: row.get(name) for name in COLUMNS}
+                yield {name: _valid(row.get(name)) for name in COLUMNS}
 
 
 def _place(record: Record, finding: Finding) -> dict[str, Any]:
@@ -61,20 +61,17 @@ def write_findings(scoring: Scoring, path: Path, *, overwrite: bool) -> None:
     rows = finding_rows(scoring)
     if path.suffix.lower() == ".csv":
         text = csv_text([COLUMNS, *(row.values() for row in rows)])
-        content = text.encode("utf-8-sig", "replace")  # without the mark, Excel garbles accents
+        content = text.encode("utf-8-sig")  # without the mark, Excel garbles accents
     else:
         import pyarrow
         import pyarrow.parquet
 
         file, schema = io.BytesIO(), pyarrow.schema(COLUMNS.items())
-        pyarrow.parquet.write_table(pyarrow.Table.from_pylist([*map(_valid, rows)], schema), file)
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(rows), schema), file)
         content = file.getvalue()
     write_tracked(path, content, overwrite=overwrite)
 
 
-def _valid(row: dict[str, Any]) -> dict[str, Any]:
-    """Replace half an emoji, which a cut stream can leave and Parquet cannot hold."""
-    return {
-        name: value.encode(errors="replace").decode() if isinstance(value, str) else value
-        for name, value in row.items()
-    }
+def _valid(value: Any) -> Any:
+    """Replace half an emoji, which a cut stream can leave and UTF-8 cannot hold."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Views for the terminal. Users' text goes in as `Text`, so it is never read as markup."""
+"""Responses and tables in the terminal. Users' text goes in as `Text`, so it is never read as markup."""
 
 from collections.abc import Sequence
 
@@ -8,17 +8,14 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from dre.errors import printable
-from dre.evaluation.breakdowns import FACETS, cells_of
+from dre.evaluation.breakdowns import cells_of
 from dre.records import Cell, Finding, Response
-from dre.report import sheets, wording
-from dre.report.paper import PaperTable
 from dre.tables import Table
 
 _WRONG, _TRUE = "bold red underline", "bold green"
 _MAX_ROWS, _MAX_COLUMNS = 5, 6
 _MAX_EXCERPTS = 20
 _LOG_WIDTH = 160
-_SECOND_TABLE = ("dre_in_incorrect", "correct_in_dre")
 
 
 def console() -> Console:
@@ -49,7 +46,7 @@ def show_response(tables: Sequence[Table], response: Response) -> None:
     out.print(marked, soft_wrap=True)
     for number, finding in numbered.values():
         line = response.text.count("\n", 0, finding.start) + 1
-        heading = f"\n[{number}] line {line}, {wording.words(finding.kind)}: "
+        heading = f"\n[{number}] line {line}, {finding.kind.replace('_', ' ')}: "
         chance = f" ({finding.score:.0%} sure)" if finding.score else ""
         out.print(plain(heading, "red") + plain(finding.note + chance), soft_wrap=True)
         if (cells := cells_of(finding, tables)) and number <= _MAX_EXCERPTS:
@@ -98,35 +95,6 @@ def _excerpt(table: Table, cells: list[Cell]) -> Grid:
         ]
         grid.add_row(str(row + 1), *texts)
     return grid
-
-
-def show_scores(document: wording.Document) -> None:
-    out = console()
-    separator = " " if out.width >= 140 else "\n"  # between a value and its interval
-    first = [name for name in wording.shown_metrics(document) if name not in _SECOND_TABLE]
-    second = [sheets.rate(name, separator) for name in _SECOND_TABLE]
-    second += [sheets.kind(level, separator) for level in FACETS["kind"]]
-    third = [
-        sheets.count("No answer", "no_answer"),
-        sheets.count("Cut off", "cut_off"),
-        sheets.count("Nothing checked", "nothing_checked"),
-        ("Values checked", lambda g: f"{g['coverage']:.0%}" if "coverage" in g else "–"),
-    ]
-    for sheet in (
-        sheets.rates_sheet(document, first, separator),
-        sheets.sheet(document, second),
-        sheets.sheet(document, third),
-        *sheets.further_sheets(document, separator),
-    ):
-        show_rows(out, sheet)
-    for note in wording.notes(document):
-        out.print(plain(note))
-
-
-def show_paper_table(document: wording.Document) -> None:
-    out, table = console(), PaperTable(document)
-    show_rows(out, table.sheet("\n"))
-    out.print(plain(table.caption))
 
 
 def show_rows(out: Console, rows: list[list[str]]) -> None:

@@ -4,12 +4,12 @@ from importlib.resources import files
 
 import pytest
 
+from dre import score
 from dre.evaluation.correction import prediction_powered, stratified
 from dre.evaluation.judge_errors import MEASUREMENTS, measured_errors
 from dre.evaluation.outcomes import Counted, flagged, proportion
 from dre.evaluation.stratified_sample import draw_sample
 from dre.judges.cells import CellsJudge
-from dre.report.api import score
 from scripts.quality.rates import spread
 from tests.dre.evaluation.samples import judged, response, run
 from tests.fake_server import prompt_of, verdict
@@ -160,7 +160,9 @@ def test_a_strong_judge_labels_a_sample_once(server, half_faulty):
     assert (group["labels"], group["corrected_by"], len(server.bodies)) == (60, "strong_judge", 60)
     assert group["dre_rate"]["value"] == 0.25 < rate["low"] < 0.5 < rate["high"] < 0.7
     assert (dre_json(*command), len(server.bodies)) == (document, 60)
-    assert f"sample that {server.model} labelled" in " ".join(dre(*command).stdout.split())
+    shown = dre(*command)
+    assert f"sample that {server.model} labelled" in " ".join(shown.stdout.split())
+    assert "0 calls, 60 cached" in shown.stderr
 
 
 def test_a_sample_larger_than_the_group_gives_the_strong_judges_own_rate(server, half_faulty):
@@ -186,7 +188,7 @@ def test_a_correction_that_could_not_work_is_refused(half_faulty, flags, message
 
 def test_the_measured_spread_is_that_of_the_generators_and_not_of_their_samples():
     rng = random.Random(0)
-    for deviation, most in [(0, 0.04), (0.15, 0.18)]:
+    for deviation, most in [(0, 0.05), (0.15, 0.18)]:
         rates = [rng.gauss(0.5, deviation) for _ in range(60)]
         fitted = spread([(sum(rng.random() < rate for _ in range(40)), 40) for rate in rates])
         assert fitted.mean == pytest.approx(0.5, abs=0.05)

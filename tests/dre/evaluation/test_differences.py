@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from dre import score
 from dre.evaluation.differences import paired
-from dre.report.api import score
 from dre.report.wording import dre_verdict
 from tests.dre.evaluation.samples import judged, response, run
 from tests.support import write_jsonl

@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 
-from dre import InputError
+from dre import InputError, evaluate
 from dre.evaluation.config import EvalConfig
 from dre.io.configs import read_config
-from dre.report.api import evaluate
 from tests.fake_server import prompt_of, verdict
 from tests.support import CREWS, ROOT, dre, dre_json, read_jsonl, record, write_jsonl
 

@@ -1,7 +1,6 @@
 import pytest
 
-from dre import InputError
-from dre.report.api import score
+from dre import InputError, score
 from tests.dre.evaluation.samples import FAULTY, judged, response, run
 from tests.support import dre, write_jsonl
 

@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import f1_score
 
-from dre.report.api import score
+from dre import score
 from tests.dre.evaluation.samples import judged, response, run
 
 

@@ -8,8 +8,7 @@ import pyarrow.parquet
 import pytest
 from markdown_it import MarkdownIt
 
-from dre import Record
-from dre.report.api import score
+from dre import Record, score
 from dre.report.terminal import show_response
 from tests.dre.evaluation.samples import FAULTY, judged, response, run
 from tests.support import dre, dre_json, write_jsonl
