@@ -1,4 +1,4 @@
-"""Responses and tables in the terminal. Users' text goes in as `Text`, so it is never read as markup."""
+"""Responses and tables in the terminal. Users' text goes in as `Text`, never as markup."""
 
 from collections.abc import Sequence
 
