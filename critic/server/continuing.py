@@ -136,6 +136,6 @@ def _raw_request(body: Body) -> Request | None:
         sampling = Sampling.model_validate(values)
     except ValidationError:
         return None
-    if sampling.top_k == 1:  # every retry would be the same
+    if sampling.top_k == 1 or sampling.top_p == 0:  # every retry would be the same
         return None
     return Request(tuple(Message(m["role"], m["content"]) for m in body["messages"]), sampling)

@@ -52,6 +52,7 @@ def test_text_is_continued_from_the_accepted_segments(server, url):
         {"include_reasoning": False},
         {"add_generation_prompt": False},
         {"top_k": 1},
+        {"top_p": 0},
     ],
 )
 def test_what_raw_text_cannot_honour_goes_through_the_chat(server, url, field):
@@ -98,6 +99,11 @@ def test_a_poor_retry_never_replaces_an_answer(server, url, whole):
 def test_a_retry_that_runs_out_of_tokens_gives_way_to_the_finished_answer(server, url):
     answering(server, (WRONG, "stop"), ("Let me think. Wait, I am not", "length"))
     assert ask(url).text == WRONG
+
+
+def test_long_reasoning_is_not_cut_off(server, url):
+    answering(server, (text := "Wait, fine. " * 250 + RIGHT, "stop"))
+    assert ask(url).text == text
 
 
 def test_a_template_error_falls_back_to_whole_responses(server, url):
