@@ -14,6 +14,7 @@ from dre.evaluation.grid_inputs import GridInputs, file_name
 from dre.evaluation.methods import Method, load_method
 from dre.evaluation.scoring import DEFAULT_SAMPLE, Scoring, refuse_as_strong_judge
 from dre.evaluation.sources import as_sources
+from dre.io.writing import refuse_same_file
 from dre.judges.loading import load_judge
 from dre.llm import Session
 from dre.llm.briefing import load_briefing
@@ -67,6 +68,8 @@ class Grid:
             self.folder / each.path: str(entry.responses) for entry, each in inputs.stored
         }
         self._method_runs = list({run.output: run for run in self._plan_methods()}.values())
+        for output in (*self._generations, *self.results):
+            refuse_same_file(output, inputs.sources)
 
     @property
     def results(self) -> list[Path]:

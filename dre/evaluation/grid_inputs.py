@@ -26,6 +26,7 @@ class GridInputs:
 
     def __init__(self, config: EvalConfig, base: Path) -> None:
         self._config, self._base = config, base
+        self.sources = [base / source.expanduser() for source in config.sources]
         self._benchmarks: dict[str, tuple[BenchmarkEntry, Input]] = {}
         for model in config.models:
             for entry in model.benchmarks or config.benchmarks or []:
@@ -58,9 +59,8 @@ class GridInputs:
                 f"{longer}: this file holds more questions than the config now has. "
                 "Name another output, or replace it with --overwrite"
             )
-        sources = [self._base / source.expanduser() for source in self._config.sources]
         for each in self._all:
-            refuse_same_file(folder / each.path, sources)
+            refuse_same_file(folder / each.path, self.sources)
         for each in self._all:
             # The first release kept no manifest, but its responses show that it wrote the file.
             is_released = not (folder / each.path).with_name(MANIFEST).exists()

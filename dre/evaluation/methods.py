@@ -18,7 +18,8 @@ class Method:
 
     Args:
         stage: Builds the stage. Given an annotated record, the stage sets its `method` and keeps
-            only the chosen response.
+            only the chosen response. If the record's `judge_saw_gold`, it must judge again with the
+            `Annotate` that it is given, which hides gold unless the config asks for an oracle.
         summarize: Gives the method's own figures for `scores.json`.
         needs_model: Whether the stage samples responses. If so, it cannot run on stored ones.
     """

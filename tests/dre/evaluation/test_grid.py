@@ -164,6 +164,13 @@ def test_stored_responses_take_the_place_of_a_model(server, config):
     assert len(server.bodies) == 6
 
 
+def test_a_grid_never_writes_over_the_stored_responses_that_it_reads(config):
+    dre("eval", config)
+    own = next(config.parent.glob("grid-results/responses/fake.*"))
+    config.write_text(config.read_text().replace("models:", f"models:\n  - responses: {own}"))
+    assert "is an input" in dre("eval", config, expect=2).stderr
+
+
 def test_two_stored_files_of_one_model_are_two_runs(tmp_path):
     write_jsonl(tmp_path / "may.jsonl", [record("Tern has 9 wins.", model="m")])
     shutil.copy(tmp_path / "may.jsonl", tmp_path / "june.jsonl")
