@@ -51,7 +51,8 @@ def differences_sheet(document: Document, separator: str = " ") -> Sheet:
     """Each change in points, with whether it is real in words."""
 
     def judged(change: dict[str, Any] | None, verdict: str) -> str:
-        return f"{percent(change, separator)}{separator}{verdict}".strip()
+        figures = percent(change, separator)
+        return (verdict or figures) if figures == "–" else f"{figures}{separator}{verdict}".strip()
 
     fields = wording.label_fields(document)
     return [["Paired change", "Questions", "Accuracy", "DRE rate", "Flagged"]] + [
