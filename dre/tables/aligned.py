@@ -28,7 +28,7 @@ _TIME = re.compile(r"\d\d:\d\d[\d:.+-]*|NaT|\.\.\.")
 
 def find_aligned(text: str, is_result: bool = False) -> Iterator[Found]:
     held: Found | None = None  # a wide frame goes on below, after a backslash
-    for paragraph in _paragraphs(split_lines(text)):
+    for paragraph in _paragraphs(split_lines(text.replace("\xa0", " "))):
         for found, goes_on in _in_paragraph(paragraph, is_result):
             if held:
                 found = Found(_beside(held.table, found.table), held.start, found.end)

@@ -15,14 +15,22 @@ _UNIT = re.compile(
 _SUFFIXES = frozenset({")", "%", ")%", "%)", ") %", "% )"})
 
 
-def has_fillers(row: list[str]) -> bool:
-    """Whether pandas wrote this header for a sheet whose first row was not the real one."""
-    return any(map(_UNNAMED.fullmatch, row[1:]))
+def has_fillers(header: list[str], rows: Grid) -> bool:
+    """Whether pandas made up this header, for a sheet whose first row was not the real one."""
+    if any(map(_UNNAMED.fullmatch, header[1:])):
+        return True
+    skip = header[:1] == [""]  # the index
+    if header[skip:] != list(map(str, range(len(header) - skip))):
+        return False
+    top = [row[skip:] for row in rows[: shapes.SAMPLE_ROWS]]
+    return any(shapes.is_header(row, top[below:]) for below, row in enumerate(top[:5], 1))
 
 
 def without_fillers(grid: Grid) -> Grid:
-    if not grid or not has_fillers(grid[0]):
+    if not grid or not has_fillers(grid[0], grid[1 : shapes.SAMPLE_ROWS]):
         return grid
+    if not any(map(_UNNAMED.fullmatch, grid[0])):
+        grid = [[""] * len(grid[0]), *grid[1:]]
     if not grid[0][0] and shapes.counts_rows(row[0] for row in grid[1:] if row):
         grid = [row[1:] for row in grid]
     return [["" if c in _FILLERS or _UNNAMED.fullmatch(c) else c for c in row] for row in grid]
@@ -32,7 +40,7 @@ def tidy_columns(grid: Grid) -> Grid:
     """One column for each column that a reader sees. The rows keep their places."""
     grid = without_margins(grid)
     first = next((at for at, row in enumerate(grid) if any(map(shapes.is_quantity, row))), 0)
-    if first and _attach_symbols(grid[:first], grid[first:]):
+    if _attach_symbols(grid[:first], grid[first:]):
         return _compact(_merge_split_columns(grid, first), first)
     redundant = {
         c
@@ -81,7 +89,7 @@ def _merge_split_columns(grid: Grid, first: int) -> Grid:
         waiting = []
         is_last_alike = bool(merged) and _agree(merged[-1], column)
         if any(column[first:]):
-            if is_last_alike and len(merged) > 1:
+            if is_last_alike and (len(merged) > 1 or column[first:] == merged[0][first:]):
                 merged[-1] = _union(merged[-1], column)
             else:
                 merged.append(column)

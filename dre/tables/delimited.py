@@ -117,7 +117,8 @@ def _refuse_cut_cells(tables: list[Table], grid: Grid, lines: list[tuple[int, st
     """Refuse a row that is longer than its header because a cell's own comma was not quoted."""
     if not (unnamed := [table for table in tables if not table.header[-1]]):
         return
-    width = 0
+    width = longer = 0
+    rows = sum(len(table.rows) for table in tables)
     for row, (number, line) in zip(grid, lines, strict=True):
         bare = _QUOTED.sub("", line)
         if not any(row):
@@ -136,4 +137,10 @@ def _refuse_cut_cells(tables: list[Table], grid: Grid, lines: list[tuple[int, st
                 f"line {number}: the row has {len(row)} cells and the header {width}, so it seems "
                 f"cut at the comma in {bare[max(cut.start() - 8, 0) : cut.end() + 8].strip()!r}; "
                 "put quotes around such cells"
+            )
+        longer += 1
+        if 1 < longer == rows:
+            raise InputError(
+                f"line {number}: every row has more cells than the header's {width}; name each "
+                "column, and put quotes around cells that hold a comma"
             )

@@ -8,15 +8,16 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from dre.errors import InputError
 from dre.tables import shapes
-from dre.tables.delimited import THOUSANDS, parse_delimited
-from dre.tables.lines import Found, raw_lines
-from dre.tables.table import TooLarge
+from dre.tables.delimited import THOUSANDS, best_separator, parse_delimited
+from dre.tables.lines import FOOTER, Found, raw_lines
+from dre.tables.table import unless_malformed
 
 _FENCED = re.compile(r"(?is)```[ct]sv[ \t]*\r?\n((?:[^`]|`(?!``))*+)```")
+_LABEL = re.compile(r"[\w ]{1,40}: +")  # on the header's line: "Data: a,b"
 _BULLET = re.compile(r"[-*•] |\d+[.)] ")
 _MAX_NAME_WORDS = 12  # a longer field makes a line prose that happens to have commas
+_SAMPLE = 100_000  # characters
 _MAX_ROW_LINES = 20
 
 
@@ -34,6 +35,8 @@ def find_delimited(text: str, separator: str) -> Iterator[Found]:
         rows = _without_prose(list(run)) if is_cut else []
         if rows and _is_plain(rows, separator):
             start, end = rows[0].start, rows[-1].end
+            if (label := _LABEL.match(rows[0].fields[0])) and ": " not in rows[1].fields[0]:
+                start += label.end()
             yield from _parsed(text[start:end], separator, start, end)
 
 
@@ -42,14 +45,25 @@ def find_fenced(text: str) -> Iterator[Found]:
         yield from _parsed(fence[1], None, *fence.span(1))
 
 
-def _parsed(text: str, separator: str | None, start: int, end: int) -> Iterator[Found]:
-    try:
-        tables = parse_delimited(text, separator)
-    except TooLarge:
-        raise
-    except InputError:
+def find_whole(text: str) -> Iterator[Found]:
+    """A tool's result that is one CSV file, with its blank lines, titles and short rows."""
+    separator, evenness = best_separator(text)
+    lines = shapes.filled(raw_lines(text[:_SAMPLE]))
+    if evenness <= 0.7 or not lines or FOOTER.fullmatch(lines[-1]) or _LABEL.match(lines[0]):
         return
-    yield from (Found(table, start, end) for table in tables)
+    is_one_row = len(lines) == 2 and evenness == 1 and separator + " " not in text
+    has_prose = any(shapes.is_sentence(line) and separator not in line for line in lines)
+    is_cut = separator == "," and "," not in THOUSANDS.sub("", "\n".join(lines))
+    if not is_cut and (
+        is_one_row or (not has_prose and any(find_delimited(text[:_SAMPLE], separator)))
+    ):
+        yield from _parsed(text, separator, 0, len(text))
+
+
+def _parsed(text: str, separator: str | None, start: int, end: int) -> Iterator[Found]:
+    return (
+        Found(table, start, end) for table in unless_malformed(parse_delimited, text, separator)
+    )
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:

@@ -82,7 +82,7 @@ def _numbers_rows(labels: Any) -> bool:
 def _from_columns(columns: list[tuple[str, list[str]]]) -> Table:
     header = [name for name, _ in columns]
     rows = list(map(list, zip(*(cells for _, cells in columns), strict=True)))
-    if has_fillers(header) and len(tables := tables_on_sheet([header, *rows])) == 1:
+    if has_fillers(header, rows) and len(tables := tables_on_sheet([header, *rows])) == 1:
         return tables[0]
     return Table(header=header, rows=rows)
 

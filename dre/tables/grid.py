@@ -93,12 +93,16 @@ def _continues_header(grid: Grid, at: int) -> bool:
     if len(grid) < at + 2:
         return False
     above, row, body = grid[at - 1], grid[at], grid[at + 1 : shapes.SAMPLE_ROWS]
+    if not "".join(row).strip("-–—"):  # a row of units that has none, or an underline
+        return True
     numeric = shapes.numeric_columns(body)
     names = [row[c] for c in numeric if not shapes.is_missing(row[c])]
     if not names or any(map(shapes.is_quantity, row)):
         return False
     if any(shapes.is_year(row[c]) and shapes.is_year(body[0][c]) for c in numeric):
         return False
+    if len(names) > 1 and len(set(names)) == 1 and row[0] not in ("", above[0]):
+        return False  # a row of data with one word, such as "forfeit", for its numbers
     has_groups = not all(above[1:]) or any(a == b for a, b in pairwise(above))
     # One row of data is too little to tell a name from a word in a column of numbers.
     names_groups = has_groups and all(row[c] for c in numeric) and len(body) + len(names) > 2

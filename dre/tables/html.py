@@ -103,6 +103,8 @@ def _read(element: html.HtmlElement) -> Table | None:
     if (caption := element.find("caption")) is not None:
         title = f"{_text(caption)}\n{title}".strip()
     grid = tidy_columns([row for row in grid[start:] if any(row)])
+    if not levels and all([cell.tag for cell in row] == ["th", "td"] for row in cells):
+        return table_from_grid(grid, title=title, header_rows=0)  # a name and a value on each row
     if not levels:
         return table_from_rows(grid, title=title)
     # Some pages make every cell a heading.

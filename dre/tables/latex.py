@@ -10,7 +10,7 @@ from dre.tables.table import Table, add_to_title, check_matches
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _OPTION = r"(?:\[[^\[\]\n]*\])?"
-_EDGE = re.compile(r"\\(begin|end)\{(tabular[*xy]?|longtable|tblr)\}")
+_EDGE = re.compile(r"\\(begin|end)\{(tabular[*xy]?|longtable|tblr|array)\}")
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\\\\)|(?<=[\s}]))%(?![^\n]*(?:&|\\\\)).*$|^\s*%.*$")
 _CAPTION = re.compile(rf"\\caption\*?{_OPTION}({_GROUP})")
 _HEAD_RULE = re.compile(r"\\(?:midrule|hline)\b")
@@ -72,7 +72,8 @@ def find_latex(text: str) -> Iterator[Found]:
             arguments = 2 if opening[2] in ("tabular*", "tabularx", "tabulary") else 1
             source = text[opening.end() : edge.start()]
             source = re.sub(rf"^(?:\s*{_OPTION}{_GROUP}){{{arguments}}}", "", source)
-            if table := _read(source):
+            is_matrix = opening[2] == "array" and "\\hline" not in source
+            if not is_matrix and (table := _read(source)):
                 before = text[previous : opening.start()].rpartition("\\end{table")[2]
                 after = text[edge.end() : edge.end() + 2000].partition("\\end{table")
                 own = (

@@ -112,7 +112,7 @@ def _is_prose(line: Line, names: list[str]) -> bool:
 
 
 def _tables(names: list[str], rows: Grid) -> list[Table]:
-    if has_fillers(names):
+    if has_fillers(names, rows):
         return tables_on_sheet([names, *rows])
     if any(names):
         return [table_from_grid(tidy_columns([names, *rows]))]

@@ -1,4 +1,4 @@
-"""Spellings that announce themselves with a fixed phrase, and so are found by one pattern."""
+"""Spellings that have a fixed mark, and so are found by one pattern."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,10 @@ _EMPTY_FRAME = re.compile(r"Empty DataFrame\r?\nColumns: \[(.*)\]\r?\nIndex: \[\
 _POLARS_SERIES = re.compile(r"(?m)^Series: '(.*)' \[.*\]\r?\n\[\r?\n((?:\t.*\n)*+)\]")
 # TAPEX's linearisation, which many table models are prompted with: "col : a | b row 1 : x | y".
 _LINEARISED = re.compile(r"\bcol ?: (.*+(?:\n+row \d+ ?: .*+)*+)")
+# A Markdown table whose line breaks became spaces or the two characters \n.
+_FLATTENED = re.compile(
+    r"(?m)^[^|\n]*+(?P<table>\|(?:[^|\n]*+\|)+?(?: ?|\\n)\|(?P<rule>(?: ?:?--++:? ?\|)++).*\|)"
+)
 _ROW_MARK = re.compile(r"\srow \d+ ?: ")
 
 
@@ -25,3 +29,11 @@ def find_marked(text: str) -> Iterator[Found]:
         header, *rows = (list(map(str.strip, row.split("|"))) for row in _ROW_MARK.split(match[1]))
         if rows and len(header) > 1:
             yield Found(Table(header=header, rows=rows), *match.span())
+    for match in _FLATTENED.finditer(text):
+        # Each row's closing pipe and the next row's opening one leave one more part between them.
+        width = match["rule"].count("|")
+        parts = list(map(str.strip, match["table"].split("|")))
+        grid = [parts[at : at + width] for at in range(1, len(parts), width + 1)]
+        if len(grid) > 2 and len(parts) % (width + 1) == 1 and "--" in grid[1][0]:
+            header, _, *rows = grid
+            yield Found(Table(header=header, rows=rows), *match.span("table"))

@@ -10,8 +10,12 @@ from dre.tables import shapes
 from dre.tables.lines import FOOTER, Found, Line, split_lines
 from dre.tables.table import Table, check_matches, check_size
 
-_KEY = r"[^\W\d][^:=;,|\t\"{}]{0,59}?|\d{4}"
-_QUOTED = re.compile(r'"([^"]+)" ?: ?(?:"(.*?)"|([^";,]*?)) *(?:[;,] *(?="[^"]+" ?:)|[;,]?$)')
+_KEY = r"(?:\d{1,4} ?)?[^\W\d][^:=;,|\t\"{}]{0,59}?|\d{4}"
+_QUOTED = re.compile(
+    r"""(["'])([^"']+|[^"]+)\1 ?: ?(?:\1(.*?)\1|([^"';,]*+)) *"""
+    r"""(?:[;,] *(?=\1[^"\n]+?\1 ?:)|[;,]?$)"""
+)
+_SHEET_NAME = re.compile(r" ——\S.{0,40}$")  # RAGFlow ends each row with it
 _BARE_KEYS = [
     re.compile(rf"(?:^|{between} *)({_KEY})(?:: |:(?!\d\d\b|//)|：| ?= ?)")
     for between in (";", r" ?\|", "\t", ", ", ",")
@@ -48,10 +52,11 @@ def find_pairs(text: str, is_result: bool = False) -> Iterator[Found]:
         is_repeated = len(group) > 1 or (uses[tuple(names)] > 1 and not is_listed)
         start, end = lines[group[0].first].start, lines[group[-1].last].end
         is_whole = is_result and end - start >= len(text.strip())
+        is_regular = len(group) > 1 and (group[0].first == group[0].last or len(names) > 2)
         is_plain = (
             len(names) > 1
             and (is_repeated or is_whole)
-            and bool(shapes.numeric_columns(rows) or (len(names) > 2 and len(group) > 2))
+            and bool(shapes.numeric_columns(rows) or is_regular)
             and len(_SPEAKERS.intersection(map(str.lower, names))) < 2
         )
         if is_plain or group[0].is_sure:
@@ -61,11 +66,11 @@ def find_pairs(text: str, is_result: bool = False) -> Iterator[Found]:
 def _inline(text: str, at: int) -> _Record | None:
     if text.count(":") + text.count("=") + text.count("：") < 2:
         return None
-    text = _ROW_LABEL.sub("", text, count=1)
-    if text.startswith('"'):
+    text = _SHEET_NAME.sub("", _ROW_LABEL.sub("", text, count=1))
+    if text.startswith(('"', "'")):
         cells, position = {}, 0
         while pair := _QUOTED.match(text, position):
-            cells[pair[1]], position = pair[2] or pair[3] or "", pair.end()
+            cells[pair[2]], position = pair[3] or pair[4] or "", pair.end()
         return _Record(cells, at, at, True) if len(cells) > 1 and position == len(text) else None
     for pattern in _BARE_KEYS:
         before, *parts = pattern.split(text)

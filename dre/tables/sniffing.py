@@ -11,8 +11,9 @@ from dre.tables.table import Table
 _SAMPLE = 20_000  # characters
 _ADVICE = "save it as CSV, JSON or a Markdown table"
 _OPENS_OTHERWISE = re.compile(
-    r"""\s*(?:[\[({]\s*["'\[({]|"[^"\n]+" ?: ?"|<\w[^,;\t\n]*>\s*[<\n])"""
+    r"""\s*(?:[\[({]\s*["'\[({]|(["'])[^"'\n]+\1 ?: ?["'\d]|<[a-z][^<>,\n]*>)"""
 )
+_PAIRS = re.compile(r"(?m)^\w[^,;:\n]*(?:: |：).*[,;] ?\w[^,;:\n]*(?:: |：)")
 _DRAWN = re.compile(
     r"(?m)^[ \t]*(?:[-=:]+ ?[+|][-=:+| ]+\r?$|\+-|[\u2500-\u257f]{3}|\|.*\|\r?$|\\begin\{)|<table\b"
 )
@@ -29,8 +30,8 @@ def is_delimited(text: str, *, is_named_so: bool) -> bool:
     is_drawn = _DRAWN.search(re.sub(r'"[^"]*"', "", sample)[:1000])
     if is_aligned or is_drawn or _OPENS_OTHERWISE.match(sample):
         return False
-    if len(re.findall(r"(?m)^\w[^,;:\n]*: .*[,;] ?\w[^,;:\n]*: ", sample[:1000])) > 1:
-        return False  # `column: value` pairs
+    if len(_PAIRS.findall(sample[:1000])) > 1 and _PAIRS.match(first):
+        return False
     if is_named_so:
         return evenness > 0.4 or not re.search(r"[ :=]", sample)
     return evenness > 0.98 and separator + " " not in first and not re.search("[:=]", first)
@@ -52,7 +53,7 @@ def parse_plain_delimited(text: str, *, is_named_so: bool) -> list[Table]:
         if len(packed) * 2 >= len(lines) > 0:
             raise InputError(f"its columns cannot be told apart in {packed[0][:40]!r}; {_ADVICE}")
         is_doubtful = not (first and lines) if is_one_column else is_wordy
-        is_code = any(map(shapes.is_code, table.header)) and (is_written or "</" in first)
+        is_code = any(map(shapes.is_code, table.header)) and (is_written or not is_named_so)
         if is_code or (is_doubtful and not is_named_so):
             raise InputError(f"it holds no table in a known format; {_ADVICE}")
     return tables

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from dre.errors import InputError
+from dre.tables import shapes
 from dre.tables.grid import Grid, fill_merged
 from dre.tables.sheets import tables_on_sheet
 from dre.tables.table import (
@@ -42,6 +43,8 @@ def parse_workbook(data: bytes, sheet: str | int | None = None) -> dict[str, Tab
             sheets = {name: tables_on_sheet(workbook.grid(name)) for name in names}
     except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise InputError(f"not a readable workbook ({error})") from None
+    # A cover or a sheet of notes is no table, unless the workbook has nothing else.
+    sheets = {name: found for name, found in sheets.items() if any(map(_has_data, found))} or sheets
     tables = {}
     is_several = sum(map(bool, sheets.values())) > 1
     for name, on_sheet in sheets.items():
@@ -52,6 +55,10 @@ def parse_workbook(data: bytes, sheet: str | int | None = None) -> dict[str, Tab
     if not tables:
         raise InputError("it holds no table")
     return tables
+
+
+def _has_data(table: Table) -> bool:
+    return len(table.header) > 1 or bool(shapes.numeric_columns(table.rows))
 
 
 def _picked(names: list[str], sheet: str) -> str:

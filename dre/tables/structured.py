@@ -39,10 +39,12 @@ _ENVELOPE_KEYS = frozenset(
 )
 _RECORD_KEYS = ("fields", "source", "node", "attributes", "row")  # around each record's own
 _METADATA_KEYS = frozenset(
-    {"parameters", "inputschema", "properties", "links", "errors", "warnings", "meta", "metadata"}
-    | {"schema", "manifest", "pagination", "usage", "annotations", "toolcalls"}
+    {"links", "errors", "warnings", "meta", "metadata", "schema", "manifest", "pagination"}
+    | {"annotations", "toolcalls"}
 )
 _TEXT_KEYS = frozenset({"text", "content", "pagecontent"})
+_MESSAGE_KEYS = _TEXT_KEYS | {"type", "role", "toolcallid", "tooluseid", "annotations", "meta"}
+_SCHEMA_KEYS = frozenset({"parameters", "inputschema", "function", "properties"})
 _COUNT_KEYS = frozenset({"id", "index", "score", "rowcount", "count", "page", "statementid"})
 
 ReadText = Callable[[str], list[Table]]
@@ -65,7 +67,7 @@ def _tables(data: Any, read_text: ReadText, depth: int) -> Iterator[Table]:
         raise InputError(f"it is nested too deeply, past the limit of {limits.NESTING} levels")
     if isinstance(data, str):
         yield from read_text(data)
-    elif isinstance(data, Mapping) and data:
+    elif isinstance(data, Mapping) and data and not data.get("isError"):
         whole = _with_header(data) or _from_columns(data)
         tables = [whole] if whole else list(_inside(data, read_text, depth))
         for table in tables:
@@ -77,21 +79,23 @@ def _tables(data: Any, read_text: ReadText, depth: int) -> Iterator[Table]:
 def _inside(data: Mapping[Any, Any], read_text: ReadText, depth: int) -> Iterator[Table]:
     seen: list[Table] = []
     for key, value in data.items():
-        if _normal(key) in _METADATA_KEYS:
+        is_schema = _normal(key) in _SCHEMA_KEYS and isinstance(value, Mapping)
+        if is_schema or _normal(key) in _METADATA_KEYS:
             continue
         for table in _tables(value, read_text, depth + 1):
+            is_wrapped = _normal(key) in _ENVELOPE_KEYS
             # MCP sends a result twice, as text and as data.
-            if any((table.header, table.rows) == (other.header, other.rows) for other in seen[-8:]):
-                if _normal(key) in _ENVELOPE_KEYS:
-                    continue
+            if is_wrapped and any(table.rows == other.rows for other in seen[-8:]):
+                continue
             seen.append(table)
-            yield table if _normal(key) in _ENVELOPE_KEYS else add_to_title(table, str(key))
+            yield table if is_wrapped else add_to_title(table, str(key))
 
 
 def _from_list(items: list[Any], read_text: ReadText, depth: int) -> Iterator[Table]:
     if all(isinstance(item, Mapping) for item in items):
         keys = {_normal(key) for key in items[0]}
-        if keys & {"inputschema", "parameters", "function"} and keys & {"type", "description"}:
+        schemas = (v for k, v in items[0].items() if _normal(k) in _SCHEMA_KEYS)
+        if keys & {"type", "description"} and any(isinstance(v, Mapping) for v in schemas):
             return  # a tool's definition
         inner = [
             table
@@ -99,7 +103,7 @@ def _from_list(items: list[Any], read_text: ReadText, depth: int) -> Iterator[Ta
             if _may_hold_tables(item)
             for table in _tables(item, read_text, depth + 1)
         ]
-        is_message = bool(keys & _TEXT_KEYS) and bool(keys & {"type", "role"})
+        is_message = bool(keys & _TEXT_KEYS) and keys <= _MESSAGE_KEYS
         own = [v for k, v in items[0].items() if _is_numeric(v) and _normal(k) not in _COUNT_KEYS]
         if not is_message and (not inner or (len(items) > 1 and own)):
             yield from _from_records(items)
@@ -244,7 +248,7 @@ def _from_records(records: list[Mapping[Any, Any]]) -> Iterator[Table]:
     check_size(len(records), len(names))
     header = list(map(cell_text, names))
     rows = [[cell_text(record.get(name)) for name in names] for record in records]
-    if has_fillers(header):
+    if has_fillers(header, rows):
         yield from tables_on_sheet([header, *rows])
     elif names:
         yield Table(header=header, rows=rows)

@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import Annotated, Any, Self
 
@@ -43,6 +44,16 @@ def _jsonable(value: Any) -> Any:
 
 class TooLarge(InputError):
     """A table is past a limit. This is never taken to mean that a text holds no table."""
+
+
+def unless_malformed(read: Callable[..., list["Table"]], *arguments: object) -> list["Table"]:
+    """What a reader gives for a part of a text that may turn out to be no table."""
+    try:
+        return read(*arguments)
+    except TooLarge:
+        raise
+    except InputError:
+        return []
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -82,6 +82,30 @@ def test_tables_with_one_header_may_be_two(text):
     assert list(map(len, labels(text))) == [2, 2]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<context>Crew,Wins\nTern,7\nHeron,9</context>",
+        f"<context>{FIRST}</context>",
+        "Data: Crew,Wins\nTern,7\nHeron,9",
+        "Crew#Wins\nTern#7\nHeron#9",
+        FIRST.replace("\n", " "),
+        FIRST.replace("\n", "\\n"),
+        FIRST.replace("\n", "\n\n"),
+        "col : Crew | Wins row 1 : Tern | 7 row 2 : Heron | 9",
+        "'Crew':'Tern';'Wins':'7'\n'Crew':'Heron';'Wins':'9'",
+        "Crew：Tern; Wins：7 ——Sheet1\nCrew：Heron; Wins：9 ——Sheet1",
+        "- Crew: Tern\n  Wins: 7\n- Crew: Heron\n  Wins: 9",
+        "<table><tr><th>Crew<th>Wins</tr><tr><td>Tern<td>7</tr><tr><td>Heron<td>9</tr><tr><td>Sk",
+        "Crew       Wins\n---------------\nTern          7\nHeron         9",
+        "| 0 | 1 |\n|---|---|\n| Crew | Wins |\n| Tern | 7 |\n| Heron | 9 |",
+    ],
+)
+def test_a_table_as_a_template_or_a_retrieval_tool_leaves_it(text):
+    ((table, _, _),) = find_tables(f"Look, please:\n{text}\nWho won, then?")
+    assert (table.header, table.rows) == (["Crew", "Wins"], [["Tern", "7"], ["Heron", "9"]])
+
+
 def test_the_span_holds_the_table_and_nothing_else():
     text = f"Table: {FIRST}\nSource: League | 2024, so who won?"
     ((_, start, end),) = find_tables(text)
@@ -126,6 +150,7 @@ def test_prose_code_and_formats_are_no_tables(text):
             "line 2: .*comma in 'Ashby,1,412",
         ),
         ("Name,Wins\nTern,7\nLee, Ann,9\nGull,1", "line 3: .*comma in 'Lee, Ann"),
+        ("Shop,Share\nA,1,5\nB,2,25", "line 3: every row has more cells"),
         ("Mill Bought\nAshby 1,412\nBrook Lane 2,268", "line 2: .*comma in 'Ashby 1,412"),
         ("Mill Bought Sold\nAshby 412 377\nBrook Lane 268 251", "columns cannot be told apart"),
         ("Mill & Sold\nAshby & 377\nBrook Lane & 251", "columns cannot be told apart"),

@@ -54,6 +54,16 @@ def test_stacked_tables_are_kept_apart_and_gaps_are_not_tables(tmp_path, rest, t
         assert [(t.title, t.header[0], len(t.rows)) for t in as_tables(path)] == tables
 
 
+def test_each_sheet_titles_its_table_and_one_table_is_the_largest(tmp_path, caplog):
+    with pandas.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for name, rows in (("Actuals", CREWS[1:]), ("Targets", CREWS[2:])):
+            pandas.DataFrame(rows, columns=CREWS[0]).to_excel(book, sheet_name=name, index=False)
+    assert [table.title for table in as_tables(tmp_path / "t.xlsx")] == ["Actuals", "Targets"]
+    assert cells(tmp_path / "t.xlsx") == TEXT
+    assert "reading the largest, 'Actuals'" in caplog.text
+    assert list(read_tables(tmp_path / "t.xlsx", sheet=2)) == ["Targets"]
+
+
 def test_tables_side_by_side(tmp_path):
     rows = [["Crew", "Wins", None, "Van", "Trips"], ["Tern", 7, None, "A", 3], ["Heron", 9]]
     tables = read_tables(workbook(tmp_path, rows))
@@ -153,6 +163,10 @@ def test_a_filings_symbols_join_their_numbers(text):
         ["Returns", "(730)", "—"],
         ["Margin", "12.5%", "(3.1)%"],
     ]
+
+
+def test_a_first_row_with_words_for_numbers_is_no_header():
+    assert cells("Team,Goals,Goals\nTern,DNP,DNP\nHeron,9,1\nSkua,3,2\n")[1][0] == "Tern"
 
 
 def test_a_column_of_units_is_no_filing():

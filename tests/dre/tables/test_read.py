@@ -109,7 +109,7 @@ def test_html_merged_cells_fill_their_places(tmp_path):
     assert table.rows == [["A", "10^2", "2\n3"], ["A", "none", "none"]]
 
 
-def test_a_workbook_reads_as_it_is_shown(tmp_path, caplog):
+def test_a_workbook_reads_as_it_is_shown(tmp_path):
     book = openpyxl.Workbook()
     book.active.title = "Notes"
     book.active.append(["see the next sheet"])
@@ -126,12 +126,11 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path, caplog):
     book.save(tmp_path / "t.xlsx")
 
     table = read_table(tmp_path / "t.xlsx")
-    assert (table.title, table.header[0]) == ("Data\nResults", "Shop")
+    assert (table.title, table.header[0]) == ("Results", "Shop")
     assert table.rows == [
         ["A", "71.4%", "($1,234.50)", "2024-03-01", "7"],
         ["A", "70.0%", "$20.00", "", "0.3"],
     ]
-    assert "reading the largest, 'Data'" in caplog.text
     assert read_table(tmp_path / "t.xlsx", sheet="Notes").header == ["see the next sheet"]
     with pytest.raises(InputError, match="no sheet or table 'X', only 'Notes', 'Data'"):
         read_table(tmp_path / "t.xlsx", sheet="X")

@@ -102,6 +102,11 @@ def test_pandas_row_labels_are_the_first_column(orient, labels):
     assert as_table(text).rows == [[str(labels[0]), "7"], [str(labels[1]), "9"]]
 
 
+@pytest.mark.parametrize("names", [("type", "text"), ("role", "content"), ("type", "parameters")])
+def test_records_may_have_the_keys_of_a_message_or_a_tool(names):
+    assert as_table([dict.fromkeys(names, "x") | {"n": 1}]).rows == [["x", "x", "1"]]
+
+
 def test_a_key_that_the_header_lacks_loses_nothing():
     table = as_table({"header": ["Crew"], "rows": RECORDS})
     assert (table.header, table.rows) == (HEADER, ROWS)
