@@ -3,7 +3,7 @@
 import copy
 import logging
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -55,11 +55,11 @@ class OpenAIModel:
         self._continuer = Continuer(string, self._http)
         self._lacks: set[str] = set()
 
-    def serving(self, name: str, key: str) -> Self:
-        """The same connections, for the model and the key of a proxy's client."""
+    def serving(self, name: str, key: str, headers: Mapping[str, str] | None = None) -> Self:
+        """The same connections, for a proxy's client: its model, key and trace headers."""
         other = copy.copy(self)
         other._string = replace(self._string, name=name)
-        other._http = self._http.on_behalf(name, key)
+        other._http = self._http.on_behalf(name, key, headers or {})
         other._continuer = self._continuer.on_behalf(other._string, other._http)
         other._lacks = set()
         return other

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from types import ModuleType
@@ -22,6 +22,7 @@ _PLAIN_HEADERS = {
     *("host", "connection", "accept", "accept-encoding", "user-agent", "anthropic-version"),
     *("content-type", "content-length"),
 }
+_OURS = "x-dre-own-headers"  # names the others that a request may keep; it is never sent
 _ERROR_TYPES = {"invalid_request_error": 400, "rate_limit_error": 429, "overloaded_error": 529}
 
 
@@ -33,6 +34,7 @@ class Transport:
     ) -> None:
         self._sdk, self.endpoint = sdk, endpoint
         self.errors = ErrorReader(model, endpoint)
+        self._headers: Mapping[str, str] = {}
         self._backoff = Backoff(timeout=timeout, retries=retries)
         is_openai = sdk.__name__ == "openai"
         self._key_header, self._scheme = (
@@ -47,10 +49,11 @@ class Transport:
             http_client=sdk.DefaultAsyncHttpxClient(event_hooks=hooks),
         )
 
-    def on_behalf(self, model: str, key: str) -> Self:
-        """The same connections and backoff, for another model and another caller's key."""
+    def on_behalf(self, model: str, key: str, headers: Mapping[str, str]) -> Self:
+        """The same connections and backoff, for another caller's model, key and headers."""
         other = copy.copy(self)
         other.endpoint = replace(self.endpoint, key=key)
+        other._headers = headers
         other.errors = ErrorReader(model, other.endpoint)
         return other
 
@@ -70,7 +73,8 @@ class Transport:
         """One try of `post`, or with no body a GET."""
         # A custom header of the same name would outrank the client's key, but not a request's.
         key = {self._key_header: self._scheme + (self.endpoint.key or "none")}
-        headers = {} if self.endpoint.is_sdk_default else key
+        own = {**self._headers, **key, _OURS: ",".join(self._headers).lower()}
+        headers = {} if self.endpoint.is_sdk_default else own
         method = self._client.get if body is None else self._client.post
         try:
             response: httpx2.Response = await method(
@@ -118,7 +122,8 @@ class Transport:
         is_upgrade = own[::2] == ("http", 80) and target == ("https", own[1], 443)
         is_own = target == own or is_upgrade
         if not (is_own and self.endpoint.is_sdk_default):
-            allowed = _PLAIN_HEADERS | ({self._key_header.lower()} if is_own else set())
+            ours = {self._key_header.lower(), *request.headers.get(_OURS, "").split(",")}
+            allowed = _PLAIN_HEADERS | (ours if is_own else set())
             for name in request.headers.keys() - allowed:
                 del request.headers[name]
 

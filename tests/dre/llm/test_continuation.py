@@ -41,7 +41,9 @@ def proxied(server, *names):
 
     async def run():
         model = OpenAIModel(parse_model_string(server.model), timeout=5, retries=0)
-        streams = (read(model.serving(name, "client-key")) for name in names)
+        streams = (
+            read(model.serving(name, "client-key", {"X-Request-Id": "r1"})) for name in names
+        )
         replies = await asyncio.gather(*streams, return_exceptions=True)
         await model.close()
         return replies
@@ -82,6 +84,8 @@ def test_a_proxys_clients_get_each_models_template_and_the_servers_sampling(serv
     assert {body["prompt"] for body in server.bodies} == {"Hello|one", "Hello|two"}
     assert not server.bodies[0].keys() & {"temperature", "top_p", "top_k"}
     assert {headers["authorization"] for headers in server.all_headers} == {"Bearer client-key"}
+    assert {headers["x-request-id"] for headers in server.all_headers} == {"r1"}
+    assert "x-dre" not in str(server.all_headers)
 
 
 def test_a_name_from_a_client_is_never_loaded_as_a_tokenizer(server, monkeypatch):
