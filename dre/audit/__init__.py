@@ -1,1 +1,1 @@
-"""`dre audit`: a written report against its tables. `auditing.py` shows the steps."""
+"""`dre audit`: check a written report against its tables. `auditing.py` shows the steps."""

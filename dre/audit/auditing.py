@@ -1,19 +1,18 @@
-"""The audit of a report, step by step."""
+"""Audit a report: its references, its tables and charts, its claims, and their consistency."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from dre.audit.claims import ClaimChecker
 from dre.audit.consistency import inconsistencies
-from dre.audit.copies import Copy, find_original
+from dre.audit.copies import Copy, CopyFinder
 from dre.audit.document import Block, Chart, Place, Point, ReportTable
 from dre.audit.points import points_of
 from dre.audit.readers import read_report
 from dre.audit.references import broken_references, outline_of
 from dre.audit.results import Audit, Kind, Problem
 from dre.audit.sentences import sentences_of
-from dre.audit.sources import Source, named_among
-from dre.concurrency import gather
+from dre.audit.sources import Source
 from dre.judges import Judge
 
 
@@ -31,47 +30,54 @@ async def audit_reports(paths: list[Path], files: list[Source], judge: Judge) ->
 async def audit_blocks(
     blocks: list[Block], files: list[Source], judge: Judge, audit: Audit
 ) -> None:
+    """Add one report's claims and findings to `audit`."""
     outline = outline_of(blocks)
     problems = list(broken_references(outline))
     names = {id(block): label for label, block in outline.labels.items()}
 
     truths: dict[int, Source] = {}  # for each of the report's tables, what to judge claims by
+    finder = CopyFinder(files)
     for block in (each for each in blocks if isinstance(each, ReportTable)):
-        own = Source(names.get(id(block), f"the table on line {block.place.line}"), block.table)
-        points = points_of(block.table, block.cell_places.__getitem__, block.table.title or "")
-        captions = outline.captions.get(id(block), ""), block.table.title or ""
-        copy = find_original(points, named_among(files, list(captions)))
+        caption = f"{outline.captions.get(id(block), '')} {block.table.title or ''}".strip()
+        name = names.get(id(block), f"the table on line {block.place.line}")
+        own = Source(name, block.table, title=caption)
+        points = points_of(block.table, block.cell_places.__getitem__, caption)
+        copy = finder.original_of(points, caption)
         # Where the table is all copied, a claim that repeats its mistake is wrong too.
-        truths[id(block)] = copy.source if copy and _is_plain_copy(copy, points, own) else own
+        is_whole = copy and copy.named == len(points)
+        truths[id(block)] = copy.source if copy and is_whole else own
         if files:
             problems += _compared(block.place, "wrong cell", points, copy, audit)
     sources = list(dict.fromkeys([*files, *truths.values()]))
 
+    finder = CopyFinder(sources)
     for chart in (each for each in blocks if isinstance(each, Chart)):
         if chart.points:
-            copy = find_original(chart.points, named_among(sources, [chart.title]))
+            caption = f"{outline.captions.get(id(chart), '')} {chart.title}"
+            copy = finder.original_of(chart.points, caption)
             problems += _compared(chart.place, "wrong chart value", chart.points, copy, audit)
         else:
-            problems.append(
-                Problem("not checked", chart.place, f"{chart.what}: {chart.why_unchecked}")
-            )
+            note = f"{chart.what}: {chart.why_unchecked}"
+            problems.append(Problem("not checked", chart.place, note))
 
     by_label = {label: truths[id(b)] for label, b in outline.labels.items() if id(b) in truths}
-    checker, sentences = ClaimChecker(judge, sources, by_label), list(sentences_of(outline.body))
-    claims = list(filter(None, await gather(map(checker.check, sentences))))
-    problems += [problem for claim in claims for problem in claim.problems]
-    problems += inconsistencies(sentences, lambda word: any(word in s.index.terms for s in sources))
+    sentences = list(sentences_of(outline.body))
+    claims = await ClaimChecker(judge, sources, by_label).check(sentences)
+    figures = [figure for claim in claims for figure in claim.figures]
+    problems += (
+        Problem("contradicted claim", each.place, each.note, each.cells, each.words)
+        for each in figures
+        if each.status == "contradicted"
+    )
+    quoted = {each.place for each in figures if each.status == "quoted"}
+    problems += (
+        each
+        for each in inconsistencies(sentences, lambda w: any(w in s.index.words for s in sources))
+        if not quoted >= {each.place, each.other_place}  # two cells are two quantities
+    )
     audit.claims += claims
     audit.problems += sorted(problems, key=lambda problem: problem.place)
-    audit.used.update(claim.source for claim in claims if claim.source)
-
-
-def _is_plain_copy(copy: Copy, points: list[Point], own: Source) -> bool:
-    """Whether the source has all of the table, under the same columns' names."""
-    return (
-        len(copy.compared) == len(points)
-        and own.index.header_words <= copy.source.index.header_words
-    )
+    audit.used.update(cell.source for figure in figures for cell in figure.cells)
 
 
 def _compared(
@@ -79,16 +85,15 @@ def _compared(
 ) -> Iterator[Problem]:
     what = "table" if kind == "wrong cell" else "chart"
     if copy is None:
-        yield Problem("not checked", place, f"a {what}: no source holds its values")
+        yield Problem("not checked", place, f"a {what}: no source has its labels or its values")
         return
     audit.used.add(copy.source)
     audit.values_compared += len(copy.compared)
-    for point, (row, column), agrees in copy.compared:
+    for point, cell, agrees, _ in copy.compared:
         if not agrees:
             name = ", ".join([*point.labels, *filter(None, point.hints[:1])])
-            truth = copy.source.table.rows[row][column]
-            note = f"{name} is {truth} in {copy.source.name}, not {point.value}"
-            yield Problem(kind, point.place, note, copy.source, [(row, column)], point.value)
+            note = f"{name} is {cell.text} in {copy.source.name}, not {point.value}"
+            yield Problem(kind, point.place, note, [cell], point.value, around=(f"{name}: ", ""))
     if left := len(points) - len(copy.compared):
         note = f"{left} of this {what}'s {len(points)} values are not in {copy.source.name}"
         yield Problem("not checked", place, note)

@@ -1,124 +1,143 @@
-"""Find each claim's table, judge it there, and say how far it is borne out."""
+"""Turn sentences into claims: ground each in its tables, trace its figures and ask the judge."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby
 
-from dre.audit.figures import figures_in
-from dre.audit.results import Claim, Problem
+from dre.audit.layout import Layout
+from dre.audit.results import Claim, Figure
 from dre.audit.sentences import Sentence
-from dre.audit.sources import Source, named_among
-from dre.audit.topics import Topic, topic_of
-from dre.audit.tracing import Trace, trace
+from dre.audit.sources import Source, SourceCell
+from dre.audit.tracing import Trace, Tracer
+from dre.audit.variants import group_variants, variants_meant
+from dre.concurrency import gather
+from dre.grounding.grounder import Grounder, Grounding
+from dre.grounding.links import Cell
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
-from dre.records import Cell
 
-_MOST_TABLES = 3
-_CLOSE = 0.5  # of the best table's relevance, for another to be tried too
+_MAX_SCOPES = 32  # are kept indexed
+_MAX_JUDGED = 3  # tables for one claim
 
 
 @dataclass
-class _Trial:
-    source: Source
-    verdict: Verdict  # its offsets count from the start of `Sentence.before`
-    trace: Trace
-    quoted: dict[int, Cell]  # by where the words start in the sentence
+class _Scope:
+    """The tables that a sentence may be about, indexed together."""
+
+    sources: tuple[Source, ...]
+
+    @cached_property
+    def grounder(self) -> Grounder:
+        if len(self.sources) == 1:
+            return self.sources[0].grounder
+        return Grounder([source.titled for source in self.sources])
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.grounder.index)
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.from_tables([source.titled for source in self.sources])
+
+    def cell(self, cell: Cell) -> SourceCell:
+        table, row, column = self.grounder.index.place(*cell)
+        return SourceCell(self.sources[table], row, column)
 
 
 class ClaimChecker:
     def __init__(self, judge: Judge, sources: list[Source], by_label: dict[str, Source]) -> None:
-        self._judge, self._sources, self._by_label = judge, sources, by_label
-        self._cells = judge if isinstance(judge, CellsJudge) else CellsJudge()
-        self._cases = {source: Case(source.table) for source in sources}
+        self._judge, self._by_label = judge, by_label
+        self._groups = group_variants([each for each in sources if each.table.size])
+        self._scope = lru_cache(_MAX_SCOPES)(_Scope)
 
-    async def check(self, sentence: Sentence) -> Claim | None:
-        """None for a sentence that states no figure, and that no table speaks to."""
-        claim = Claim(sentence.written, sentence.place())
-        trials = [await self._try(sentence, *each) for each in self._candidates(sentence)]
-        trials.sort(key=lambda trial: -len(trial.quoted) - len(trial.trace.derived) / 2)
-        if trials and self._judge is self._cells:
-            _settle(claim, sentence, trials)
-        elif trials:
-            await self._ask(claim, sentence, trials[0])
-        if claim.problems:
-            claim.status, claim.source = "contradicted", claim.problems[0].source
-            claim.cells = [cell for problem in claim.problems for cell in problem.cells]
-        has_figure = any(figures_in(sentence.text)) and not sentence.prose.is_heading
-        return claim if has_figure or claim.status != "not checkable" or claim.error else None
+    async def check(self, sentences: list[Sentence]) -> list[Claim]:
+        """A claim for each sentence that states a figure, or that a table contradicts."""
+        traced = []
+        for (_, sources), run in groupby(sentences, lambda s: (id(s.prose), self._sources(s))):
+            traced += self._trace(list(run), self._scope(sources))
+        claims = await gather(self._judged(*each) for each in traced)
+        return [claim for claim in claims if claim.figures or claim.error]
 
-    def _candidates(self, sentence: Sentence) -> list[tuple[Source, Topic]]:
-        named = [self._by_label[each] for each in sentence.labels if each in self._by_label]
-        texts = [sentence.text, *reversed(sentence.headings)]
-        topics = [
-            (s, topic_of(sentence, s.index)) for s in named or named_among(self._sources, texts)
-        ]
-        topics.sort(key=lambda each: -each[1].relevance)
-        least = 0 if named or not topics else max(_CLOSE * topics[0][1].relevance, 0.5)
-        return [each for each in topics[:_MOST_TABLES] if each[1].relevance >= least]
+    def _sources(self, sentence: Sentence) -> tuple[Source, ...]:
+        referenced = [self._by_label[each] for each in sentence.labels if each in self._by_label]
+        groups = (variants_meant(sentence, group, referenced) for group in self._groups)
+        return tuple(source for group in groups for source in group)
 
-    async def _try(self, sentence: Sentence, source: Source, topic: Topic) -> _Trial:
-        before = sentence.before
-        verdict = await self._cells.judge(self._cases[source], before, sentence.text, True)
-        traced = Trace() if sentence.is_of_plans else trace(sentence.text, topic, source.index)
-        quoted = {figure.start: cell for figure, cell in traced.quoted.items()}
-        quoted |= {each.start - len(before): each.cell for each in verdict.supports or ()}
-        return _Trial(source, verdict, traced, dict(sorted(quoted.items())))
+    def _trace(
+        self, sentences: list[Sentence], scope: _Scope
+    ) -> Iterator[tuple[Sentence, list[Figure], tuple[Source, ...]]]:
+        """For the sentences of one paragraph: the figures of each, and the tables it is about."""
+        text = "".join(each.text for each in sentences)
+        grounding = scope.grounder.ground(text, before=sentences[0].before)
+        tracer, start = Tracer(grounding, scope.layout), grounding.passage.segment_start
+        for sentence in sentences:
+            end = start + len(sentence.text)
+            figures = [_figure(each, sentence, start, scope) for each in tracer.trace(start, end)]
+            about = [cell.source for figure in figures for cell in figure.cells]
+            about += _pointed_at(grounding, start, end, scope)
+            about = list(dict.fromkeys(about))[:_MAX_JUDGED]
+            yield sentence, figures, tuple(each for each in scope.sources if each in about)
+            start = end
 
-    async def _ask(self, claim: Claim, sentence: Sentence, trial: _Trial) -> None:
-        """Another judge is asked about the best table alone, and has the last word."""
-        case = self._cases[trial.source]
-        trial.verdict = await self._judge.judge(case, sentence.before, sentence.text, True)
-        claim.problems = [problem for _, problem in _findings(sentence, trial)]
-        if trial.verdict.status == "unknown":
-            claim.error = trial.verdict.error or "the judge gave no verdict"
-        elif trial.verdict.status == "clean":
-            claim.status, claim.source = "supported", trial.source
-            claim.cells = list(trial.quoted.values())
-        elif not claim.problems:
-            note = "the judge found an error"
-            claim.problems = [Problem("contradicted claim", claim.place, note, trial.source)]
-
-
-def _settle(claim: Claim, sentence: Sentence, trials: list[_Trial]) -> None:
-    """A sentence may draw on two tables, so what one bears out is no error by another."""
-    best = trials[0]
-    derived = {figure.start for trial in trials for figure in trial.trace.derived}
-    found: dict[int, Problem] = {}
-    for trial in trials:
-        elsewhere = {start for other in trials if other is not trial for start in other.quoted}
-        for start, problem in _findings(sentence, trial):
-            if start not in elsewhere | derived and not sentence.is_of_plans:
-                found.setdefault(start, problem)
-    traced = derived.union(*(trial.quoted for trial in trials))
-    for start, problem in _mismatches(sentence, best):
-        is_quoted_elsewhere = any(start in trial.quoted for trial in trials[1:])
-        if start not in derived and not is_quoted_elsewhere:
-            found.setdefault(start, problem)
-    claim.problems = [found[start] for start in sorted(found)]
-    claim.error = best.verdict.error
-    if traced:
-        claim.untraced = [f.written for f in figures_in(sentence.text) if f.start not in traced]
-        claim.status = "partly supported" if claim.untraced else "supported"
-        claim.source, claim.cells = best.source, list(best.quoted.values())
+    async def _judged(
+        self, sentence: Sentence, figures: list[Figure], sources: tuple[Source, ...]
+    ) -> Claim:
+        claim = Claim(sentence.written, sentence.place(), figures)
+        if sources:
+            case = self._scope(sources).case
+            verdict = await self._judge.judge(case, sentence.before, sentence.text, True)
+            if verdict.status == "unknown":
+                claim.error = verdict.error or "the judge gave no verdict"
+            found = list(_findings(verdict, sentence, sources))
+            if isinstance(self._judge, CellsJudge):
+                found = [each for each in found if not _is_accounted_for(each, figures)]
+            else:  # another judge has the last word
+                for figure in (each for each in figures if each.status == "contradicted"):
+                    figure.status, figure.cells, figure.note = "untraced", [], ""
+            kept = [each for each in figures if not any(_overlap(each, x) for x in found)]
+            claim.figures = sorted(kept + found, key=lambda each: each.start)
+        if sentence.prose.is_heading:
+            claim.figures = [each for each in claim.figures if each.cells]
+        for figure in claim.untraced if sentence.cites_source else ():
+            figure.status = "cited"
+        return claim
 
 
-def _findings(sentence: Sentence, trial: _Trial) -> Iterator[tuple[int, Problem]]:
-    for finding in trial.verdict.findings:
+def _pointed_at(grounding: Grounding, start: int, end: int, scope: _Scope) -> Iterator[Source]:
+    for link in grounding.links:
+        if start <= link.mention.start < end and (link.support > 0.2 or link.expectation > 0.3):
+            yield scope.cell(link.cell if link.cell and link.support > 0.2 else link.expected).source
+
+
+def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figure:
+    start = trace.mention.start - shift
+    words = sentence.text[start : trace.mention.end - shift]
+    cells = [scope.cell(each) for each in trace.cells]
+    note = trace.working
+    if trace.status == "quoted":
+        note = f"{cells[0].label} is {cells[0].text}"
+    elif trace.status == "contradicted":
+        note = f"{cells[0].label} is {cells[0].text}, not {words}"
+    return Figure(start, words, sentence.place(start), trace.status, cells, note)
+
+
+def _findings(
+    verdict: Verdict, sentence: Sentence, sources: tuple[Source, ...]
+) -> Iterator[Figure]:
+    for finding in verdict.findings:
         start, end = (max(at - len(sentence.before), 0) for at in (finding.start, finding.end))
-        note, words = finding.note or "the judge found an error", sentence.text[start:end].strip()
-        place = sentence.place(start)
-        yield start, Problem("contradicted claim", place, note, trial.source, finding.cells, words)
+        cells = [SourceCell(sources[finding.table], *cell) for cell in finding.cells]
+        words, note = sentence.text[start:end].rstrip(), finding.note or "the judge found an error"
+        yield Figure(start, words, sentence.place(start), "contradicted", cells, note)
+    if verdict.status == "dre" and not verdict.findings:
+        yield Figure(0, "", sentence.place(), "contradicted", note="the judge found an error")
 
 
-def _mismatches(sentence: Sentence, trial: _Trial) -> Iterator[tuple[int, Problem]]:
-    """A sentence that cites a source of its own may have its figure from there."""
-    index, source = trial.source.index, trial.source
-    for figure, (row, column) in trial.trace.mismatches:
-        if not sentence.cites_source:
-            label, truth = source.table.rows[row][0], source.table.rows[row][column]
-            note = f"{index.column_name(column)} for {label} is {truth}, not {figure.written}"
-            place, cells = sentence.place(figure.start), [(row, column)]
-            yield (
-                figure.start,
-                Problem("contradicted claim", place, note, source, cells, figure.written),
-            )
+def _is_accounted_for(finding: Figure, figures: list[Figure]) -> bool:
+    return any(each.status != "untraced" and _overlap(each, finding) for each in figures)
+
+
+def _overlap(one: Figure, other: Figure) -> bool:
+    return one.start < other.start + len(other.words) and other.start < one.start + len(one.words)

@@ -4,26 +4,27 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from dre.audit.figures import Figure, figures_in
+from dre.audit.document import Place
+from dre.audit.figures import tolerance
 from dre.audit.results import Problem
 from dre.audit.sentences import Sentence
-from dre.judges.cells import cues
-from dre.judges.cells.synonyms import canonical
-from dre.judges.cells.tokens import tokenize, words
+from dre.grounding.lexicon import PHRASES
+from dre.text.numbers import Number
+from dre.text.tokens import keys_of, words
 
 _CLAUSE = re.compile(
     r"(?:(?![;:]\s|, (?:and|but|while|up|down|which)\b| (?:while|whereas|but) ).)+"
 )
-_NUMBERING = re.compile(r"^\d\d?(?:\.\d+)*\.? ")
 # These link a quantity to its value, and do not say which quantity it is.
 _LINKING = words("""
     a an the of in for at to on during is was were are be been has had have its our we s total
     totaled totalled reached stood came amounted recorded reported posted about around roughly
     approximately nearly just overall
 """)
-_UNSETTLED = (
-    cues.DOUBTING | cues.NEGATING | cues.PRONOUNS | words("than this that these those between")
-)
+_UNSETTLED = words("""
+    if whether maybe perhaps might may could would should will suppose assume assuming unless not no
+    never neither nor without it its they their them he his she her than this that these those between
+""")
 _GENERAL_HEADINGS = words("""
     summary executive overview introduction conclusion result finding highlight key discussion
     abstract analysis detail outlook report background and
@@ -31,13 +32,15 @@ _GENERAL_HEADINGS = words("""
 
 
 class _Statement(NamedTuple):
-    sentence: Sentence
-    figure: Figure
+    place: Place
+    written: str
+    number: Number
     section: frozenset[str]  # the words of the headings above it that may narrow it
 
     def differs_from(self, other: "_Statement") -> bool:
-        slack = max(each.slack * 10.0**each.power for each in (self.figure, other.figure))
-        return abs(self.figure.value - other.figure.value) > slack * (1 + 1e-9)
+        numbers = self.number, other.number
+        first, second = (float(each.value) * 10.0**each.scale for each in numbers)
+        return abs(first - second) > max(tolerance(each) * 10.0**each.scale for each in numbers)
 
 
 _Quantity = tuple[frozenset[str], bool]  # its words, and whether it is a percentage
@@ -63,24 +66,31 @@ def inconsistencies(
         for later in statements:
             earlier = first.setdefault(frozenset() if is_one else later.section, later)
             if later.differs_from(earlier):
-                line = earlier.sentence.place(earlier.figure.start).line
-                note = f"{later.figure.written} here, but {earlier.figure.written} on line {line}"
-                place = later.sentence.place(later.figure.start)
-                yield Problem("inconsistent", place, note, words=later.figure.written)
+                note = f"{later.written} here, but {earlier.written} on line {earlier.place.line}"
+                yield Problem("inconsistent", later.place, note, [], later.written, earlier.place)
 
 
 def _statement(sentence: Sentence, headings: list[str]) -> tuple[_Quantity, _Statement] | None:
     """Of the first clause alone, since a later one takes its subject or period from that."""
     clause = _CLAUSE.search(sentence.text)
-    figures = list(figures_in(sentence.text, *clause.span())) if clause else []
+    figures = [each for each in sentence.amounts if clause and each.start < clause.end()]
     if not clause or len(figures) != 1 or sentence.prose.is_heading:
         return None
-    keys = {token.key for token in tokenize(clause[0].replace(figures[0].written, " ; "))}
-    quantity = frozenset(map(canonical, keys - _LINKING))
+    _, start, end, _, number, _ = figures[0]
+    assert number
+    keys = set(keys_of(f"{sentence.text[:start]} ; {sentence.text[end : clause.end()]}"))
+    quantity = frozenset(map(_canonical, keys - _LINKING))
     if keys & _UNSETTLED or not any(map(str.isalpha, quantity)):
         return None
-    above = {canonical(t.key) for text in headings for t in tokenize(_NUMBERING.sub("", text))}
-    section = frozenset(above - quantity - _GENERAL_HEADINGS)
+    above = {_canonical(key) for text in headings for key in keys_of(text)}
+    section = frozenset(above - quantity - set(map(_canonical, _GENERAL_HEADINGS)))
     if len(quantity) < 2 and keys.isdisjoint(("total", "overall")):
         section |= {str(id(sentence.prose))}  # a bare noun is of whatever its paragraph is about
-    return (quantity, figures[0].is_percent), _Statement(sentence, figures[0], section)
+    statement = _Statement(sentence.place(start), sentence.text[start:end], number, section)
+    return (quantity, number.is_percent), statement
+
+
+def _canonical(key: str) -> str:
+    """The first of a word's synonyms."""
+    concepts = (concept for phrase, concept in PHRASES.get(key, ()) if len(phrase) == 1)
+    return next(concepts, key).partition(", ")[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dre.grounding.index import Entry
 from dre.records import Cell
 from dre.tables import Table
 
@@ -53,6 +54,7 @@ class Point(NamedTuple):
     value: str
     place: Place
     hints: tuple[str, ...] = ()  # titles, which may or may not name a column
+    entry: Entry | None = None  # the value with its unit, where a table states one
 
 
 @dataclass

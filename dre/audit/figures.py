@@ -1,55 +1,46 @@
-"""The figures in a sentence, each with its unit and its precision."""
+"""Which numbers of a report are figures, and whether a figure gives a value."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from dre.judges.cells.tokens import is_year
-from dre.text.numbers import SCALES
+from dre.text.numbers import Number, is_year
 
-_FIGURE = re.compile(
-    r"(?<![\w.,-])(?P<sign>[-−]?)[$€£¥]?"
-    r"(?P<number>(?P<digits>\d{1,3}(?:,\d{3}){1,6}|\d{1,18})(?P<decimals>\.\d{1,9})?)"
-    r"(?: ?(?P<scale>thousand|[mb]illion|trillion|bn|[kKMB]|(?<=\d)m)\b)?"
-    r"(?P<percent> ?%| per ?cent\b)?(?![\w-]|[.,]\d)"
-)
-POWERS = SCALES | {"m": 6, "b": 9}
+_YEARS = range(1950, 2060)
+_COUNTS = re.compile(r"(?i)\b(?:ha[sd]|have|with|[a-z]+ed|sold|won|only|about) \d{4} [a-z]+s\b")
+_UNSTATED_SCALES = (0, 3, 4, 6, 8, 9)
 
 
-class Figure(NamedTuple):
-    start: int  # of its digits
-    end: int  # after its unit
-    written: str
-    size: float  # as written: 1.2 for "$1.2 million"
-    slack: float  # half a unit of its last digit
-    digits: int
-    power: int
-    is_negative: bool
-    is_percent: bool
-
-    @property
-    def value(self) -> float:
-        return self.size * 10.0**self.power * (-1 if self.is_negative else 1)
-
-    def rounds(self, size: float) -> bool:
-        return abs(size - self.size) <= self.slack * (1 + 1e-9)
+def is_figure(text: str, start: int, end: int, number: Number) -> bool:
+    """Whether the number at this place is an amount in digits: no year, rank or part of a name."""
+    written, before = text[start:end], text[max(start - 2, 0) : start]
+    if number.is_ordinal or not any(map(str.isdigit, written)) or written.startswith("FY"):
+        return False
+    if written[0].isdigit() and re.search(r"[A-Za-z]\Z|[A-Z]-\Z", before):
+        return False
+    if is_year(number) and int(number.value) in _YEARS:
+        counts = _COUNTS.finditer(text, max(start - 20, 0), end + 20)
+        return any(each.start() < start < each.end() for each in counts)
+    return True
 
 
-def figures_in(text: str, start: int = 0, end: int | None = None) -> Iterator[Figure]:
-    for found in _FIGURE.finditer(text, start, len(text) if end is None else end):
-        if is_year(found[0]):
-            continue
-        digits, decimals = found["digits"].replace(",", ""), (found["decimals"] or ".")[1:]
-        zeros = len(digits) - len(digits.rstrip("0")) if len(digits) > 3 and not decimals else 0
-        zeros = min(zeros, len(digits) - 2) if zeros else 0
-        yield Figure(
-            start=found.start("number"),
-            end=found.end(),
-            written=found[0],
-            size=float(f"{digits}.{decimals}"),
-            slack=10.0 ** (zeros - len(decimals)) / 2,
-            digits=len((digits + decimals).lstrip("0")),
-            power=POWERS.get((found["scale"] or "").lower(), 0),
-            is_negative=bool(found["sign"]),
-            is_percent=bool(found["percent"]),
-        )
+def tolerance(number: Number) -> float:
+    """Half a unit of its last digit. The zeros that end a large number are taken as rounding."""
+    digits = f"{abs(number.value):f}"
+    if number.places > 0 or len(digits) < 4:
+        return 0.5 * 10.0**-number.places * (1 + 1e-9)
+    return 0.5 * 10.0 ** (len(digits) - max(len(digits.rstrip("0")), 2)) * (1 + 1e-9)
+
+
+def in_units_of(number: Number, size: float, scale: int, is_percent: bool) -> list[float]:
+    """The ways to put a size from a table in the number's unit. Scale 0 is an unstated one."""
+    if number.is_percent:
+        return [size] if is_percent else [100 * size] if size <= 2 else []
+    if not number.scale:
+        return [size, size * 10.0**scale]
+    scales = [scale] if scale else [each for each in _UNSTATED_SCALES if each <= number.scale]
+    return [] if is_percent else [size * 10.0 ** (each - number.scale) for each in scales]
+
+
+def gives(number: Number, size: float, scale: int, is_percent: bool) -> bool:
+    """Whether the number is that size, rounded. Signs are not compared."""
+    written, sizes = abs(float(number.value)), in_units_of(number, abs(size), scale, is_percent)
+    return any(abs(each - written) <= tolerance(number) for each in sizes)

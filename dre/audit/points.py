@@ -3,44 +3,43 @@
 from collections.abc import Callable
 
 from dre.audit.document import Place, Point
-from dre.judges.cells.contents import content_of
-from dre.judges.cells.index import TableIndex
+from dre.grounding.index import Index
 from dre.records import Cell
 from dre.tables import Table
+from dre.text.numbers import is_year
 
 
 def points_of(table: Table, place_of: Callable[[Cell], Place], title: str) -> list[Point]:
-    index = TableIndex(table)
+    index = Index([table.model_copy(update={"title": title})])
     keys = _key_columns(index)
     return [
         Point(
             tuple(cells[key] for key in keys if cells[key].strip()),
             cells[column],
             place_of((row, column)),
-            (index.column_name(column), title),
+            (table.column_name(column), title),
+            entry,
         )
-        for row in sorted(index.rows)
-        if not index.is_section(row)
-        for cells in [table.rows[row]]
+        for row, cells in enumerate(table.rows)
+        if len(set(cells)) > 1  # a row of one merged cell heads a section
         for column in range(len(cells))
-        if column not in keys and not content_of(cells[column]).is_blank and table.header[column]
+        for entry in [index.entry_at(row, column)]
+        if column not in keys and entry.tokens and table.header[column]
     ]
 
 
-def _key_columns(index: TableIndex) -> list[int]:
-    """The fewest columns of labels that tell the rows apart. Ranks are of this table alone."""
-    table = index.table
-    others = [c for c in range(len(table.header)) if c not in index.measures]
-    # Numbers in the first column are labels only if nothing else is.
-    others.sort(
-        key=lambda c: c in index.counters or (c in index.numeric and not _are_years(index, c))
-    )
-    for count in range(1, len(others) + 1):
-        keys = {tuple(table.rows[row][c] for c in others[:count]) for row in index.rows}
-        if len(keys) == len(index.rows):
-            return others[:count]
-    return others[:1] or [0]
+def is_measure(index: Index, column: int) -> bool:
+    """Whether a column holds mostly amounts, and not names, years or dates."""
+    entries = [index.entry_at(row, column) for row in range(min(index.height, 200))]
+    amounts = sum(bool(each.number and not is_year(each.number)) for each in entries)
+    return 2 * amounts > sum(bool(each.tokens) for each in entries)
 
 
-def _are_years(index: TableIndex, column: int) -> bool:
-    return all(1700 <= (index.content(row, column).amount or 0) <= 2100 for row in index.body[:20])
+def _key_columns(index: Index) -> list[int]:
+    """The fewest columns of labels that tell the rows apart, or else the first column."""
+    rows = index.tables[0].rows
+    labels = [column for column in range(index.width) if not is_measure(index, column)]
+    for count in range(1, len(labels) + 1):
+        if len({tuple(cells[c] for c in labels[:count]) for cells in rows}) == len(rows):
+            return labels[:count]
+    return labels[:1] or [0]

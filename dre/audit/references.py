@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from dre.audit.document import Block, Chart, Place, Prose, ReportTable
 from dre.audit.results import Problem
+from dre.text.sentences import sentence_starts
 
 _KINDS = {"table": "Table", "表": "Table", "exhibit": "Exhibit"}  # any other is a figure
 _WORD = r"(?P<word>\b(?:Table|Figure|Fig\.?|Chart|Exhibit|[Tt]able|[Ff]igure|TABLE|FIGURE)|[表图])"
@@ -24,6 +25,7 @@ _SOURCES_HEADING = re.compile(
     r"(?i)[\W\d]*(?:(?:data )?sources|references|bibliography|(?:foot|end)?notes"
     r"|works cited|参考文献)(?: (?:and|&) \w+)?\W*"
 )
+_QUOTED = 400  # characters of a sentence, on each side of a reference
 
 
 @dataclass
@@ -87,22 +89,25 @@ def broken_references(outline: Outline) -> Iterator[Problem]:
         for reference in REFERENCE.finditer(prose.text):
             for label in labels_in(reference):
                 if label not in outline.labels:
-                    place = prose.locate(reference.start())
-                    yield Problem(
-                        "missing reference", place, f"there is no {label}", words=reference[0]
-                    )
+                    yield _missing(label, reference, prose)
         for citation in CITATION.finditer(prose.text):
             for name in _cited_by(citation):
                 cited.add(name)
                 # With no list of sources, "[3]" may be anything; a footnote cannot.
                 if name not in outline.sources and (outline.sources or citation["name"]):
-                    place = prose.locate(citation.start())
-                    yield Problem(
-                        "missing reference", place, f"there is no source {name}", words=citation[0]
-                    )
+                    yield _missing(f"source {name}", citation, prose)
     for name, place in outline.sources.items():
         if name not in cited:
             yield Problem("uncited source", place, f"nothing cites source {name}")
+
+
+def _missing(name: str, found: re.Match[str], prose: Prose) -> Problem:
+    start, end = found.span()
+    before, after = prose.text[max(start - _QUOTED, 0) : start], prose.text[end : end + _QUOTED]
+    before = before[max([0, *sentence_starts(before.replace("\n", " "))]) :]
+    after = after[: min([len(after), *sentence_starts(after.replace("\n", " "))])]
+    place, note = prose.locate(start), f"there is no {name}"
+    return Problem("missing reference", place, note, words=found[0], around=(before, after))
 
 
 def _cited_by(citation: re.Match[str]) -> Iterator[str]:

@@ -1,21 +1,24 @@
-"""Cut prose into the sentences that are judged."""
+"""Cut prose into sentences, each with the text that is needed to read it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 from dre.audit.document import Place, Prose
+from dre.audit.figures import is_figure
 from dre.audit.references import CAPTION, CITATION, REFERENCE, labels_in
+from dre.text.sentences import sentence_spans
+from dre.text.tokens import Token, tokenize
 
-_END = re.compile(r"""[.!?]["'”’)*_]*(?:\[[^\]]{1,20}\])*\s+(?![\sa-z])|[。！？]""")
-_SHORT_FORM = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Inc|Ltd|Co|No|Fig|vs|approx|[A-Z]|e\.g|i\.e)$")
-_PRONOUN = re.compile(r"(?i)\b(?:its?|they|their|them|he|his|she|her|th(?:is|at) \w+)\b|[它其该]")
-_PLANS = re.compile(
-    r"(?i)\b(?:will|would|could|should|if|plan(?:s|ned)?|target|goal|forecast|guidance|expects?"
-    r"|budget(?:ed)?|estimated?|aims?|next (?:year|quarter)|projected|proposed?|excluding)\b"
+PLANS = re.compile(
+    r"(?i)\b(?:will|would|could|should|if|plans? to|planned|targets?|goals?|forecasts?|guidance"
+    r"|expects?|budget(?:ed)?|estimated?|aims?|next (?:year|quarter)|projected|proposed?"
+    r"|recommend|excluding)\b"
 )
-_MEMORY = 3  # sentences
+_SECTION = re.compile(r"(?i)\b(?:section|chapter|appendix|page|note|step|phase) \d+(?:\.\d+)*|§ ?\d+")
+_NUMBERING = re.compile(r"^\s*\d\d?(?:(?:\.\d+)+\.?|\.) ")
+_LOOK_BACK = 700  # characters of the section's earlier text
 
 
 @dataclass
@@ -23,28 +26,19 @@ class Sentence:
     prose: Prose
     start: int
     text: str  # on one line, with its references blanked out, since their numbers are no values
-    earlier: list[str]  # what it may go on about, the nearest first
+    before: str  # its headings and the text that leads up to it, as Markdown
     headings: list[str]  # those above it, and the line that leads into its list
     labels: list[str]  # the tables and figures that it refers to
     cites_source: bool
 
     @property
     def written(self) -> str:
-        return " ".join(self.prose.text[self.start : self.start + len(self.text)].split())
+        return self.prose.text[self.start : self.start + len(self.text)]
 
-    @property
-    def has_pronoun(self) -> bool:
-        return _PRONOUN.search(self.text) is not None
-
-    @property
-    def is_of_plans(self) -> bool:
-        """Whether it may speak of something other than what a table records."""
-        return _PLANS.search(self.text) is not None
-
-    @property
-    def before(self) -> str:
-        """The text that a judge needs in order to read it."""
-        return "".join(reversed(self.earlier)) if self.has_pronoun or ":" in self.text else ""
+    @cached_property
+    def amounts(self) -> list[Token]:
+        tokens = tokenize(self.text)
+        return [t for t in tokens if t.number and is_figure(self.text, t.start, t.end, t.number)]
 
     def place(self, offset: int | None = None) -> Place:
         opening = len(self.text) - len(self.text.lstrip())
@@ -54,32 +48,38 @@ class Sentence:
 def sentences_of(body: list[Prose]) -> Iterator[Sentence]:
     headings: dict[int, str] = {}
     lead: list[str] = []
+    earlier = ""
     for prose in body:
-        flat = re.sub(r"\s", " ", prose.text)
-        plain = CITATION.sub(_blanks, REFERENCE.sub(_blanks, flat))
+        flat = plain = re.sub(r"\s", " ", prose.text)
+        for pattern in (REFERENCE, CITATION, _SECTION, *[_NUMBERING] * prose.is_heading):
+            plain = pattern.sub(lambda found: " " * len(found[0]), plain)
         if prose.is_heading:
             headings = {level: text for level, text in headings.items() if level < prose.level}
+            earlier = ""
         lead = lead if prose.is_item else []
-        above = [*headings.values(), *lead]
-        earlier = [f"{each}\n" for each in reversed(above[-2:])]
-        for start, end in pairwise([0, *_ends(flat), len(flat)]):
-            if (text := plain[start:end]).strip() and not CAPTION.match(flat[start:end]):
-                references = REFERENCE.finditer(flat, start, end)
-                labels = [each for found in references for each in labels_in(found)]
-                is_sourced = CITATION.search(flat, start, end) is not None
-                yield Sentence(prose, start, text, earlier, above, labels, is_sourced)
-                earlier = [text, *earlier[: _MEMORY - 1]]
+        above = "".join(f"## {text[:120]}\n\n" for text in list(headings.values())[-2:])
+        earlier += "- " if prose.is_item else "## " if prose.is_heading else ""
+        text = ""
+        for start, end in sentence_spans(plain):
+            if CAPTION.match(flat[start:end]):
+                continue
+            text = plain[start:end]
+            references = REFERENCE.finditer(flat, start, end)
+            labels = [each for found in references for each in labels_in(found)]
+            is_cited = CITATION.search(flat, start, end) is not None
+            over = [*headings.values(), *lead]
+            yield Sentence(prose, start, text, above + earlier, over, labels, is_cited)
+            earlier = _tail(earlier + text)
+        earlier = earlier.rstrip() + ("\n" if prose.is_item else "\n\n")
         if prose.is_heading:
-            headings[prose.level] = plain.strip()
-        elif plain.rstrip(" *").endswith(":") and earlier:
-            lead = [earlier[0].strip()]
+            headings[prose.level], earlier = plain.strip(), ""
+        elif text.rstrip(" *").endswith(":"):
+            lead = [text.strip()]
 
 
-def _ends(text: str) -> Iterator[int]:
-    for end in _END.finditer(text):
-        if not _SHORT_FORM.search(text, max(end.start() - 8, 0), end.start()):
-            yield end.end()
-
-
-def _blanks(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+def _tail(text: str) -> str:
+    """Its last whole sentences."""
+    if len(text) <= _LOOK_BACK:
+        return text
+    cut = len(text) - _LOOK_BACK
+    return text[next((start for start, _ in sentence_spans(text) if start >= cut), cut) :]

@@ -1,52 +1,88 @@
-"""An audit for the terminal, and as one page with no script."""
+"""An audit for the terminal, and as one HTML page with no script."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dre.audit.results import Audit, Claim, Problem
-from dre.io.writing import replacing
-from dre.report.terminal import plain
+from dre.audit.document import Place
+from dre.audit.results import Audit, Claim, Figure
+from dre.audit.sources import SourceCell
+from dre.errors import printable
 
-_MOST_ROWS = 5
+_MAX_ROWS, _MAX_COLUMNS = 12, 4  # of an excerpt; a wider table shows only the columns that matter
 
 
-def summary(audit: Audit) -> str:
+class _Excerpt(NamedTuple):
+    name: str
+    header: list[str]
+    rows: list[list[tuple[str, bool]]]  # each cell's text, and whether to mark it
+    more: int  # rows that are left out
+
+
+def summary(audit: Audit) -> list[str]:
     rate = "none could be checked" if audit.support_rate is None else f"{audit.support_rate:.0%}"
-    counts = ", ".join(f"{count} {status}" for status, count in audit.counts.items())
-    return (
-        f"Support rate: {rate}. Claims: {counts}. "
-        f"Values in tables and charts compared with a source: {audit.values_compared}."
-    )
+    findings = {kind: count for kind, count in audit.finding_counts.items() if count}
+    return [
+        f"Findings: {len(audit.problems)} ({_listed(findings)})." if findings else "Findings: 0.",
+        f"Support rate: {rate}. Claims: {_listed(audit.counts)}.",
+        f"Figures in claims: {_listed(audit.figure_counts)}.",
+        f"Values in tables and charts compared with a source: {audit.values_compared}.",
+    ]
 
 
 def print_audit(audit: Audit) -> None:
-    lines = [f"{each.place}: {each.kind}: {each.note}" for each in audit.problems]
-    lines += (
-        f"{claim.place}: partly supported: no cell accounts for {', '.join(claim.untraced)}"
+    """The findings come last, where a terminal leaves them in view."""
+    lines = [
+        f"{figures[0].place}: {claim.status}: no cell accounts for "
+        + "; ".join(each.words for each in figures)
+        + " (the sentence cites a source)" * (figures[0].status == "cited")
         for claim in audit.claims
-        if claim.status == "partly supported"
-    )
-    for line in lines:
-        print(plain(" ".join(line.split())).plain)
-    print(summary(audit))
+        if (figures := claim.untraced)
+    ]
+    lines += (f"{each.place}: {each.kind}: {each.note}" for each in audit.problems)
+    for line in [*lines, *summary(audit)]:
+        print(printable(" ".join(line.split())))
 
 
-def write_page(audit: Audit, path: Path) -> None:
+def render_page(audit: Audit) -> str:
     environment = Environment(
         loader=PackageLoader("dre.audit", "."), autoescape=True, undefined=StrictUndefined
     )
-    page = environment.get_template("audit.html").render(
-        audit=audit, summary=summary(audit), excerpt=_excerpt
+    # Where each figure stands: the number of its claim, and the claim.
+    claim_at: dict[Place | None, tuple[int, Claim]] = {}
+    for number, claim in enumerate(audit.claims, 1):
+        claim_at |= dict.fromkeys([claim.place, *(f.place for f in claim.figures)], (number, claim))
+    return environment.get_template("audit.html").render(
+        audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces, excerpts=_excerpts
     )
-    with replacing(path) as file:
-        file.write(page.encode(errors="backslashreplace"))
 
 
-def _excerpt(item: Claim | Problem) -> dict[str, Any] | None:
-    if item.source is None or not item.cells:
-        return None
-    table, rows = item.source.table, list(dict.fromkeys(row for row, _ in item.cells))[:_MOST_ROWS]
-    marked = [[(text, (r, c) in item.cells) for c, text in enumerate(table.rows[r])] for r in rows]
-    return {"name": item.source.name, "header": table.header, "rows": marked}
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items())
+
+
+def _pieces(claim: Claim) -> Iterator[tuple[str, Figure | None]]:
+    """The claim's text, cut at its figures, without Markdown's marks of emphasis."""
+    at = 0
+    for figure in (each for each in claim.figures if each.words):
+        if figure.start >= at:
+            yield claim.text[at : figure.start].replace("**", ""), None
+            at = figure.start + len(figure.words)
+            yield claim.text[figure.start : at].replace("**", ""), figure
+    yield claim.text[at:].replace("**", ""), None
+
+
+def _excerpts(cells: list[SourceCell]) -> Iterator[_Excerpt]:
+    for source in dict.fromkeys(each.source for each in cells):
+        marked = {(each.row, each.column) for each in cells if each.source is source}
+        table, rows = source.table, sorted({row for row, _ in marked})
+        columns = list(range(len(table.header)))
+        if len(columns) > _MAX_COLUMNS:
+            columns = sorted({*source.index.key_columns[0], *(column for _, column in marked)})
+        yield _Excerpt(
+            source.name,
+            [table.header[column] for column in columns],
+            [[(table.rows[r][c], (r, c) in marked) for c in columns] for r in rows[:_MAX_ROWS]],
+            max(len(rows) - _MAX_ROWS, 0),
+        )

@@ -1,3 +1,5 @@
+"""`dre audit`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -5,10 +7,12 @@ from typer import Argument, Exit, Option, echo
 
 from dre.cli import options
 from dre.errors import InputError
+from dre.llm import CallOptions
 
 _DATA = "csv tsv xlsx xlsm xls ods parquet json jsonl ndjson".split()
 
 
+@options.call_flags()
 def audit(
     reports: Annotated[
         list[Path], Argument(metavar="REPORT...", help="Markdown, HTML, DOCX or a notebook.")
@@ -18,18 +22,18 @@ def audit(
         Option("--table", metavar="FILE", help="A source, with all its sheets. Repeatable."),
     ] = None,
     page: Annotated[
-        Path | None, Option("-o", "--output", metavar="OUT.html", help="Write the HTML view.")
+        Path | None, Option("-o", "--output", metavar="OUT.html", help="Write the audit as an HTML page.")
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an output that dre did not write.")
+    ] = False,
     strict: Annotated[
         bool, Option("--strict", help="Exit 1 on a missing reference or uncited source too.")
     ] = False,
     judge: options.JudgeString = "cells",
-    concurrency: options.Concurrency = 16,
-    timeout: options.Timeout = 600,
-    retries: options.Retries = 3,
-    cache: options.CachePath = None,
-    no_cache: options.NoCache = False,
     as_json: options.AsJson = False,
+    *,
+    calls: CallOptions,
 ) -> None:
     """Check a written report against its tables.
 
@@ -37,11 +41,11 @@ def audit(
     """
     from dre.audit.auditing import audit_reports
     from dre.audit.sources import read_sources
-    from dre.audit.views import print_audit, write_page
+    from dre.audit.views import print_audit, render_page
     from dre.cli.running import run_in
-    from dre.io.writing import refuse_other_kind, refuse_same_file
+    from dre.io.writing import is_our_page, refuse_existing, refuse_same_file, write_page
     from dre.judges.loading import load_judge
-    from dre.llm import CallOptions, Session
+    from dre.llm import Session
 
     # In `--table a.csv b.csv`, the second arrives as a report.
     files = [*(tables or []), *filter(_is_data, reports)]
@@ -49,8 +53,8 @@ def audit(
         raise InputError("name a report: Markdown, HTML, DOCX or a notebook")
     if page:
         refuse_same_file(page, [*reports, *files])
-        refuse_other_kind(page, ".html", ".htm")
-    session = Session(CallOptions(concurrency, timeout, retries, cache, no_cache))
+        refuse_existing(page, overwrite or is_our_page)
+    session = Session(calls)
     result = run_in(
         session, audit_reports(reports, read_sources(files), load_judge(judge, session))
     )
@@ -59,7 +63,7 @@ def audit(
     else:
         print_audit(result)
     if page:
-        write_page(result, page)
+        write_page(page, render_page(result), overwrite=overwrite)
     if any(p.is_contradiction or (strict and p.kind != "not checked") for p in result.problems):
         raise Exit(options.FOUND_DRE)
     if failed := [claim for claim in result.claims if claim.error]:

@@ -13,7 +13,7 @@ import re
 import secrets
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -154,14 +154,3 @@ def _tracked(folder: Path) -> dict[str, str]:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def refuse_other_kind(output: Path, *suffixes: str) -> None:
-    if output.exists() and output.suffix.lower() not in suffixes:
-        raise InputError(
-            f"{output}: this file exists and is not a page; name an {suffixes[0]} file"
-        )
-
-
-def replacing(path: Path, *, overwrite: bool = True) -> AbstractContextManager[BufferedIOBase]:
-    return open_output(path, overwrite=overwrite)

@@ -23,14 +23,14 @@ def test_a_claim_gets_its_status(audit, claim, status):
 def test_a_contradiction_has_its_place_and_cell(audit):
     result = audit("# Year\n\nIt went well.\nEast has 52 stores. Its margin was 11.3%.\n")
     (problem,) = result.problems
-    assert (str(problem.place), problem.cells) == ("report.md:4:36", [(2, 3)])
+    assert (str(problem.place), problem.cells[0][1:]) == ("report.md:4:36", (2, 3))
     assert result.support_rate == 0.5
 
 
 def test_each_claim_finds_its_own_table(audit):
     text = "Payments has 45 engineers. West has 27 stores. Search has 12 vacancies."
     claims = audit(text, tables=["sales.csv", "staff.csv"]).claims
-    assert [(c.source.name, c.status, c.cells) for c in claims] == [
+    assert [(c.cells[0].source.name, c.status, [x[1:] for x in c.cells]) for c in claims] == [
         ("staff.csv", "supported", [(1, 1)]),
         ("sales.csv", "supported", [(3, 2)]),
         ("staff.csv", "contradicted", [(2, 2)]),
@@ -50,7 +50,7 @@ def test_every_sheet_is_a_source(audit):
     book.active.append(["Search", 33])
     book.save("book.xlsx")
     (claim,) = audit("York has 140 vans.", tables=["book.xlsx"]).claims
-    assert (claim.status, claim.source.name) == ("contradicted", "book.xlsx, Fleet")
+    assert (claim.status, claim.cells[0].source.name) == ("contradicted", "book.xlsx, Fleet")
 
 
 def test_a_reference_picks_between_tables_of_one_shape(audit):
@@ -109,7 +109,7 @@ def test_a_sheets_name_picks_between_tables_of_one_shape(audit):
             sheet.append(row)
     book.save("book.xlsx")
     (problem,) = audit("In 2025 North had revenue of 120.", tables=["book.xlsx"]).problems
-    assert (problem.source.name, problem.note[-12:]) == ("book.xlsx, 2025", "130, not 120")
+    assert (problem.cells[0].source.name, problem.note[-12:]) == ("book.xlsx, 2025", "130, not 120")
 
 
 @pytest.mark.parametrize("name", ["transit", "software"])

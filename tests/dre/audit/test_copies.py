@@ -40,7 +40,7 @@ CHARTS = {
 def test_charts_as_their_libraries_write_them(audit, name):
     result = audit(CHARTS[name](), name)
     (problem,) = result.problems
-    assert (problem.kind, problem.cells, result.values_compared) == (
+    assert (problem.kind, [x[1:] for x in problem.cells], result.values_compared) == (
         "wrong chart value",
         [(2, 1)],
         4,

@@ -87,7 +87,7 @@ def test_the_command(folder):
     arguments = "audit", "r.md", "--table", "sales.csv", "staff.csv"
     assert dre_json(*arguments)["support_rate"] == 1
     dre("audit", "--table", "sales.csv", "staff.csv", "r.md", "--strict", expect=1)
-    assert "not a page" in dre("audit", "r.md", "-o", "staff.csv", expect=2).stderr
+    assert "exists" in dre("audit", "r.md", "-o", "staff.csv", expect=2).stderr
     Path("r.md").write_text("West has 72 stores &lt;b&gt; \x1b[31m <1 & `<i x`.")
     printed = dre(*arguments, "-o", "view.html", expect=1).stdout
     assert printed.startswith("r.md:1:10: contradicted claim: Stores for West is 27, not 72")
