@@ -75,7 +75,7 @@ class Tracer:
         pointer = self._pointers.get(mention.start)
         if not pointer or not (cell := pointer.link.cell):
             return None
-        is_misscaled = self._index.number_at(*cell) in mention.misscaled
+        is_misscaled = self._index.grid[cell[0]][self._index.place(*cell).column] in mention.misscaled
         return cell if pointer.link.support > 0.05 and not is_misscaled else None
 
     def _derived(self, mention: Mention, mentions: list[Mention], quoted: list[Cell]) -> Trace | None:
