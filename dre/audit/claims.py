@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
 
+from dre.audit.arithmetic import Arithmetic
 from dre.audit.layout import Layout
 from dre.audit.results import Claim, Figure
 from dre.audit.sentences import Sentence
@@ -36,6 +37,10 @@ class _Scope:
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.grounder.index)
+
+    @cached_property
+    def arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.layout)
 
     @cached_property
     def case(self) -> Case:
@@ -71,7 +76,7 @@ class ClaimChecker:
         """For the sentences of one paragraph: the figures of each, and the tables it is about."""
         text = "".join(each.text for each in sentences)
         grounding = scope.grounder.ground(text, before=sentences[0].before)
-        tracer, start = Tracer(grounding, scope.layout), grounding.passage.segment_start
+        tracer, start = Tracer(grounding, scope.layout, scope.arithmetic), grounding.passage.segment_start
         for sentence in sentences:
             end = start + len(sentence.text)
             figures = [_figure(each, sentence, start, scope) for each in tracer.trace(start, end)]

@@ -1,12 +1,16 @@
-"""Which cells of the tables give one quantity at different times."""
+"""What the cells of the tables are: labels, money, or one quantity at different times."""
 
+import re
 from functools import cached_property
+from itertools import product
 
 from dre.audit.periods import read_label
 from dre.grounding.index import Index
 from dre.grounding.links import Cell
+from dre.text.numbers import CURRENCIES, is_year
 
 _MAX_PERIODS = 60
+_MONEY = re.compile(rf"(?i)[{CURRENCIES}]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|dollars|euros)\b")
 
 
 class Layout:
@@ -19,6 +23,28 @@ class Layout:
         if columns := self.column_series.get(column):
             return [(row, each) for each in columns]
         return [(each, column) for each in self.row_series.get(row, [row])]
+
+    def is_label(self, cell: Cell) -> bool:
+        """Whether a cell names its row, as a year does."""
+        (row, column), number = cell, self.index.entry_at(*cell).number
+        is_key = column in self.index.key_columns[self.index.table_of(row)]
+        return is_key and (not number or is_year(number))
+
+    def is_money(self, cell: Cell) -> bool:
+        row, column = cell
+        table = self.index.table_of(row)
+        texts = self.index.entry_at(row, column).text, self.index.column_name(column)
+        notes = self.index.row_name(row), self.index.tables[table].header[0]
+        return any(map(_MONEY.search, (*texts, *notes)))
+
+    @cached_property
+    def states_money(self) -> list[bool]:
+        """For each table, whether it marks any of its numbers as money."""
+        index = self.index
+        return [
+            any(map(self.is_money, product(index.rows_of(table)[:30], index.columns_of(table))))
+            for table in range(len(index.tables))
+        ]
 
     @cached_property
     def column_series(self) -> dict[int, list[int]]:
