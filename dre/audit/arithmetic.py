@@ -46,7 +46,7 @@ class Arithmetic:
         quoted = list(dict.fromkeys(topic.quoted))[:_MAX_NAMED]
         rows, columns = (list(dict.fromkeys(x))[:_MAX_NAMED] for x in (topic.rows, topic.columns))
         crossed = product(dict.fromkeys([*rows, *(row for row, _ in quoted)]), columns)
-        named = [(r, c) for r, c in crossed if index.table_of(r) == index.table_of_column(c)]
+        named = [(r, c) for r, c in crossed if c in index.columns_of(index.table_of(r))]
         focus = list(dict.fromkeys([*quoted, *named]))
 
         pairs = [*combinations(quoted, 2), *self._over_time(quoted)]
@@ -109,7 +109,9 @@ class Arithmetic:
 
     def _column_total(self, column: int) -> Value | None:
         if column not in self._totals:
-            rows = self._index.rows_of(self._index.table_of_column(column))
+            rows = self._index.rows_of(
+                sum(each <= column for each in self._index.first_columns) - 1
+            )
             body = (row for row in rows if not self._index.is_total(row))
             cells = [(row, column) for row in body] if len(rows) <= _MAX_SUMMED else []
             self._totals[column] = self._total(cells)

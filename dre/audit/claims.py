@@ -76,7 +76,10 @@ class ClaimChecker:
         """For the sentences of one paragraph: the figures of each, and the tables it is about."""
         text = "".join(each.text for each in sentences)
         grounding = scope.grounder.ground(text, before=sentences[0].before)
-        tracer, start = Tracer(grounding, scope.layout, scope.arithmetic), grounding.passage.segment_start
+        tracer, start = (
+            Tracer(grounding, scope.layout, scope.arithmetic),
+            grounding.passage.segment_start,
+        )
         for sentence in sentences:
             end = start + len(sentence.text)
             figures = [_figure(each, sentence, start, scope) for each in tracer.trace(start, end)]
@@ -113,7 +116,9 @@ class ClaimChecker:
 def _pointed_at(grounding: Grounding, start: int, end: int, scope: _Scope) -> Iterator[Source]:
     for link in grounding.links:
         if start <= link.mention.start < end and (link.support > 0.2 or link.expectation > 0.3):
-            yield scope.cell(link.cell if link.cell and link.support > 0.2 else link.expected).source
+            yield scope.cell(
+                link.cell if link.cell and link.support > 0.2 else link.expected
+            ).source
 
 
 def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figure:

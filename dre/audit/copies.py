@@ -186,4 +186,6 @@ def _rounds(copy: Entry, original: Entry) -> bool:
         readings.append(written._replace(scale=0, is_percent=False))
     if original.is_percent and 0 < abs(copy.value) < 1 and not copy.is_percent:
         readings.append(written._replace(value=written.value.scaleb(2), is_percent=True))
-    return any(gives(each, original.value, original.scale, original.is_percent) for each in readings)
+    return any(
+        gives(each, original.value, original.scale, original.is_percent) for each in readings
+    )

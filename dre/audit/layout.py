@@ -65,7 +65,11 @@ class Layout:
                 entries = [index.entry_at(row, column) for column in index.columns_of(table)[:2]]
                 labels = [read_label(entry.text) for entry in entries]
                 periods = [each.period for each in labels if each.period and not each.measure]
-                names = [e.text for e, x in zip(entries, labels, strict=True) if x.measure and not e.number]
+                names = [
+                    e.text
+                    for e, x in zip(entries, labels, strict=True)
+                    if x.measure and not e.number
+                ]
                 rows[row] = (table, *names), sum(periods) if periods else None
         return _series(rows)
 

@@ -16,7 +16,9 @@ PLANS = re.compile(
     r"|expects?|budget(?:ed)?|estimated?|aims?|next (?:year|quarter)|projected|proposed?"
     r"|recommend|excluding)\b"
 )
-_SECTION = re.compile(r"(?i)\b(?:section|chapter|appendix|page|note|step|phase) \d+(?:\.\d+)*|§ ?\d+")
+_SECTION = re.compile(
+    r"(?i)\b(?:section|chapter|appendix|page|note|step|phase) \d+(?:\.\d+)*|§ ?\d+"
+)
 _NUMBERING = re.compile(r"^\s*\d\d?(?:(?:\.\d+)+\.?|\.) ")
 _LOOK_BACK = 700  # characters of the section's earlier text
 

@@ -6,15 +6,14 @@ times the chance that it would give the digits which were written, and the heavi
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from dre.audit.arithmetic import Arithmetic, Operation, Topic, Value
 from dre.audit.figures import gives, in_units_of, is_figure
+from dre.audit.focus import Focus
 from dre.audit.layout import Layout
 from dre.audit.results import FigureStatus
 from dre.audit.sentences import PLANS
@@ -26,7 +25,8 @@ from dre.text.numbers import Number
 
 SLIP_RATE = 0.1
 _RIVALS = 16
-_TEMPER = 0.75  # the linker is surer than it should be
+_TEMPER = 0.9  # the linker is surer than it should be
+_SMOOTHING = 0.1
 _MIN_NOT_A_CELL = 0.1
 _WRONG_UNIT = 0.01
 _MAX_COINCIDENCE = 0.12
@@ -94,7 +94,8 @@ class Tracer:
             if each.kind is Kind.NUMBER and each.number
             if is_figure(passage.text, each.start, each.end, each.number)
         ]
-        targets = [self._target(each) for each in figures if each.start in self._scored]
+        focus = Focus(passage, self._layout, start, end) if figures else None
+        targets = [self._target(each, focus) for each in figures if each.start in self._scored]
         if not targets:
             return [Trace(each, "untraced") for each in figures]
         text = passage.text[start:end]
@@ -110,11 +111,16 @@ class Tracer:
         self._earlier = [each.cells[0] for each in traces if each.status == "quoted"]
         return traces
 
-    def _target(self, mention: Mention) -> _Target:
+    def _target(self, mention: Mention, focus: Focus) -> _Target:
         assert mention.number
         scored, at = self._scored[mention.start]
         view, fits = scored.chunk.view, scored.chunk.fits[at]
-        prior = np.where(np.isnan(view.values) & (fits == 0), 0, scored.cells[at] ** _TEMPER)
+        prior = scored.cells[at]
+        # The linker may be sure of the wrong one of two rows that a sentence is about.
+        if subjects := [view.row_at[row] for row in focus.subjects if row in view.row_at]:
+            prior = prior.copy()
+            prior[subjects] += _SMOOTHING * prior.sum(0) * view.is_cell[subjects] / len(subjects)
+        prior = np.where(np.isnan(view.values) & (fits == 0), 0, prior**_TEMPER)
         places = [
             *np.argsort(-prior, axis=None)[:_RIVALS].tolist(),
             *np.argsort(-prior * fits, axis=None)[:3].tolist(),
@@ -125,12 +131,15 @@ class Tracer:
             if not prior[row, column] or self._layout.is_label(cell):
                 continue
             chance = float(prior[row, column]) * self._unit_fit(mention.number, cell)
+            chance *= focus.weight(cell, mention)
             if fit := self._value_fit(mention, cell, float(fits[row, column])):
                 own[cell] = chance * fit
             elif self._index.entry_at(*cell).number:
                 rivals[cell] = chance
         none = max(float(scored.none[at]), _MIN_NOT_A_CELL)
-        scale = (1 - float(scored.none[at]) + 0.1) / (sum(own.values()) + sum(rivals.values()) + 0.1)
+        scale = (1 - float(scored.none[at]) + 0.1) / (
+            sum(own.values()) + sum(rivals.values()) + 0.1
+        )
         own, rivals = ({c: chance * scale for c, chance in each.items()} for each in (own, rivals))
         if self._is_no_level(mention):
             rivals, none = {cell: chance / 30 for cell, chance in rivals.items()}, 1
@@ -148,7 +157,13 @@ class Tracer:
         entry, layout = self._index.entry_at(*cell), self._layout
         if number.is_percent:
             is_unmarked = not layout.is_money(cell) and abs(entry.value) <= 100
-            return 1 if entry.is_percent or abs(entry.value) < 1 else 0.1 if is_unmarked else _WRONG_UNIT
+            return (
+                1
+                if entry.is_percent or abs(entry.value) < 1
+                else 0.1
+                if is_unmarked
+                else _WRONG_UNIT
+            )
         if entry.is_percent:
             return _WRONG_UNIT if number.currency or number.scale else 0.1
         if number.currency and layout.states_money[self._index.table_of(cell[0])]:
@@ -159,14 +174,21 @@ class Tracer:
         """Grounding allows for loose rounding, which a report may use only after "about"."""
         assert mention.number
         entry = self._index.entry_at(*cell)
-        if not quality or self._index.number_at(*cell) in mention.misscaled:
+        if (
+            not quality
+            or self._index.grid[cell[0]][self._index.place(*cell).column] in mention.misscaled
+        ):
             return 0
         if not entry.number or quality > 0.75:
             return quality
         if gives(mention.number, entry.value, entry.scale, entry.is_percent):
             return quality
         start = max(mention.start - 20, 0)
-        return quality if _BEFORE_BOUND.search(self._passage.text, start, mention.start) else quality / 100
+        return (
+            quality
+            if _BEFORE_BOUND.search(self._passage.text, start, mention.start)
+            else quality / 100
+        )
 
     def _topic(self, mentions: list[Mention]) -> Topic:
         rows, columns = [], dict[int, float]()
@@ -180,23 +202,39 @@ class Tracer:
                     columns[entry.columns[0]] = columns.get(entry.columns[0], 0) + share
         return Topic([], rows, sorted(columns, key=lambda column: (-columns[column], -column))[:5])
 
-    def _account(self, target: _Target, text: str, quoted: list[Cell], topic: Topic | None) -> Trace:
+    def _account(
+        self, target: _Target, text: str, quoted: list[Cell], topic: Topic | None
+    ) -> Trace:
         mention, number = target.link.mention, target.number
-        accounts = [(target.not_a_cell * chance_if_unrelated(number) / 2, Trace(mention, "untraced"))]
+        accounts = [
+            (target.not_a_cell * chance_if_unrelated(number) / 2, Trace(mention, "untraced"))
+        ]
         if target.own:
             cell = max(target.own, key=target.own.__getitem__)
-            accounts.append((sum(target.own.values()), Trace(mention, "quoted", (cell,))))
+            accounts.append(
+                (
+                    sum(target.own.values()) * (0.1 if cell in quoted else 1),
+                    Trace(mention, "quoted", (cell,)),
+                )
+            )
         if topic and (found := self._derivation(number, text, topic)):
             value, rank = found
             trace = Trace(mention, "derived", value.cells, value.working)
-            accounts.append((max(target.not_a_cell, 0.3) * 0.25 / (rank + 1), trace))
+            accounts.append(
+                (
+                    max(target.not_a_cell, 0.3 * (value.operation == "total")) * 0.25 / (rank + 1),
+                    trace,
+                )
+            )
         if target.rivals and not PLANS.search(text):
             slips = {
                 cell: chance * self._chance_of_slip(target, cell) * (0.1 if cell in quoted else 1)
                 for cell, chance in target.rivals.items()
             }
             cell = max(slips, key=slips.__getitem__)
-            accounts.append((SLIP_RATE * sum(slips.values()), Trace(mention, "contradicted", (cell,))))
+            accounts.append(
+                (SLIP_RATE * sum(slips.values()), Trace(mention, "contradicted", (cell,)))
+            )
         weight, trace = max(accounts, key=lambda each: each[0])
         return trace._replace(confidence=weight / sum(each[0] for each in accounts))
 
@@ -213,13 +251,14 @@ class Tracer:
         ]
         return chance + (OTHER_CELL / (4 * min(steps)) if steps else 0)
 
-    def _derivation(self, number: Number, text: str, topic: Topic) -> tuple[Value, int] | None:
+    def _derivation(self, number: Number, text: str, topic: Topic) -> tuple[Value, float] | None:
         """The first value that gives the number, and how many of its size came before.
 
         The search ends where a match would be too likely by chance.
         """
         written, tried = abs(float(number.value)), set[float]()
         allowed = {operation for operation, cue in _CUES.items() if cue.search(text)}
+        rank = 0.0
         for value in self._arithmetic.derivable(topic):
             if value.operation in _CUES and value.operation not in allowed:
                 continue
@@ -227,8 +266,11 @@ class Tracer:
                 continue
             if value.is_percent and value.operation != "difference" and not number.is_percent:
                 continue
+            if not number.is_percent and self._unit_fit(number, value.cells[0]) < 0.1:
+                continue
             if gives(number, value.size, value.scale, value.is_percent):
-                return value, len(tried)
+                return value, rank
+            rank += 1
             sizes = in_units_of(number, abs(value.size), value.scale, value.is_percent)
             tried.update(size for size in sizes if written / 3 < size < written * 3)
             if len(tried) * step(number) / math.log(9) > _MAX_COINCIDENCE:

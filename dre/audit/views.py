@@ -32,15 +32,14 @@ def summary(audit: Audit) -> list[str]:
 
 
 def print_audit(audit: Audit) -> None:
-    """The findings come last, where a terminal leaves them in view."""
-    lines = [
-        f"{figures[0].place}: {claim.status}: no cell accounts for "
+    lines = [f"{each.place}: {each.kind}: {each.note}" for each in audit.problems]
+    lines += [
+        f"{figures[0].place}: {_status(claim)}: no cell accounts for "
         + "; ".join(each.words for each in figures)
         + " (the sentence cites a source)" * (figures[0].status == "cited")
         for claim in audit.claims
         if (figures := claim.untraced)
     ]
-    lines += (f"{each.place}: {each.kind}: {each.note}" for each in audit.problems)
     for line in [*lines, *summary(audit)]:
         print(printable(" ".join(line.split())))
 
@@ -56,6 +55,10 @@ def render_page(audit: Audit) -> str:
     return environment.get_template("audit.html").render(
         audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces, excerpts=_excerpts
     )
+
+
+def _status(claim: Claim) -> str:
+    return "not checkable" if claim.status == "contradicted" else claim.status
 
 
 def _listed(counts: dict[str, int]) -> str:

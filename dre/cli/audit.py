@@ -22,7 +22,8 @@ def audit(
         Option("--table", metavar="FILE", help="A source, with all its sheets. Repeatable."),
     ] = None,
     page: Annotated[
-        Path | None, Option("-o", "--output", metavar="OUT.html", help="Write the audit as an HTML page.")
+        Path | None,
+        Option("-o", "--output", metavar="OUT.html", help="Write the audit as an HTML page."),
     ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace an output that dre did not write.")

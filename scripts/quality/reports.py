@@ -105,7 +105,9 @@ def plant(text: str, sites: list[Site], chance: random.Random) -> tuple[str, lis
         wrong, how = miscopied(text[site.start : site.end], site, chance)
         changed += text[at : site.start]
         line, column = changed.count("\n") + 1, len(changed) - changed.rfind("\n")
-        errors.append(Planted(site, how if site.kind == "Prose" else site.kind, wrong, line, column))
+        errors.append(
+            Planted(site, how if site.kind == "Prose" else site.kind, wrong, line, column)
+        )
         changed, at = changed + wrong, site.end
     return changed + text[at:], errors
 

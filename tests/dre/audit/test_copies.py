@@ -78,9 +78,18 @@ def test_a_copy_may_be_rounded_turned_or_renamed(found, table, wrong):
     ]
 
 
-def test_a_table_about_something_else_is_not_checked(audit):
-    result = audit("| Region | Revenue |\n|-|-|\n| North | 17 |\n| South | 19 |\n| East | 23 |")
-    assert [each.kind for each in result.problems] == ["not checked", "uncited source"]
+STALE = "| Region | {} |\n|-|-|\n| North | 17 |\n| South | 19 |\n| East | 23 |"
+
+
+def test_a_table_with_its_sources_labels_is_a_copy_even_if_every_figure_is_wrong(audit):
+    assert [each.kind for each in audit(STALE.format("Stores")).problems] == ["wrong cell"] * 3
+
+
+@pytest.mark.parametrize(
+    "text", [STALE.format("Vans"), "Table 1: Targets for next year\n\n" + STALE.format("Stores")]
+)
+def test_a_table_about_something_else_is_not_checked(audit, text):
+    assert [each.kind for each in audit(text).problems] == ["not checked", "uncited source"]
 
 
 def test_an_axis_title_says_what_is_plotted(found):
