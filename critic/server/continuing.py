@@ -103,8 +103,8 @@ class ProxyGenerator:
     async def stream(self, call: Call) -> AsyncGenerator[Completion, None]:
         if not (self._request and self.continuation.model):
             raise CannotContinue("a raw completion cannot honour this request")
-        name, key = self.samples.request["model"], self.samples.caller.key
-        model = self.continuation.model.serving(name, key)
+        name, caller = self.samples.request["model"], self.samples.caller.for_sample(call.number)
+        model = self.continuation.model.serving(name, caller.key, caller.without_keys)
         try:
             async with aclosing(model.stream(call.applied_to(self._request))) as pieces:
                 async for piece in pieces:

@@ -16,13 +16,13 @@ from critic.server.wire import Body, ErrorReply, Event
 from dre.errors import InputError
 from dre.llm.strings import parse_model_string
 
-KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 
 _SENT = re.compile(
     r"x-(?:client-)?request-id|x-correlation-id|x-ms-client-request-id|traceparent|tracestate"
     r"|baggage|b3|x-b3-.*|x-amzn-trace-id|anthropic-(?:version|beta)|openai-beta|user-agent"
 )
-_OF_THE_ACCOUNT = (*KEY_HEADERS, "openai-organization", "openai-project")
+_OF_THE_ACCOUNT = (*_KEY_HEADERS, "openai-organization", "openai-project")
 _RETURNED = re.compile(
     r"(?:x-|apim-|x-ms-)?request-id|x-correlation-id|trace(?:response|parent)|retry-after(?:-ms)?"
     r"|(?:x-|anthropic-)?ratelimit(?:-.*)?|x-should-retry|openai-processing-ms"
@@ -32,7 +32,7 @@ _MIN_KEY_LENGTH = 8  # a shorter one is a placeholder, and may be a part of any 
 
 def keys_in(headers: Mapping[str, str]) -> list[str]:
     """The keys that a client gave, as OpenAI's, Anthropic's or Azure's clients send them."""
-    given = (headers.get(name, "").strip() for name in KEY_HEADERS)
+    given = (headers.get(name, "").strip() for name in _KEY_HEADERS)
     return [re.sub(r"(?i)^bearer\s+", "", key) for key in given if key]
 
 
@@ -46,6 +46,10 @@ class Caller:
     @property
     def key(self) -> str:
         return next(iter(keys_in(self.headers)), "")
+
+    @property
+    def without_keys(self) -> dict[str, str]:
+        return {name: value for name, value in self.headers.items() if name not in _KEY_HEADERS}
 
     def for_sample(self, number: int) -> Self:
         """vLLM names a generation by its request id, so samples must not share one."""

@@ -101,6 +101,14 @@ def test_a_retry_that_runs_out_of_tokens_gives_way_to_the_finished_answer(server
     assert ask(url).text == WRONG
 
 
+def test_raw_completions_carry_the_clients_key_and_trace(server, url):
+    answering(server, (WRONG, "stop"), (RIGHT, "stop"))
+    chat(url, extra_headers={"traceparent": "00-ab-cd-01", "x-request-id": "r"})
+    sent = [(h["authorization"], h["traceparent"], h["x-request-id"]) for h in server.headers]
+    assert sent == [("Bearer client-key", "00-ab-cd-01", name) for name in ("r", "r-1")]
+    assert all("prompt" in body for body in server.bodies)
+
+
 def test_long_reasoning_is_not_cut_off(server, url):
     answering(server, (text := "Wait, fine. " * 250 + RIGHT, "stop"))
     assert ask(url).text == text
