@@ -53,7 +53,7 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Stream a text file's lines, each with its number from 1 and without its line ending."""
     with open_bytes(path) as file:
-        buffered = BufferedReader(file, _HEAD_BYTES)  # type: ignore[type-var]
+        buffered = BufferedReader(file, _HEAD_BYTES)
         encoding = _detect_encoding(buffered.peek(), path)
         stream = TextIOWrapper(buffered, encoding, errors="surrogateescape")
         for number, text in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES + 1), ""), 1):

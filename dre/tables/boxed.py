@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, takewhile, zip_longest
+from itertools import groupby, pairwise, takewhile, zip_longest
 
 from dre.tables import shapes
 from dre.tables.grid import (
@@ -183,7 +183,7 @@ def _with_breaks(lines: Grid) -> Grid:
     """Strip the cells. psql marks a line break in a cell with a plus, in place of the padding."""
     rows: Grid = []
     goes_on = False
-    for cells, below in zip_longest(lines, lines[1:], fillvalue=[]):
+    for cells, below in pairwise([*lines, []]):
         is_wrapped = not all(map(str.strip, below))
         breaks = [is_wrapped and cell[:1] == " " and cell[-1] in "+↵" for cell in cells]
         row = [cell[: len(cell) - cut].strip() for cell, cut in zip(cells, breaks, strict=True)]

@@ -30,7 +30,7 @@ def parse_delimited(text: str, separator: str | None = None) -> list[Table]:
     # A sheet's export may end with a million lines of bare separators.
     text = text.rstrip(separator + " \r\n") + "\n"
     check_count(text.count("\n") // 2)
-    check_matches(rf'"[^"]*"|[^{re.escape(separator)}\r\n]+', text)
+    check_matches(rf'"[^"]*"|[^{re.escape(separator)}\r\n]+', text, separator + "\r\n")
     if separator == "," and _is_column_of_amounts(text):
         separator = "\t"
     grid, lines = _read_grid(text, separator)
@@ -73,7 +73,8 @@ def _read_grid(text: str, separator: str) -> tuple[Grid, list[tuple[int, str]]]:
     """The rows, and the number and text of each one's last line."""
     grid: Grid = []
     lines: list[tuple[int, str]] = []
-    position = number = cells = 0
+    position = number = cells = size = 0
+    last = ""
 
     def counted() -> Iterator[str]:
         nonlocal cells, last, size
@@ -83,7 +84,7 @@ def _read_grid(text: str, separator: str) -> tuple[Grid, list[tuple[int, str]]]:
             yield last
 
     while position < len(text):
-        last, size, first = "", 0, number
+        size, first = 0, number
         reader = csv.reader(counted(), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for row in reader:

@@ -15,7 +15,6 @@ from dre.tables.table import unless_malformed
 
 _FENCED = re.compile(r"(?is)```[ct]sv[ \t]*\r?\n((?:[^`]|`(?!``))*+)```")
 _LABEL = re.compile(r"[\w ]{1,40}: +")  # on the header's line: "Data: a,b"
-_BULLET = re.compile(r"[-*•] |\d+[.)] ")
 _MAX_NAME_WORDS = 12  # a longer field makes a line prose that happens to have commas
 _SAMPLE = 100_000  # characters
 _MAX_ROW_LINES = 20
@@ -110,7 +109,7 @@ def _is_plain(rows: list[_Row], separator: str) -> bool:
     lines = [separator.join(fields).strip() for fields in sample]
     if separator == "," and "," not in THOUSANDS.sub("", lines[0]):
         return False
-    if any(map(shapes.is_code, sample[0])) or _BULLET.match(lines[0]):
+    if any(map(shapes.is_code, sample[0])) or shapes.BULLET.match(lines[0]):
         return False
     if separator in ",;" and all(map(_is_written, sample)):
         return bool(shapes.numeric_columns([list(map(str.strip, row)) for row in sample[1:]]))

@@ -10,6 +10,8 @@ from dre.tables.sheets import tables_on_sheet
 from dre.tables.structured import is_list, table_from_data
 from dre.tables.table import Table, cell_text, check_size
 
+_Column = tuple[str, list[str]]
+
 
 def is_frame(value: Any) -> bool:
     return not _libraries(value).isdisjoint(("pandas", "polars", "pyarrow", "datasets"))
@@ -40,7 +42,8 @@ def _holds_rows(value: Any) -> bool:
 def table_from_arrow(data: Any) -> Table:
     check_size(data.num_rows, data.num_columns)
     index = (data.schema.pandas_metadata or {}).get("index_columns", ())
-    labels, others = [], []
+    labels: list[_Column] = []
+    others: list[_Column] = []
     for name, column in zip(data.column_names, data.columns, strict=True):
         values = column.to_pylist()
         if str(column.type) == "float":  # widened to 64 bits, 0.714 would be 0.7139999866
@@ -79,7 +82,7 @@ def _numbers_rows(labels: Any) -> bool:
     return are_integers and not (len(labels) and all(shapes.is_year(str(v)) for v in labels))
 
 
-def _from_columns(columns: list[tuple[str, list[str]]]) -> Table:
+def _from_columns(columns: list[_Column]) -> Table:
     header = [name for name, _ in columns]
     rows = list(map(list, zip(*(cells for _, cells in columns), strict=True)))
     if has_fillers(header, rows) and len(tables := tables_on_sheet([header, *rows])) == 1:

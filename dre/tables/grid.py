@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import accumulate, pairwise, takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from dre.errors import InputError
@@ -116,12 +116,16 @@ def _continues_header(grid: Grid, at: int) -> bool:
 def _with_groups_spread(levels: Grid) -> Grid:
     """A merged group name is exported in its first column only. Names that repeat show that."""
     spread_out = [
-        list(accumulate(row, lambda left, cell: cell or left))
-        if len(set(filled(below))) < len(filled(below))
-        else row
+        filled_forward(row) if len(set(filled(below))) < len(filled(below)) else row
         for row, below in pairwise(levels)
     ]
     return spread_out + levels[-1:]
+
+
+def filled_forward(cells: list[str]) -> list[str]:
+    """The cells, with each empty one repeating the one before it."""
+    last = ""
+    return [last := cell or last for cell in cells]
 
 
 def join_levels(names: Iterable[str]) -> str:

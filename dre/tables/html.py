@@ -14,6 +14,10 @@ from dre.tables.table import Table, add_to_title, check_matches
 
 _WIDEST_SPAN = 1000  # the HTML standard's own cap on colspan
 _LINE_BREAK = "\ue000"  # stands for a visible break while the source's white space is folded
+# lxml reads these, but cannot write them back into a text that is edited.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[12]?\d|3[01]|[xX]0*1?[\da-fA-F])\b;?"
+)
 _UNDISPLAYED = re.compile(r"(?i)(?<![\w-])display\s*:\s*none")
 _INVISIBLE = re.compile(r"(?i)(?<![\w-])visibility\s*:\s*(?:hidden|collapse)")
 _CSS_NOISE = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|@media[^{]*+\{(?:[^{}]|\{[^{}]*+\})*+\}")
@@ -23,10 +27,12 @@ _MAX_TITLE = 200  # characters
 
 
 def parse_html(text: str) -> list[Table]:
-    check_matches(r"<[tT][dDhH]\b|<[tT][rR]>(?=<[tT][rR])", text)
+    check_matches(r"<[tT][dDhH]\b|<[tT][rR]>(?=<[tT][rR])", text, "<")
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     try:
-        page = html.document_fromstring(text.encode(errors="replace"), parser=parser)
+        page = html.document_fromstring(
+            _CONTROL.sub(" ", text).encode(errors="replace"), parser=parser
+        )
     except etree.ParserError:
         return []
     # The parser gives up there, and would return the page without its end.

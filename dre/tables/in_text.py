@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from dre.tables.aligned import find_aligned
+from dre.tables.aligned import find_aligned, find_series
 from dre.tables.boxed import find_boxed
 from dre.tables.converted import has_fillers
 from dre.tables.data_in_text import find_data
@@ -25,6 +25,7 @@ from dre.tables.sheets import tables_on_sheet
 from dre.tables.small_results import small_result
 from dre.tables.table import TRUNCATED, Table, add_to_title, check_count, check_matches
 from dre.tables.titles import caption_after, title_before
+from dre.tables.underlined import find_underlined
 
 _Finder = Callable[[str], Iterator[Found]]
 
@@ -50,7 +51,7 @@ def find_tables(text: str, *, is_result: bool = False) -> list[Found]:
     one value, one record or no rows, and none is taken for an example of a format.
     """
     check_count(text.count("\n"))
-    check_matches(r"[^\s|][ \t]*+(?:[|\t\n]|(?<=  ))", text)  # the end of a printed cell
+    check_matches(r"[^\s|][ \t]*+(?:[|\t\n]|(?<=  ))", text, "|\t\n ")  # the end of a printed cell
     if is_result and _QUOTED.fullmatch(text):  # encoded twice on its way
         with suppress(ValueError):
             inner = find_tables(parse_literal(text.strip()), is_result=True)
@@ -79,6 +80,8 @@ def _finders(is_result: bool) -> list[_Finder]:
         _find_html,
         find_latex,
         partial(find_pairs, is_result=is_result),
+        partial(find_underlined, is_result=is_result),
+        find_series,
         partial(find_aligned, is_result=is_result),
         *([find_whole] if is_result else []),
         *(partial(find_delimited, separator=separator) for separator in "\t|;,#"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dre.tables import shapes
 from dre.tables.grid import Spanning, split_title, spread, table_from_grid, table_from_rows
 from dre.tables.lines import Found
-from dre.tables.table import Table, add_to_title, check_matches
+from dre.tables.table import Table, add_to_title, check_count
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _OPTION = r"(?:\[[^\[\]\n]*\])?"
@@ -88,7 +88,7 @@ def find_latex(text: str) -> Iterator[Found]:
 
 
 def _read(source: str) -> Table | None:
-    check_matches("&", source)
+    check_count(source.count("&") + source.count("\\\\"))
     # A longtable begins with its first header, then what it repeats on each page.
     head, *rest = _LONGTABLE_PART.split(_COMMENT.sub("", source))
     source = r"\midrule ".join([head, *rest[-1:]])

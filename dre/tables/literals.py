@@ -12,8 +12,6 @@ from dre.io import limits
 from dre.io.files import WrittenNumber
 from dre.tables.table import check_matches
 
-JSON_VALUE = r"[^\]}\s]\s?[,\]}]"  # the end of one, near enough to count them by
-
 # A string opens only where a value may, so that an apostrophe in prose opens none.
 _STRING = r"""[bu]?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _TOKEN = re.compile(rf"([\[{{(])\s*+(?:{_STRING})?|([\]}})])|[,:=]\s*+{_STRING}", re.DOTALL)
@@ -33,9 +31,14 @@ class Literal(NamedTuple):
     end: int
 
 
+def check_values(text: str) -> None:
+    """Refuse JSON or a literal with more values than a table may have cells."""
+    check_matches(r"[^\]}\s]\s?[,\]}]", text, ",]}")
+
+
 def find_literals(text: str) -> Iterator[Literal]:
     """The outermost bracketed values. Of a list that was cut short, these are its whole items."""
-    check_matches(JSON_VALUE, text)
+    check_values(text)
     done = 0
     failed: list[int] = []
     for start, end in sorted(_bracket_pairs(text)):

@@ -58,7 +58,7 @@ def find_markdown(text: str) -> Iterator[Found]:
 
 
 def _without_double_spacing(lines: list[Line]) -> list[Line]:
-    """Drop a blank line between two rows, as a copy from a web page has. Keep one between tables."""
+    """Drop a blank line between two rows, as a copy from a web page has, but not between tables."""
     kept = []
     for at, line in enumerate(lines):
         if not line.text.strip() and 0 < at < len(lines) - 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dre.tables import shapes
 from dre.tables.lines import FOOTER, Found, Line, split_lines
-from dre.tables.table import Table, check_matches, check_size
+from dre.tables.table import Table, check_count, check_size
 
 _KEY = r"(?:\d{1,4} ?)?[^\W\d][^:=;,|\t\"{}]{0,59}?|\d{4}"
 _QUOTED = re.compile(
@@ -34,7 +34,7 @@ class _Record(NamedTuple):
 
 
 def find_pairs(text: str, is_result: bool = False) -> Iterator[Found]:
-    check_matches("[:=]", text)
+    check_count(text.count(":") + text.count("="))
     lines = split_lines(text)
     inline = [r for at, line in enumerate(lines) if (r := _inline(line.text.strip(), at))]
     taken = {record.first for record in inline}

@@ -12,10 +12,10 @@ from dre.io.files import decode, parse_json, read_bytes
 from dre.tables.frames import is_frame, table_from_frame
 from dre.tables.in_text import find_tables, tables_in_string
 from dre.tables.lines import raw_lines
-from dre.tables.literals import JSON_VALUE
+from dre.tables.literals import check_values
 from dre.tables.sniffing import is_delimited, parse_plain_delimited
 from dre.tables.structured import NO_TABLE, is_list, tables_in_data
-from dre.tables.table import Table, add_to_title, check_matches
+from dre.tables.table import Table, add_to_title
 
 log = logging.getLogger(__name__)
 
@@ -142,7 +142,7 @@ def _parse_text(text: str, kind: str | None) -> list[Table]:
 
 
 def _parse_json(text: str) -> list[Table]:
-    check_matches(JSON_VALUE, text)
+    check_values(text)
     lines = [(number, line.strip()) for number, line in enumerate(raw_lines(text), 1)]
     lines = [(number, line) for number, line in lines if line]
     if len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for _, line in lines):

@@ -10,6 +10,7 @@ from itertools import pairwise
 Row = Sequence[str]
 
 SAMPLE_ROWS = 50
+BULLET = re.compile(r" *(?:[-*•]|\d+[.)]) ")
 
 _NUMBER = re.compile(r"\W{0,3}\d(?:[\d,.']|[ \xa0\u202f](?=\d{3}))*+(?:[eE][-+]?\d+)?\W{0,3}")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d(?:\.0)?")
@@ -70,12 +71,12 @@ def is_data(row: Row, others: Sequence[Row]) -> bool:
     """Whether a row is plainly one more like the others, and so no header."""
     columns = numeric_columns(others or [row])
     cells = [row[c] for c in columns if c < len(row) and not is_missing(row[c])]
-    if not row[0] or not all(map(is_number, cells)) or not any(map(is_quantity, cells)):
+    if not row or not row[0] or not all(map(is_number, cells)) or not any(map(is_quantity, cells)):
         return False
     # Columns may be numbered, or named by sizes that rise in even steps.
     steps = {int(b) - int(a) for a, b in pairwise(cells) if (a + b).isdecimal() and len(a + b) < 9}
     is_scale = len(cells) > 2 and all(map(str.isdecimal, cells)) and len(steps) == 1
-    names_numbers = any(is_date(other[0]) for other in others[:1]) and not is_date(row[0])
+    names_numbers = any(is_date(other[0]) for other in others[:1] if other) and not is_date(row[0])
     return not (is_scale and min(steps) > 0) and not names_numbers
 
 

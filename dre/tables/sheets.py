@@ -102,7 +102,7 @@ def _starts_table(grid: Grid, header: int, at: int) -> bool:
 
 def _side_by_side(grid: Grid) -> list[Grid]:
     """Cut at empty columns, if each side has its own labels and its own height or header."""
-    width = max(map(len, grid[:200]))
+    width = max(map(len, grid))
     is_used = [any(c < len(row) and row[c] for row in grid) for c in range(width)]
     spans = [list(run) for used, run in groupby(range(width), is_used.__getitem__) if used]
     if len(spans) < 2 or any(len(span) < 2 for span in spans):

@@ -1,7 +1,7 @@
 """Tables held as JSON or Python data: records, columns, or a header and rows, in any envelope."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeGuard
 
 from dre.errors import InputError
 from dre.io import limits
@@ -125,9 +125,9 @@ def _from_list(items: list[Any], read_text: ReadText, depth: int) -> Iterator[Ta
 
 def _may_hold_tables(record: Mapping[Any, Any]) -> bool:
     return any(
-        (is_list(value) and any(map(_is_nested, value)))
-        or (_normal(key) in _ENVELOPE_KEYS | _TEXT_KEYS and isinstance(value, str | Mapping))
+        (is_list(value) and any(map(_is_nested, value))) or _normal(key) in _ENVELOPE_KEYS
         for key, value in record.items()
+        if not isinstance(value, int | float)
     )
 
 
@@ -256,7 +256,7 @@ def _from_records(records: list[Mapping[Any, Any]]) -> Iterator[Table]:
 
 def _flat(record: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """A column for each field of an inner object."""
-    if not any(isinstance(value, Mapping) for value in record.values()):
+    if not any(map(_is_nested, record.values())):
         return record
     flat = {}
     for key, value in record.items():
@@ -315,13 +315,15 @@ def _normal(key: Any) -> str:
     return str(key).casefold().replace("_", "").replace(" ", "")
 
 
-def is_list(value: Any) -> bool:
+def is_list(value: Any) -> TypeGuard[Sequence[Any]]:
     """A list, a tuple, or an array such as `Dataset.to_pandas()` puts in a cell."""
     return isinstance(value, list | tuple) or bool(getattr(value, "ndim", 0))
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, Mapping) or is_list(value)
+    return not isinstance(value, str | int | float) and (
+        isinstance(value, Mapping) or is_list(value)
+    )
 
 
 def _is_numeric(value: Any) -> bool:

@@ -74,9 +74,12 @@ def check_unpacked(size: int) -> None:
         raise TooLarge(f"it unpacks to more than the limit of {limits.FILE_BYTES >> 20} MB")
 
 
-def check_matches(cell: str, text: str) -> None:
-    """Refuse a text in which the pattern of a cell matches too often, before it is parsed."""
-    if len(text) > limits.TABLE_CELLS:
+def check_matches(cell: str, text: str, marks: str) -> None:
+    """Refuse a text in which the pattern of a cell matches too often, before it is parsed.
+
+    Each cell has one of the `marks` beside it, and counting those is far quicker.
+    """
+    if sum(map(text.count, marks)) >= limits.TABLE_CELLS:
         check_count(sum(1 for _ in islice(re.finditer(cell, text), limits.TABLE_CELLS + 1)))
 
 
@@ -93,7 +96,7 @@ def table_key(table: "Table") -> str:
 
 
 def _texts(row: Any) -> Any:
-    if isinstance(row, list | tuple) or getattr(row, "ndim", 0):
+    if isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0:
         return [v if type(v) is str else cell_text(v) for v in row]
     return row
 

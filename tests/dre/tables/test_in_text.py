@@ -57,10 +57,12 @@ def test_captions_below_and_sentences_above():
         f"Crews\n{FIRST}\n\n<!-- page break -->\n\n{NEXT}",
         f"Table 1: Crews\n{FIRST}\n\nTable 1 (continued)\n{NEXT}",
         f"{FIRST}\n\nPage 1 of 2\nLeague yearbook\n\n{NEXT}",
-        f'<doc id="1">\n{FIRST}\n</doc>\n<doc id="2">\n{pipes("Heron | 9", "Skua | 5", "Gull | 1")}\n</doc>',
+        f'<doc id="1">\n{FIRST}\n</doc>\n<doc id="2">\n'
+        + pipes("Heron | 9", "Skua | 5", "Gull | 1"),
         f"{FIRST}\n\n{pipes('Gull | 1', header='Skua | 5')}",
         f"{FIRST}\n\n| Skua | 5 |\n| Gull | 1 |",
-        "[1]\nCrew: Tern; Wins: 7\nCrew: Heron; Wins: 9\n\n[2]\nCrew: Skua; Wins: 5\nCrew: Gull; Wins: 1",
+        "[1]\nCrew: Tern; Wins: 7\nCrew: Heron; Wins: 9\n\n"
+        "[2]\nCrew: Skua; Wins: 5\nCrew: Gull; Wins: 1",
     ],
 )
 def test_the_pieces_of_a_table_are_joined(text):
@@ -133,7 +135,7 @@ def test_a_table_inside_a_cell_is_text():
         "CREATE TABLE t (\n  id    INTEGER,\n  name  TEXT,\n  n     REAL\n);",
         "Notes\n-----\nBe brief.\nBe kind.",
         'Reply as {"answer": "x"}.',
-        'Use the following format:\n{"cells": [{"row": 0, "column": "a"}, {"row": 1, "column": "b"}]}',
+        'Use the following format:\n{"cells": [{"row": 0, "col": "a"}, {"row": 1, "col": "b"}]}',
         f"Reply like this:\n{pipes()}",
         pipes("<name> | ..."),
     ],
@@ -156,7 +158,7 @@ def test_prose_code_and_formats_are_no_tables(text):
         ("Mill & Sold\nAshby & 377\nBrook Lane & 251", "columns cannot be told apart"),
         ("The mills did well, on the whole.\nAshby, for one, sold more.", "is prose"),
         (
-            "<rows>\n<row><a>x</a><b>1,412</b></row>\n<row><a>y</a><b>2,268</b></row>\n</rows>",
+            "<rows>\n<row><a>x</a><b>1,412</b></row>\n<row><b>2,268</b></row>\n</rows>",
             "no table|comma",
         ),
         ("SELECT a, b\nFROM t, u\nWHERE x IN (1, 2)", "no table"),

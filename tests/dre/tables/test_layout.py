@@ -180,12 +180,14 @@ def test_a_column_of_units_is_no_filing():
     "page",
     [
         "<table><tr><th>Crew<th>Wins<tr><td>Tern<td><span hidden>00</span>7<tr hidden><td>Old<td>1"
-        '<tr><td>Heron<td><b style="DISPLAY : NONE">0</b><i style="visibility:hidden">0</i>9</table>',
+        '<tr><td>Heron<td><b style="DISPLAY : NONE">0</b>'
+        '<i style="visibility:hidden">0</i>9</table>',
         "<style>td.id, .key {display: none} @media print {.n {display: none}}</style><table>"
         "<tr><th class=key>Id<th>Crew<th>Wins<tr><td class=id>1<td>Tern<td class=n>7"
         "<tr><td class=id>2<td>Heron<td>9</table>",
-        "<table><form><tr><th>Crew<th>Wins<tr><td>Tern<td>7</form><tr><td>Heron<td>9</table>",
-        "<table><tr><td>Menu<td><table><tr><td>Crew<td>Wins<tr><td>Tern<td>7<tr><td>Heron<td>9</table></table>",
+        "<table><form><tr><th>Crew<th>Wins<tr><td>Tern<td>7</form>\f&#12;<tr><td>Heron<td>9</table>",
+        "<table><tr><td>Menu<td><table><tr><td>Crew<td>Wins"
+        "<tr><td>Tern<td>7<tr><td>Heron<td>9</table></table>",
     ],
     ids=["attributes", "classes", "form", "layout"],
 )

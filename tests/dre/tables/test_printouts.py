@@ -149,6 +149,16 @@ def test_rows_that_were_left_out_are_no_rows_and_the_title_says_so(text):
     assert (table.rows[0][-1], table.rows[-1][-1]) == ("0", "99")
 
 
+def test_frames_and_a_series_printed_one_after_another():
+    text = f"{SALES}\n{LONG.head(2)}\n{SALES.groupby('region').v.sum()}"
+    headers = [each.table.header for each in find_tables(text, is_result=True)]
+    assert headers == [list(SALES), list(LONG), ["region", "v"]]
+
+
+def test_a_last_row_with_only_its_label_is_a_row():
+    assert cells(tabulate([["a", 1], ["b", None]], ["x", "y"]))[1:] == [["a", "1"], ["b", ""]]
+
+
 def test_polars_wraps_a_wide_frames_names_and_cells():
     frame = polars.DataFrame(
         {f"a long name {n}": ["some longer text to wrap"] if n % 2 else [n] for n in range(10)}

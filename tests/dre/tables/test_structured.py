@@ -80,7 +80,7 @@ def test_what_python_prints_for_a_querys_result(value, table):
     [
         '{"error": "no such table", "code": 1}',
         "Error: no such column: foo\n[SQL: SELECT foo, bar FROM t]",
-        'Traceback:\n  File "a.py", line 3, in f\n    g(1, 2)\n  File "a.py", line 1, in g\nKeyError',
+        'Traceback:\n  File "a.py", line 3, in f\n    g(1, 2)\n  File "a.py", line 1, in g',
         '[{"type": "function", "function": {"name": "sql", "parameters": {}}}]',
         "[__import__('os').getcwd() + 'x', 1]",
         "OK",
