@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dre.grounding.lexicon import BLANK, PHRASES, STOP_WORDS, month_concept, stem
-from dre.grounding.units import stated_scale, states_percent
+from dre.grounding.units import stated_scale, states_currency, states_percent
 from dre.tables import Table
 from dre.text.dates import Date
 from dre.text.numbers import Number, is_year
@@ -25,6 +25,7 @@ Matches = dict[int, float]
 SEPARATORS = frozenset(",;:()[]")
 _TOTALS = words("total totals overall sum subtotal average all gesamt summe totale итого")
 _ISO_MONTH = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])")
+_NEGATIVE = re.compile(r"[^\w(]*[-−(]")
 _MAX_TOKENS = 60  # of one cell are indexed
 _ASIDE = 0.3  # the weight of words in brackets
 _SYNONYM = 0.7
@@ -95,6 +96,9 @@ class Index:
     def table_of(self, row: int) -> int:
         return bisect_right(self.first_rows, row) - 1
 
+    def table_of_column(self, column: int) -> int:
+        return bisect_right(self.first_columns, column) - 1
+
     def rows_of(self, table: int) -> range:
         return range(*self.first_rows[table : table + 2])
 
@@ -105,11 +109,15 @@ class Index:
         table = self.table_of(row)
         return Place(table, row - self.first_rows[table], column - self.first_columns[table])
 
+    def number_at(self, row: int, column: int) -> int:
+        """The number of a cell's entry."""
+        return self.grid[row][column - self.first_columns[self.table_of(row)]]
+
     def entry_at(self, row: int, column: int) -> Entry:
-        return self.entries[self.grid[row][self.place(row, column).column]]
+        return self.entries[self.number_at(row, column)]
 
     def column_name(self, column: int) -> str:
-        table = bisect_right(self.first_columns, column) - 1
+        table = self.table_of_column(column)
         return self.tables[table].column_name(column - self.first_columns[table])
 
     def row_name(self, row: int, beside: int = -1) -> str:
@@ -166,8 +174,8 @@ class Index:
             self._new_entry(title, is_label=True).columns.extend(columns)
         notes = [title, *table.header[:1], context if len(context) <= _NOTE_CHARACTERS else ""]
         table_scale = next(filter(None, map(stated_scale, notes)), 0)
-        units = [(stated_scale(header), states_percent(header)) for header in table.header]
-        known: dict[tuple[str, int, bool], int] = {}
+        units = [(_column_scale(each, table_scale), states_percent(each)) for each in table.header]
+        known: dict[tuple[str, int | None, bool], int] = {}
         for row, cells in enumerate(table.rows, self.first_rows[number]):
             label = cells[0][:80] if cells else ""
             row_scale = 0 if any(map(str.isdigit, label)) else stated_scale(label)
@@ -192,7 +200,7 @@ class Index:
         if entry.number:
             flips = self.has_decimal_comma and entry.number.separator
             value = float(entry.number.other_reading if flips else entry.number.value)
-            entry.value = -abs(value) if re.match(r"[^\w(]*\(", entry.text) else value
+            entry.value = -abs(value) if _NEGATIVE.match(entry.text) else value
             if len(entry.tokens) == 1:
                 entry.shares = {entry.tokens[0].key: 1}
                 return
@@ -216,7 +224,7 @@ class Index:
 
     def _add_words(self, number: int, entry: Entry, frequency: Counter[str]) -> None:
         weights: dict[str, float] = {}
-        previous, is_apart, depth = "", False, 0
+        previous, second, is_apart, depth = "", "", False, 0
         has_content = any(token.key not in STOP_WORDS for token in entry.tokens)
         for token in _read_cell(entry.text)[0]:
             if token.kind == MARK:
@@ -230,7 +238,9 @@ class Index:
             if previous:
                 for gap in {False, is_apart}:
                     self.pairs[previous, stem(token.key), gap].add(number)
-            previous, is_apart = stem(token.key), False
+            if second and token.kind == WORD and len(entry.tokens) < 9:
+                self.pairs[second, stem(token.key), False].add(number)  # a word may be left out
+            previous, second, is_apart = stem(token.key), previous, False
         total = sum(weights.values())
         entry.shares = {key: weight / total for key, weight in weights.items()}
         for token in entry.tokens:
@@ -242,13 +252,18 @@ def _names(entry: Entry) -> bool:
     return bool(entry.tokens) and (entry.number is None or is_year(entry.number))
 
 
-def _set_unit(entry: Entry, scale: int, is_percent: bool, table_scale: int) -> None:
+def _column_scale(header: str, table_scale: int) -> int | None:
+    """A header that gives a currency and no scale, as "Budget (€)" does, states whole units."""
+    return stated_scale(header) or (0 if states_currency(header) and not table_scale else None)
+
+
+def _set_unit(entry: Entry, scale: int | None, is_percent: bool, table_scale: int) -> None:
     if not entry.number:
         return
     entry.is_percent = entry.number.is_percent or (is_percent and not entry.number.currency)
     if not entry.is_percent:
         entry.scale = entry.number.scale or scale or table_scale
-        entry.is_scale_local = bool(entry.number.scale or scale)
+        entry.is_scale_local = bool(entry.number.scale) or scale is not None
 
 
 @lru_cache(maxsize=50_000)

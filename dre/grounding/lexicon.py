@@ -17,7 +17,7 @@ STOP_WORDS = words("""
     le la les l de du d et en un une au aux à el los las del y con por para o os da dos e em
     il di della het van w z и в на с
 """)
-ROW_WORDS = words("row entry record line index zeile fila ligne")
+ROW_WORDS = words("row entry record line index indice zeile fila ligne")
 
 _ENDING = re.compile(r"(?<=...)(?:ing|ian|ed|er|en|[aeoyi])$")
 _STEM_LETTERS = 5

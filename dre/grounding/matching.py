@@ -36,7 +36,7 @@ class Matcher:
             if key.isalpha() and key not in STOP_WORDS:
                 self._stems[stem(key)].append(key)
                 ends = (key[start:] for start in range(3, len(key) - 4)) if len(key) > 9 else ()
-                for part in {key[:3], key[:4], *ends}:
+                for part in {key[:3], key[:4], key[:5], key[:6], *ends}:
                     self._parts[part].append(key)
 
     def word(self, key: str) -> Matches:
@@ -206,7 +206,7 @@ def _closeness(written: float, cell: float, half: float, zeros: int, digits: int
 def _unit_fit(number: Number, shift: int, entry: Entry) -> float:
     """How well the units agree, if the cell's digits are the written ones times 10 ** shift."""
     if number.is_percent:
-        is_fraction = shift and not entry.is_percent
+        is_fraction = shift and not (entry.number and entry.number.is_percent)
         return 1 if is_fraction or (entry.is_percent and not shift) else 0 if shift else 0.6
     implied = number.scale - shift  # the scale that the cell would have to be in
     if not number.scale:
@@ -217,7 +217,7 @@ def _unit_fit(number: Number, shift: int, entry: Entry) -> float:
         return 0.9 if implied == entry.scale else 0.3  # units such as GWh are not read
     if entry.is_percent:
         return 0.1
-    if entry.scale:
+    if entry.scale or entry.is_scale_local:
         is_uncovered = not (implied or entry.is_scale_local or number.currency)
         return 1 if implied == entry.scale else 0.7 if is_uncovered else 0
     return 1 if not implied else 0.7 if implied in _UNSTATED_SCALES else 0

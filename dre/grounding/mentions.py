@@ -52,6 +52,8 @@ class Mention:
 _MIN_NAME = 0.34  # of a cell's text
 _MAX_RUN = 40
 _NO_NAMES = STOP_WORDS | ROW_WORDS
+_ROW_MARKS = frozenset(["#", '"', "'", ":", "[", "=", "number"])
+_JOINS = frozenset([",", "-", "and", "to", "through"])
 _BREAKS = frozenset("\n|")
 _ITEM = re.compile(r"[ \t>*#-]*\d{1,3}[.)、]\**(?:\s|(?<=、))")
 _CAPITALISED = re.compile(r"[A-Z][a-z]{2,}")
@@ -115,9 +117,19 @@ def _numbers_row(text: str, tokens: list[Token], at: int) -> bool:
             return True
     if before[-1:] == ["第"]:
         return after == "行"
-    if before[-1:] == ["#"]:
-        before.pop()
-    return bool(before) and before[-1] in ROW_WORDS and before[-1] != "record"
+    is_listed = len(before) == 2 and before[1] in _JOINS and before[0].isdigit()
+    for earlier in reversed(tokens[max(0, at - (40 if is_listed else 5)) : at]):
+        if earlier.key in ROW_WORDS:
+            # "Row 3, 45" gives a value, where "rows 3, 4 and 5" gives more rows.
+            is_plural = (
+                text[earlier.end - 1] in "sn" or text.find("[", earlier.end, token.start) > 0
+            )
+            return earlier.key != "record" and (is_plural or not is_listed)
+        if earlier.key not in _ROW_MARKS and not (
+            is_listed and (earlier.key in _JOINS or earlier.key.isdigit())
+        ):
+            break
+    return False
 
 
 def _run(tokens: list[Token], at: int, matcher: Matcher) -> tuple[int, Matches] | None:
@@ -131,7 +143,9 @@ def _run(tokens: list[Token], at: int, matcher: Matcher) -> tuple[int, Matches] 
         if token.kind == MARK:
             if key in _BREAKS:
                 break
-            is_apart |= key in SEPARATORS or (key == "." and len(keys[-1]) > 3)
+            is_apart |= key in SEPARATORS or (
+                key == "." and (len(keys[-1]) > 3 or keys[-1].isdigit())
+            )
             continue
         holders = index.pairs.get((stem(keys[-1]), stem(key), is_apart))
         if holders and (narrowed := holders if shared is None else holders & shared):

@@ -1,5 +1,6 @@
 """A question and a stretch of its answer, read against the tables."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,8 +37,12 @@ class Passage:
     sentence_starts: list[int]
 
     @cached_property
+    def _starts(self) -> list[int]:
+        return [mention.start for mention in self.mentions]
+
+    @cached_property
     def starts(self) -> np.ndarray:
-        return np.array([mention.start for mention in self.mentions], dtype=int)
+        return np.array(self._starts, dtype=int)
 
     @cached_property
     def line_of(self) -> np.ndarray:
@@ -53,9 +58,15 @@ class Passage:
         start, end = [*self.sentence_starts[sentence : sentence + 2], len(self.text)][:2]
         return start, end
 
+    def sentence_at(self, offset: int) -> int:
+        return bisect_right(self.sentence_starts, offset) - 1
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.lines, offset, key=lambda line: line.start) - 1
+
     def first_from(self, offset: int) -> int:
         """The number of the first mention that starts at or after `offset`."""
-        return int(np.searchsorted(self.starts, offset))
+        return bisect_left(self._starts, offset)
 
 
 def read_passage(

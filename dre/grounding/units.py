@@ -29,5 +29,9 @@ def stated_scale(text: str) -> int:
     return found.pop() if len(found) == 1 else 0
 
 
+def states_currency(text: str) -> bool:
+    return bool(re.search(rf"\({_MONEY}\)|_(?:usd|eur|gbp)$", text))
+
+
 def states_percent(text: str) -> bool:
     return bool(_PERCENT.search(text))

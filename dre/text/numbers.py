@@ -15,12 +15,12 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL)} | {
     for place, tens in enumerate(_TENS, 2)
     for unit in range(10)
 }
-ORDINAL_WORDS = {
-    word: value
-    for value, word in enumerate(
-        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split(),
-        start=1,
-    )
+_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
+    thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split()
+ORDINAL_WORDS = {word: value for value, word in enumerate(_ORDINALS) if value} | {
+    f"{tens}-{_ORDINALS[unit]}": 10 * place + unit
+    for place, tens in enumerate(_TENS, 2)
+    for unit in range(1, 10)
 }
 
 # Each scale's power of ten.

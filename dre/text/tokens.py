@@ -18,12 +18,13 @@ _TIME = (
 )
 _QUARTER = r"(?:[Qq][1-4]|[1-4]Q|T[1-4](?!\d))(?![^\W\d])|第?[一二三四1-4](?:季度|四半期)"
 _SPELLED_QUARTER = r"(?i:first|second|third|fourth)[ -]quarter\b"
-_COMPOUND = r"[TtFfSsEeNn][a-z]{2,4}ty-(?:one|two|three|four|five|six|seven|eight|nine)\b"
+_UNITS = "|".join(word for word, value in (NUMBER_WORDS | ORDINAL_WORDS).items() if 0 < value < 10)
+_COMPOUND = rf"(?:[Tt]wen|[Tt]hir|[Ff]or|[Ff]if|[Ss]ix|[Ss]even|[Ee]igh|[Nn]ine)ty-(?:{_UNITS})\b"
 _TOKEN = re.compile(
     rf"(?=[-−–+▲△.\d{CURRENCIES}URCA])(?:({_TIME})|(?![1-4](?:Q|季度))({NUMBER}))"
     rf"|((?=[QqT1-4第一二三四FfSstEeNn])(?:{_QUARTER}|{_SPELLED_QUARTER}|FY ?'?\d\d(?:\d\d)?\b|{_COMPOUND})"
     rf"|[A-Z]{{1,2}}&[A-Z]\b|[Nn]/[Aa]\b|{_LETTER}+(?:['’][ts]\b|[\u0300-\u036f]+{_LETTER}*)*|[{_CJK}])"
-    r"|(\\[a-zA-Z]{2,}|\\n|\x1b\[[\d;]*m|[*_`\\{}$]+|-{2,}|->|\n|\S)"
+    r"|(\\u[\da-f]{4}|\\[a-zA-Z]{2,}|\\n|\x1b\[[\d;]*m|[*_`\\{}$]+|-{2,}|->|\n|\S)"
 )
 _SILENT = "\\\x1b*_`{}$"  # markup, which separates words and means nothing
 _OPERATORS = {
