@@ -97,7 +97,7 @@ def dre_serve(*flags: object) -> Iterator[int]:
     command = [sys.executable, "-m", "dre", "serve", "--port", port, *flags]
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(command, f"http://127.0.0.1:{port}/ready", Path(folder, "log")),
+        serving(command, f"http://127.0.0.1:{port}/health", Path(folder, "log")),
     ):
         yield port
 
@@ -151,7 +151,7 @@ async def workers(path: str) -> None:
 
     for number in (1, 2, 1, 2):
         with dre_serve("--workers", number) as port:
-            await asyncio.sleep(5)  # /ready shows only that one worker is up
+            await asyncio.sleep(5)  # /health shows only that one worker is up
             turns, start = count(), time.perf_counter()
             done = await asyncio.gather(
                 *(keep_asking(port, turns, start + SECONDS) for _ in range(32))

@@ -20,7 +20,7 @@ _KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 
 _SENT = re.compile(
     r"x-(?:client-)?request-id|x-correlation-id|x-ms-client-request-id|traceparent|tracestate"
-    r"|baggage|b3|x-b3-.*|x-amzn-trace-id|anthropic-(?:version|beta)|openai-beta|user-agent"
+    r"|baggage|b3|x-b3-.*|x-amzn-trace-id|anthropic-(?:version|beta)|openai-beta"
 )
 _OF_THE_ACCOUNT = (*_KEY_HEADERS, "openai-organization", "openai-project")
 _RETURNED = re.compile(
