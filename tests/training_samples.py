@@ -1,7 +1,10 @@
 """Labelled records on many small tables, and a tiny model of Qwen3's architecture."""
 
+import os
 import random
 import re
+import subprocess
+from pathlib import Path
 
 import yaml
 
@@ -76,7 +79,7 @@ def write_recipe(folder, model, **sections):
         "model": str(model),
         "output": str(folder / "run"),
         "device": "cpu",
-        "data": {"sft": 48, "grpo": 16, "validation": 8, "test": 8, "max_reply_tokens": 32},
+        "data": {"sft": 48, "grpo": 16, "validation": 8, "test": 8, "max_reply_tokens": 48},
         "sft": {"batch": 4, "micro_batch": 2, "learning_rate": 0.01, "epochs": 5},
         "grpo": {"backend": "trl", "batch": 2, "rollouts": 4, "micro_batch": 4, "max_steps": 2},
     }
@@ -85,3 +88,33 @@ def write_recipe(folder, model, **sections):
     folder.mkdir(exist_ok=True)
     (folder / "recipe.yaml").write_text(yaml.safe_dump(settings))
     return folder / "recipe.yaml"
+
+
+def torchrun(python, script, *arguments, **variables):
+    """Run a script of `tests/real` in two processes, which talk on loopback."""
+    command = [python, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    command += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
+    command += ["--local-addr", "127.0.0.1", Path(__file__).with_name("real") / script, *arguments]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"} | variables
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=1800)
+    assert done.returncode == 0, done.stderr[-6000:]
+
+
+def run_sft(recipe):
+    """In this process, which saves importing torch again."""
+    from training.backends.trl.sft import train
+    from training.stages.folder import StageFolder
+
+    folder = StageFolder(recipe, "sft")
+    with folder.claimed(restart=False):
+        train(recipe)
+        folder.mark_done()
+    return recipe
+
+
+# The toy recipe, only large enough to learn the form of a reply.
+SMALL_TOY = [
+    "toy={tables: 120, hidden: 32, intermediate: 64, layers: 2, heads: 2}",
+    *("data.sft=192", "data.grpo=32", "data.validation=16", "data.test=16"),
+    *("sft.batch=8", "sft.learning_rate=0.01", "sft.max_steps=80", "report_to=[]"),
+]

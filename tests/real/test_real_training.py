@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -10,14 +11,19 @@ from pathlib import Path
 import pytest
 
 import dre as library
-from tests.support import CREWS, ROOT, dre
-from tests.training_samples import write_recipe
+import training
+from tests.support import ROOT, dre, dre_json, write_jsonl
+from tests.training_samples import SMALL_TOY, run_sft, save_tiny_qwen, torchrun, write_recipe
+from training.backends.rollouts import METRICS, read_metrics
 from training.backends.trl.command import trl_command
 from training.data.building import build_data
 from training.data.lengths import Lengths
+from training.data.parquet import read_rows
 from training.data.tokenizing import load_tokenizer
-from training.recipes.recipe import Recipe
+from training.data.toy import toy_records
+from training.recipes.recipe import Recipe, Trial
 from training.stages.folder import StageFolder
+from training.stages.preflight.hardware import Gpu
 
 SHORT = {"max_steps": 4, "save_every": 2}
 
@@ -45,16 +51,6 @@ def distance(first, second):
     return max(float((ours[name] - theirs[name]).abs().max()) for name in ours)
 
 
-def run_sft(recipe):
-    from training.backends.trl.sft import train
-
-    folder = StageFolder(recipe, "sft")
-    with folder.claimed(restart=False):
-        train(recipe)
-        folder.mark_done()
-    return recipe
-
-
 @pytest.fixture(scope="module")
 def plain_run(tmp_path_factory, tiny_qwen, leagues):
     return run_sft(prepared(tmp_path_factory.mktemp("plain"), tiny_qwen, leagues, sft=SHORT))
@@ -67,6 +63,38 @@ def test_two_processes_match_one(plain_run, tmp_path, tiny_qwen, leagues):
     assert len(list(recipe.output.glob("sft/checkpoint-4/rng_state_*.pth"))) == 2
     assert history(recipe, "sft", "loss") == pytest.approx(history(plain_run, "sft", "loss"), 1e-3)
     assert history(recipe, "sft", "eval_format_failures") == [1]
+
+
+def test_fsdp2_trains_keeps_the_best_and_resumes_as_one_process_does(plain_run, tmp_path):
+    recipe = plain_run.model_copy(update={"output": tmp_path, "processes": 2})
+    shutil.copytree(plain_run.data_folder, recipe.data_folder)
+    (tmp_path / "recipe.yaml").write_text(recipe.to_yaml())
+    variables = fsdp_variables(recipe) | {"ACCELERATE_USE_FSDP": "true"}
+    torchrun(sys.executable, "fsdp_training.py", tmp_path / "recipe.yaml", **variables)
+    assert history(recipe, "sft", "loss") == pytest.approx(history(plain_run, "sft", "loss"), 1e-3)
+    assert distance(tmp_path / "sft/best", plain_run.output / "sft/best") < 2e-3
+
+    shutil.move(tmp_path / "sft/final", tmp_path / "uninterrupted")
+    shutil.rmtree(tmp_path / "sft/checkpoint-4")
+    torchrun(sys.executable, "fsdp_training.py", tmp_path / "recipe.yaml", **variables)
+    assert distance(tmp_path / "sft/final", tmp_path / "uninterrupted") == 0
+
+
+def launch_arguments(recipe):
+    from accelerate.commands.launch import launch_command_parser
+
+    on_gpus = recipe.model_copy(update={"device": "gpu"})
+    command = trl_command(on_gpus, StageFolder(recipe, "sft"), [Gpu("2", 1), Gpu("3", 1)])
+    return launch_command_parser().parse_args(command.arguments[3:])
+
+
+def fsdp_variables(recipe):
+    """As accelerate's launcher would set them from our flags."""
+    from accelerate.utils import prepare_multi_gpu_env
+
+    launch = launch_arguments(recipe)
+    launch.main_process_port = 0  # or it would probe its usual port
+    return {k: v for k, v in prepare_multi_gpu_env(launch).items() if k.startswith("FSDP_")}
 
 
 def test_fewer_processes_than_planned_are_refused(tmp_path, tiny_qwen, leagues):
@@ -86,10 +114,68 @@ def test_a_resumed_run_matches_an_uninterrupted_one(plain_run, tmp_path, capsys)
     assert distance(recipe.output / "sft/final", plain_run.output / "sft/final") == 0
 
 
+def test_a_smaller_micro_batch_resumes_the_same_run_and_a_torn_checkpoint_goes(plain_run, tmp_path):
+    recipe = plain_run.model_copy(update={"output": tmp_path / "run"}, deep=True)
+    shutil.copytree(plain_run.output, recipe.output)
+    (recipe.output / "sft/checkpoint-4").rename(torn := recipe.output / "sft/checkpoint-5")
+    (torn / "trainer_state.json").write_text('{"best')
+    recipe.sft.micro_batch = 1
+    run_sft(recipe)
+    assert history(recipe, "sft", "loss") == pytest.approx(history(plain_run, "sft", "loss"), 1e-4)
+    assert not torn.exists()
+
+
 def test_other_settings_never_continue_a_run(plain_run):
     path = plain_run.output.parent / "recipe.yaml"
-    assert "sft.epochs" in dre("train", "sft", path, "--set", "sft.epochs=1", expect=2).stderr
-    assert "already finished" in dre("train", "sft", path, "--set", "sft.save_every=9").stderr
+    refused = dre("train", "sft", path, "--set", "sft.learning_rate=1", expect=2)
+    assert "sft.learning_rate (was 0.01, now 1.0)" in refused.stderr
+    assert "already finished" in dre("train", "sft", path, "--set", "sft.max_steps=3").stderr
+
+
+def test_the_best_step_is_exported_and_not_the_last(tmp_path, tiny_qwen, leagues, monkeypatch):
+    from training.backends.trl import validation
+    from training.export.export import export, find_source
+
+    scores = iter([0.2, 0.9, 0.5])
+    monkeypatch.setattr(validation, "summarize", lambda _: {"f1": next(scores)})
+    sft = {"max_steps": 3, "validate_every": 1, "save_every": 1}
+    recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=sft))
+    before = os.umask(0o027)
+    try:
+        export(recipe, find_source(recipe, None), critic := tmp_path / "critic", overwrite=False)
+    finally:
+        os.umask(before)
+    run = recipe.output / "sft"
+    assert distance(critic, run / "checkpoint-2") == 0 < distance(critic, run / "final")
+    assert {stat.S_IMODE(each.stat().st_mode) for each in critic.iterdir()} == {0o640}
+    card = (critic / "README.md").read_text()
+    assert "at step 2" in card and "rower on leagues, by labels" in card
+    assert str(tmp_path) not in card and str(tiny_qwen) not in card
+    request = json.loads((critic / "example-request.json").read_text())
+    assert request["messages"][0]["content"] == (critic / "prompt.txt").read_text().strip()
+
+
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
+NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}"
+
+
+@pytest.mark.parametrize(("family", "template"), [("llama", TURNS), ("gemma2", NO_SYSTEM + TURNS)])
+def test_other_families_train_and_judge(tmp_path, leagues, family, template):
+    from transformers import AutoTokenizer
+
+    from training.export.export import export, find_source
+
+    base = save_tiny_qwen(tmp_path / "base", model_type=family)
+    tokenizer = AutoTokenizer.from_pretrained(base)
+    tokenizer.chat_template, tokenizer.pad_token = template + "<|im_start|>model\n", None
+    tokenizer.save_pretrained(base)
+    recipe = prepared(tmp_path, base, leagues, mode="verdict", sft={"max_steps": 30})
+    measured = export(run_sft(recipe), find_source(recipe, None), tmp_path / "c", overwrite=False)
+    assert measured.figures["real"]["format_failures"] == 0
+    messages = [{"role": "system", "content": "Check."}, {"role": "user", "content": "This."}]
+    served = AutoTokenizer.from_pretrained(tmp_path / "c")
+    rendered = served.apply_chat_template(messages, tokenize=False)
+    assert ("user\nCheck.\n\nThis." in rendered) == (family == "gemma2")
 
 
 def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plain_run, capsys):
@@ -98,12 +184,14 @@ def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plai
     tokenizer = load_tokenizer(plain_run.model)
     examples = tokenized(plain_run, tokenizer)
     replies = {tokenizer.decode([x for x in each["labels"] if x >= 0]) for each in examples}
-    assert replies == {
-        "Another row's.\n<judgment>incorrect_citation</judgment><|im_end|>",
-        "The segment agrees with the table.\n<judgment>clean</judgment><|im_end|>",
+    assert replies <= {
+        row["completion"][0]["content"] + "<|im_end|>"
+        for row in read_rows(plain_run.data_folder, "sft")
     }
     limited = plain_run.model_copy(deep=True)
-    limited.data.max_prompt_tokens = sorted(each["labels"].count(-100) for each in examples)[24]
+    limited.data.max_prompt_tokens = sorted(each["labels"].count(-100) for each in examples)[
+        len(examples) // 2
+    ]
     kept = tokenized(limited, tokenizer)
     assert len(kept) < len(examples) and all(each in examples for each in kept)
     assert "Left out as too long" in capsys.readouterr().err
@@ -143,7 +231,7 @@ def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
     lora = {"lora": {"rank": 2, "alpha": 8}}
     recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=SHORT | lora, grpo=lora))
     export(recipe, find_source(recipe, None), tmp_path / "critic", overwrite=False)
-    adapted = AutoPeftModelForCausalLM.from_pretrained(recipe.output / "sft/final")
+    adapted = AutoPeftModelForCausalLM.from_pretrained(recipe.output / "sft/best")
     merged, base = map(AutoModelForCausalLM.from_pretrained, (tmp_path / "critic", tiny_qwen))
     logits = [model(torch.arange(9)[None]).logits for model in (merged, adapted, base)]
     assert torch.allclose(logits[0], logits[1], atol=1e-4)
@@ -173,21 +261,16 @@ def test_an_export_refuses_lost_weights_and_a_folder_of_the_users(plain_run, tmp
 
 def test_the_gpu_settings_are_read_by_accelerate_and_trl(tiny_qwen, monkeypatch):
     from accelerate import FullyShardedDataParallelPlugin
-    from accelerate.commands.launch import launch_command_parser
-    from accelerate.utils import prepare_multi_gpu_env
     from trl import GRPOConfig, SFTConfig
 
     from training.backends.trl import grpo, sft
 
     recipe = Recipe.load("critic-4b", ["processes=4"])
-    launch = launch_command_parser().parse_args(
-        trl_command(recipe, StageFolder(recipe, "sft"), []).arguments[3:]
-    )
+    launch = launch_arguments(recipe)
     assert (launch.module, launch.training_script) == (True, "training.backends.trl.sft")
-    launch.main_process_port = 0  # or it would probe its usual port
-    for name, value in prepare_multi_gpu_env(launch).items():
-        if name.startswith("FSDP_"):
-            monkeypatch.setenv(name, value)
+    assert launch.gpu_ids == "2,3"
+    for name, value in fsdp_variables(recipe).items():
+        monkeypatch.setenv(name, value)
     plugin = FullyShardedDataParallelPlugin()
     assert (plugin.fsdp_version, plugin.state_dict_type.name) == (2, "FULL_STATE_DICT")
     assert plugin.reshard_after_forward is True
@@ -200,59 +283,60 @@ def test_the_gpu_settings_are_read_by_accelerate_and_trl(tiny_qwen, monkeypatch)
     assert config.gradient_accumulation_steps * config.per_device_train_batch_size == 16 * 8
 
 
-def test_the_script_makes_a_critic_that_judges_and_then_skips_what_is_done(
-    tmp_path, tiny_qwen, leagues
-):
-    benchmark = tmp_path / "finqa"
-    benchmark.mkdir()
-    table = [CREWS["header"], *CREWS["rows"]]
-    question = {"question": "Who won?", "exe_ans": 1, "answer": "1"}
-    example = {"id": "a", "pre_text": [], "post_text": [], "table": table, "qa": question}
-    (benchmark / "test.json").write_text(json.dumps([example]))
-    path = write_recipe(
-        tmp_path,
-        tiny_qwen,
-        sft={"epochs": 20, "micro_batch": 4, "share_prompts": True},
-        # So warm that some rollouts go wrong: groups that all agree would move no weight.
-        grpo={"learning_rate": 1e-4, "temperature": 1.35},
-        collect={"benchmark": "finqa", "generator": str(tiny_qwen)},
-        trial={"questions": 2, "samples": 2, "max_tokens": 8},
+def test_a_smoke_test_builds_random_weights_and_says_what_it_could_not_run(tmp_path):
+    config = {"model_type": "llama", "hidden_size": 16, "intermediate_size": 16, "vocab_size": 600}
+    config |= {"num_hidden_layers": 1, "num_attention_heads": 1}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    changes = [f"model={tmp_path}", "data.max_prompt_tokens=400", "data.max_reply_tokens=48"]
+    flags = [word for change in changes for word in ("--set", change)]
+    report = dre_json("train", "smoke", "tiny", "--random-weights", *flags, cwd=tmp_path)
+    steps = {each["stage"]: each for each in report["steps"]}
+    assert [each["outcome"] for each in steps.values()] == ["ok"] * 4
+    assert 360 < int(steps["data"]["detail"].split()[-2]) <= 400
+    assert all(steps[name]["tokens_per_second"] > 0 for name in ("sft", "grpo"))
+    assert all(steps[name]["peak_bytes"] > 1e8 for name in ("sft", "grpo", "export"))
+    assert [each.name for each in (tmp_path / "runs/tiny").iterdir()] == ["smoke.json"]
+
+
+def test_the_script_makes_a_critic_from_ones_own_files_and_then_skips_what_is_done(tmp_path):
+    toy = Recipe.load("toy", [*SMALL_TOY, f"output={tmp_path / 'toy'}"])
+    training.run(toy, start="collect", until="collect")
+    asked = {"question": "Who won?", "gold": ["Tern"]}
+    records = [each.to_dict() | asked | {"part": each.id % 8} for each in toy_records(120, 0)]
+    write_jsonl(tmp_path / "mine.jsonl", records)
+    recipe = toy.model_copy(
+        update={"toy": None, "model": toy.base_model, "output": tmp_path / "run"}
     )
-    environment = os.environ | {
-        "DRE": str(Path(sys.executable).with_name("dre")),
-        "BENCHMARK_FROM": str(benchmark),
-    }
+    recipe.data.split_by, recipe.data.test_values = "part", ["0"]
+    recipe.data.max_prompt_tokens, recipe.trial = 200, Trial(questions=2, samples=2, max_tokens=8)
+    recipe.grpo.max_steps, recipe.grpo.validate_every, recipe.report_to = 2, 1, ["tensorboard"]
+    (tmp_path / "recipe.yaml").write_text(recipe.to_yaml())
+    variables = {"DRE": str(Path(sys.executable).with_name("dre")), "GENERATOR": toy.base_model}
+    variables["RESPONSES"] = f"{tmp_path}/min*.jsonl"
 
-    def reproduce(**variables):
-        command = [ROOT / "scripts/reproduce.sh", path]
-        return subprocess.run(command, env=environment | variables, capture_output=True, text=True)
+    def reproduce(*flags):
+        command = [ROOT / "scripts/reproduce.sh", tmp_path / "recipe.yaml", "--from", "collect"]
+        environment = os.environ | variables
+        return subprocess.run([*command, *flags], env=environment, capture_output=True, text=True)
 
-    refused = reproduce()
-    assert (refused.returncode, "name an annotator" in refused.stderr) == (2, True)
-    done = reproduce(RESPONSES=str(leagues))
+    done, run = reproduce(), recipe.output
     assert done.returncode == 0, done.stderr[-3000:]
-
-    recipe, run = Recipe.load(str(path)), tmp_path / "run"
-    assert history(recipe, "sft", "eval_format_failures")[-1] == 0
-    assert 0 < distance(run / "sft/final", run / "grpo/final") < 0.01
-    assert distance(run / "grpo/final", run / "critic") == 0
-    for key in ("reward", "format_failures", "frac_reward_zero_std", "eval_f1"):
-        assert history(recipe, "grpo", key)
+    assert 0 < distance(run / "sft/best", run / "grpo/best") < 0.01
+    assert distance(run / "grpo/best", run / "critic") == 0
+    logged = {key for line in read_metrics(run / "grpo" / METRICS) for key in line}
+    assert logged >= {"rollouts/reward", "rollouts/reason_words", "validation/f1"}
     assert list(run.glob("grpo/tensorboard/events*"))
-    measured = json.loads((run / "critic/measurements.json").read_text())
-    assert [measured["figures"][each]["format_failures"] for each in ("real", "synthetic")] == [
-        0,
-        0,
-    ]
-    assert (
-        f"{measured['figures']['real']['f1']['value']:.2f}"
-        in (run / "critic/README.md").read_text()
-    )
-    checked = library.check(CREWS, "Tern has 7 wins.", judge=f"critic:hf:{run / 'critic'}")
-    assert checked.status == ("dre" if checked.score >= measured["threshold"] else "clean")
-    assert "vote" in next(library.read_records(run / "voted.jsonl.gz")).to_dict()
+    sample = json.loads((run / "grpo/samples/2.jsonl").read_text().splitlines()[0])
+    assert len(sample["rollouts"]) == recipe.grpo.rollouts
+    models = json.loads((run / "comparison.json").read_text())["models"]
+    failures = [each["by_origin"]["real"]["format_failures"] for each in models.values()]
+    assert (list(models), failures) == (["base", "sft", "grpo"], [1, 0, 0])
+    assert "| Untrained | SFT alone | SFT and GRPO |" in done.stdout and "published" in done.stdout
+    voted = list(library.read_records(run / "voted.jsonl.gz"))
+    assert [(each.part, each.vote is not None) for each in voted] == [(0, True)] * 2
 
     stamp = (run / "critic/model.safetensors").stat().st_mtime_ns
-    again = reproduce(RESPONSES=str(leagues))
-    assert again.returncode == 0 and "data: done before" in again.stderr
+    again = reproduce()
+    assert (again.stdout, again.stderr.count("done before")) == (done.stdout, 4)
     assert (run / "critic/model.safetensors").stat().st_mtime_ns == stamp
+    assert "a change in data.sft" in reproduce("--set", "data.sft=64").stderr

@@ -10,14 +10,19 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+import dre as library
+import training
 from dre.records import Record
 from tests.support import CREWS, missing
-from tests.training_samples import write_recipe
+from tests.training_samples import SMALL_TOY, run_sft, torchrun, write_recipe
+from training.backends.rollouts import METRICS, read_metrics
 from training.backends.verl.command import overrides
 from training.backends.verl.watching import catch_up
 from training.data.building import build_data
+from training.data.card import read_card
 from training.data.lengths import Lengths
-from training.recipes.recipe import Recipe
+from training.data.toy import toy_records
+from training.recipes.recipe import Grpo, Recipe
 from training.rewards import generator_rows
 from training.stages.folder import StageFolder, grpo_start
 
@@ -120,19 +125,7 @@ def test_an_export_of_verls_shards_keeps_the_lora_weights(python, tmp_path, tiny
 
     from training.export.weights import write_whole_model
 
-    launcher = [python, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    launcher += [
-        "--rdzv-backend",
-        "c10d",
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-    ]
-    command = [*launcher, Path(__file__).with_name("verl_shards.py"), tiny_qwen, tmp_path / "actor"]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
-    assert done.returncode == 0, done.stderr[-3000:]
+    torchrun(python, "verl_shards.py", tiny_qwen, tmp_path / "actor")
     assert len(list(tmp_path.glob("actor/model_world_size_2_rank_*.pt"))) == 2
 
     (tmp_path / "whole").mkdir()
@@ -143,3 +136,50 @@ def test_an_export_of_verls_shards_keeps_the_lora_weights(python, tmp_path, tiny
         for each in (tmp_path / "whole", tiny_qwen)
     )
     assert (whole - expected).abs().max() < 0.02 < 0.2 < (base - expected).abs().max()
+
+
+def test_verls_engine_updates_the_policy_and_its_best_shards_become_a_judge(python, tmp_path):
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    from training.export.export import export, find_source
+
+    recipe = Recipe.load("toy", [*SMALL_TOY, f"output={tmp_path}", "processes=1"])
+    training.run(recipe, start="collect", until="data")
+    run_sft(recipe)
+    steps = {"max_steps": 3, "validate_every": 1, "save_every": 1}
+    recipe.grpo = Grpo(batch=4, micro_batch=8, learning_rate=1e-3, **steps)
+    recipe.processes, stage = 2, StageFolder(recipe, "grpo")
+    settings = overrides(recipe, read_card(recipe.data_folder, recipe.mode))
+    settings += [
+        f"actor_rollout_ref.{role}.fsdp_config.use_torch_compile=false" for role in ("actor", "ref")
+    ]
+    (tmp_path / "overrides.json").write_text(json.dumps(settings))
+    with stage.claimed(restart=False):
+        torchrun(python, "verl_training.py", tmp_path / "overrides.json", tmp_path / "steps.json")
+        catch_up(stage, recipe.mode, is_running=False)
+        stage.mark_done()
+
+    taken = json.loads((tmp_path / "steps.json").read_text())
+    # Each update made the rollouts with an advantage likelier, and those without less likely.
+    assert [0 < step["reward"] < 1 and step["gain"] > 0 for step in taken] == [True] * 3
+    f1s = [
+        line["validation/f1"]
+        for line in read_metrics(stage.path / METRICS)
+        if "validation/f1" in line
+    ]
+    assert (len(f1s), stage.best.f1) == (3, max(f1s))
+    assert len(list(stage.weights.glob("model_world_size_2_rank_*.pt"))) == 2
+
+    export(recipe, find_source(recipe, None), tmp_path / "critic", overwrite=False)
+    expected = torch.tensor(taken[stage.best.step - 1]["logits"])
+    exported, start = (
+        AutoModelForCausalLM.from_pretrained(each, dtype="float32")(torch.arange(9)[None]).logits[
+            0, -1
+        ]
+        for each in (tmp_path / "critic", grpo_start(recipe))
+    )
+    assert 2 * (exported - expected).abs().mean() < (start - expected).abs().mean()
+    (record,) = toy_records(1, seed=99)
+    judge = f"critic:hf:{tmp_path / 'critic'}"
+    assert library.check(record.table, record.responses[0].text, judge=judge).status != "unknown"
