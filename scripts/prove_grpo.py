@@ -24,6 +24,7 @@ from training.export.measuring import Judged, Judgments
 from training.recipes.recipe import Recipe
 from training.rewards import trl_verdict_reward
 from training.runner.commands import export_stage
+from training.stages.checkpoints import checkpoints_in
 from training.stages.folder import StageFolder
 
 _SMOOTHING = 10  # steps
@@ -55,11 +56,11 @@ def with_shuffled_rewards(recipe: Recipe) -> Recipe:
 def with_more_sft(recipe: Recipe) -> Recipe:
     recipe = control(recipe, "more-sft")
     rollouts = (recipe.grpo.max_steps or 0) * recipe.grpo.batch * recipe.grpo.rollouts
-    recipe.sft.max_steps = (recipe.sft.max_steps or 0) + rollouts // recipe.sft.batch
-    with (folder := StageFolder(recipe, "sft")).claimed(restart=False):
-        if not folder.is_done:
-            sft.train(recipe)
-            folder.mark_done()
+    folder, recipe.sft.stop_at_f1 = StageFolder(recipe, "sft"), None
+    if not (recipe.output / "critic-sft").exists():
+        last = max(checkpoints_in(folder.path, "checkpoint-"))
+        recipe.sft.max_steps = last + rollouts // recipe.sft.batch
+        sft.train(recipe)
     return recipe
 
 

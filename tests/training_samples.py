@@ -116,5 +116,15 @@ def run_sft(recipe):
 SMALL_TOY = [
     "toy={tables: 120, hidden: 32, intermediate: 64, layers: 2, heads: 2}",
     *("data.sft=192", "data.grpo=32", "data.validation=16", "data.test=16"),
-    *("sft.batch=8", "sft.learning_rate=0.01", "sft.max_steps=80", "report_to=[]"),
+    *(
+        "sft.batch=8",
+        "sft.learning_rate=0.01",
+        "sft.max_steps=80",
+        "sft.stop_at_f1=null",
+        "sft.validate_every=80",
+        "grpo.batch=4",
+        "grpo.rollouts=8",
+        "grpo.micro_batch=32",
+        "report_to=[]",
+    ),
 ]

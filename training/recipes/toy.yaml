@@ -13,21 +13,24 @@ sft:
   batch: 32
   micro_batch: 8
   share_prompts: true
-  learning_rate: 7.0e-4
+  learning_rate: 6.0e-4
   warmup: 0
   schedule: constant
-  max_steps: 300
-  validate_every: 1000  # so the last weights are kept
-  save_every: 1000
+  # The model learns to look a cell up quite suddenly, at a step that differs between machines.
+  # SFT ends as that begins, just above the 0.67 of always saying "DRE", and leaves GRPO the rest.
+  stop_at_f1: 0.7
+  max_steps: 1000
+  validate_every: 25
+  save_every: 200
 grpo:
   backend: trl
-  batch: 8
-  rollouts: 8
+  batch: 32
+  rollouts: 2
   micro_batch: 64
-  learning_rate: 5.0e-5
-  max_steps: 100
+  learning_rate: 1.5e-4
+  max_steps: 160
   kl: 0
   drop_uniform_groups: true
-  validate_every: 10
-  save_every: 50
+  validate_every: 20
+  save_every: 40
 trial: null

@@ -19,9 +19,16 @@ _BATCH, _BATCH_TOKENS = 8, 8192  # at least this many prompts at once, and more 
 
 
 class Validation(TrainerCallback):  # type: ignore[misc]
-    def __init__(self, trainer: Any, tokenizer: Any, recipe: Recipe, every: int) -> None:
+    def __init__(
+        self,
+        trainer: Any,
+        tokenizer: Any,
+        recipe: Recipe,
+        every: int,
+        enough_f1: float | None = None,
+    ) -> None:
         self._trainer, self._tokenizer = trainer, tokenizer
-        self._recipe, self._every = recipe, every
+        self._recipe, self._every, self._enough_f1 = recipe, every, enough_f1
         prompts = (
             (prompt_ids(tokenizer, row["prompt"]), row["reward_model"]["ground_truth"])
             for row in read_rows(recipe.data_folder, "validation")
@@ -41,6 +48,8 @@ class Validation(TrainerCallback):  # type: ignore[misc]
         self._trainer.callback_handler.on_log(self._trainer.args, state, control, record)
         control.should_log = should_log
         self._keep_if_best(state.global_step, figures)
+        if self._enough_f1 and figures["f1"] >= self._enough_f1:
+            control.should_training_stop = control.should_save = True
 
     def _keep_if_best(self, step: int, figures: dict[str, float]) -> None:
         trainer, stage = self._trainer, Path(self._trainer.args.output_dir)
