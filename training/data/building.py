@@ -21,7 +21,7 @@ TEST_RECORDS = "test-records.jsonl.gz"
 
 def named_files(patterns: list[str]) -> list[Path]:
     """The files that a recipe names, by path or by pattern."""
-    paths = []
+    paths: list[Path] = []
     for pattern in (str(Path(each).expanduser()) for each in patterns):
         found = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
         if not found:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def matched_pairs(
     """No clean example is used twice. `take` may turn an example down."""
     if not clean:
         return
-    rng, numbers = np.random.default_rng(seed), defaultdict[object, int](lambda: len(numbers))
+    rng, numbers = np.random.default_rng(seed), defaultdict[object, int](count().__next__)
 
     def kin(each: Example) -> list[int]:
         return [numbers[each.table, each.case.question], numbers[each.table], numbers[each.source]]

@@ -13,7 +13,7 @@ class _Done(Stored):
 
 
 def flattened(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         is_section = isinstance(value, dict) and value
         flat |= flattened(value, f"{prefix}{key}.") if is_section else {prefix + key: value}

@@ -21,6 +21,7 @@ def run_trial(recipe: Recipe, trial: Trial, critic: Path) -> bool:
     out, generator = recipe.output, recipe.collect.generator
     questions, samples = out / "test-questions.jsonl.gz", out / "samples.jsonl.gz"
     has_questions = _write_questions(recipe, trial, questions)
+    arguments: tuple[object, ...]
     limit, codes = ("--max-tokens", trial.max_tokens), []
     generator_gpus, critic_gpus = serving.share_gpus(recipe, with_other=False)
     if has_questions:
