@@ -1,6 +1,5 @@
 """What a data folder holds: counts, lengths and sources, for people and for the next stage."""
 
-import hashlib
 import html
 import re
 import statistics
@@ -14,6 +13,7 @@ from dre.errors import InputError
 from dre.io.versioned import Stored
 from training.data.examples import Example
 from training.data.lengths import Lengths
+from training.stages.resuming import file_digest
 
 FILE_NAME = "card.json"
 
@@ -149,6 +149,6 @@ def read_card(folder: Path, mode: prompt.Mode) -> Card:
         )
     for name, each in card.sets.items():
         file = folder / f"{name}.parquet"
-        if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != each.sha256:
+        if not file.is_file() or file_digest(file) != each.sha256:
             raise InputError(f"{file}: it is not the file in the card. Run `dre train data` again")
     return card

@@ -8,12 +8,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dre.errors import InputError
 from dre.io.versioned import Stored
 from dre.judges.loading import load_judge
 from dre.llm import CallOptions, Sampling, Session
-from dre.llm.strings import PROVIDERS
+from dre.llm.strings import PROVIDERS, ModelString
 from dre.pipeline import run_stage
 from dre.pipeline.annotate import Annotate
 from dre.pipeline.generate import Generate
@@ -47,7 +48,7 @@ class Collector:
         self._generating, self._judging = generating, judging
         self._spent_file = recipe.output / "responses" / "spent.json"
         self._earlier = _Spent.read(self._spent_file).tokens if self._spent_file.exists() else 0
-        self._hosted: set[str] = set()
+        self._paid: set[str] = set()
         # The budget is checked as a slot comes free, so only the calls in flight can overrun it.
         self._slots = asyncio.Semaphore(judging.options.concurrency)
 
@@ -63,8 +64,8 @@ class Collector:
 
     @property
     def spent(self) -> int:
-        hosted = [each for each in self._generating.usage() if each["model"] in self._hosted]
-        usages = [*self._judging.usage(), *hosted]
+        paid = [each for each in self._generating.usage() if each["model"] in self._paid]
+        usages = [*self._judging.usage(), *paid]
         return self._earlier + sum(u["prompt_tokens"] + u["completion_tokens"] for u in usages)
 
     async def rounds(
@@ -92,7 +93,7 @@ class Collector:
                 for step in ("asked", "generated", "judged")
             )
             batch = questions[at : at + size][: limit - sampled]
-            sampled += write_records(batch, asked, overwrite=True)
+            sampled += _write_round(batch, asked)
             if generated.exists():  # a round of version 0.1.0, which was judged by segment
                 await self.complete(generated, judged, by_segment=True)
             else:
@@ -122,7 +123,7 @@ class Collector:
         generate = None
         if generator:
             model = self._generating.model(generator)
-            self._hosted |= {model.string.name} if model.string.is_hosted else set()
+            self._paid |= {model.string.name} if _is_paid(model.string) else set()
             # The first lap sends no seed, which a hosted model may refuse; later laps must differ.
             generate = Generate(model, sampling=Sampling(seed=lap or None), label=label)
         stage = _Collect(self, generate, Annotate(judge, SplitRule(), with_gold=True))
@@ -163,6 +164,22 @@ class Collector:
             )
 
 
+def _write_round(questions: list[Record], path: Path) -> int:
+    """A round may grow, but never gives up the questions that it has paid for."""
+    earlier = [(each.id, each.question) for each in read_records(path)] if path.exists() else []
+    if any(ours != (q.id, q.question) for ours, q in zip(earlier, questions, strict=False)):
+        raise InputError(f"{path}: this run asked other questions; name another --output")
+    if len(questions) > len(earlier):
+        write_records(questions, path, overwrite=True)
+    return max(len(questions), len(earlier))
+
+
+def _is_paid(generator: ModelString) -> bool:
+    """Whether it runs on another machine."""
+    host = urlsplit(generator.url).hostname if generator.url else None
+    return generator.is_hosted or host not in (None, "localhost", "127.0.0.1", "::1")
+
+
 @dataclass(frozen=True)
 class _Collect:
     """Each response goes to the annotator as soon as it is written.
@@ -181,7 +198,7 @@ class _Collect:
         return self.annotate.settings | (self.generate.settings if self.generate else {})
 
     async def __call__(self, record: Record) -> None:
-        if self.generate and self.generate.model.string.is_hosted:
+        if self.generate and _is_paid(self.generate.model.string):
             async with self.collector.paying() as may_call:
                 record.responses = [Response(text="", failure=_OVER_BUDGET)]
                 if may_call:

@@ -24,7 +24,7 @@ from training.recipes.recipe import Recipe
 from training.runner import serving, sources
 from training.runner.commands import export_stage
 
-FILE_NAME = "comparison.json"
+COMPARISON = "comparison.json"
 _MAX_RESPONSES_PER_PAIR = 25  # so that a generator which seldom errs does not run up the bill
 
 
@@ -47,12 +47,12 @@ def run_comparison(recipe: Recipe, calls: CallOptions) -> None:
             else _judged_by(recipe, critic, examples)
         )
     document = comparison.compare(examples, judged)
-    write_tracked(recipe.output / FILE_NAME, json.dumps(document, indent=2).encode() + b"\n")
+    write_tracked(recipe.output / COMPARISON, json.dumps(document, indent=2).encode() + b"\n")
     write_tracked(recipe.output / "comparison.md", comparison.to_markdown(document).encode())
 
 
 def read_comparison(recipe: Recipe) -> dict[str, Any]:
-    return dict(json.loads((recipe.output / FILE_NAME).read_bytes()))
+    return dict(json.loads((recipe.output / COMPARISON).read_bytes()))
 
 
 def _judged_by(recipe: Recipe, critic: Path, examples: list[Example]) -> list[Judged]:

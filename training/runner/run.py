@@ -1,9 +1,9 @@
 """`dre train run`: from a recipe to a trained, exported and measured critic."""
 
-import hashlib
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,16 @@ from training.export.model_card import figure_table
 from training.recipes.recipe import Recipe
 from training.runner import progress, sources
 from training.runner.commands import export_stage
-from training.runner.comparing import read_comparison, run_comparison
+from training.runner.comparing import COMPARISON, read_comparison, run_comparison
 from training.runner.planning import check_run, chosen_stages, has_data
 from training.runner.smoke import smoke
 from training.runner.stages import gpus_of, plan_stage, train
 from training.runner.trial import run_trial
 from training.stages.folder import StageFolder
 from training.stages.preflight.checks import refuse
+from training.stages.resuming import file_digest
+
+_FILES = "the files"
 
 
 @dataclass(frozen=True)
@@ -93,35 +96,24 @@ class _Runner:
 
     def collect(self) -> None:
         if not self._keeps_data("collect"):
-            self._once(
-                "collect", self._data_settings(), lambda: sources.collect(self._recipe, self._calls)
-            )
+            settings = self._data_settings() | _digests(list(sources.own_files(self._recipe)))
+            self._once("collect", settings, lambda: sources.collect(self._recipe, self._calls))
 
     def data(self) -> None:
-        recipe = self._recipe
+        if self._keeps_data("data"):
+            return
+        recipe, (paths, tests) = self._recipe, sources.collected_files(self._recipe)
+        if not paths:
+            raise InputError(f"{recipe.output}: nothing is collected yet; run --from collect")
 
         def work() -> None:
-            paths, tests = sources.collected_files(recipe)
-            if not any(path.exists() for path in paths):
-                raise InputError(f"{recipe.output}: nothing is collected yet; run --from collect")
-            lengths = Lengths.of_model(recipe.base_model)
+            folder, lengths = recipe.data_folder, Lengths.of_model(recipe.base_model)
             is_ours = progress.changes_since(recipe, "data", {}) is not None
-            card = build_data(
-                paths, recipe.data_folder, recipe, lengths, overwrite=is_ours, test_paths=tests
-            )
-            print(
-                *filter(None, (card.summary(), card.checks(), card.shortage)),
-                sep="\n",
-                file=sys.stderr,
-            )
+            card = build_data(paths, folder, recipe, lengths, overwrite=is_ours, test_paths=tests)
+            print(card.summary(), card.checks(), card.shortage or "", sep="\n", file=sys.stderr)
 
-        if not self._keeps_data("data"):
-            files = [
-                path for each in sources.collected_files(recipe) for path in each if path.exists()
-            ]
-            self._once(
-                "data", self._data_settings() | {"the files": list(map(_digest, files))}, work
-            )
+        settings = self._data_settings() | _digests(paths + tests)
+        self._once("data", settings, work, has_output=has_data(recipe))
 
     def sft(self) -> None:
         train(plan_stage(self._recipe, "sft"))
@@ -147,11 +139,20 @@ class _Runner:
             self.has_failed_calls = True
 
     def compare(self) -> None:
-        settings = self._settings("compare") | self._critic_settings()
-        self._once("compare", settings, lambda: run_comparison(self._recipe, self._calls))
+        recipe, settings = self._recipe, self._settings("compare") | self._critic_settings()
+        if not StageFolder(recipe, "grpo").is_done:
+            raise InputError(f"{recipe.output}: GRPO has not finished; run --from grpo")
+        work = partial(run_comparison, recipe, self._calls)
+        self._once("compare", settings, work, has_output=(recipe.output / COMPARISON).exists())
 
-    def _once(self, stage: str, settings: dict[str, Any], work: Callable[[], None]) -> None:
-        if progress.changes_since(self._recipe, stage, settings) == []:
+    def _once(
+        self,
+        stage: str,
+        settings: dict[str, Any],
+        work: Callable[[], None],
+        has_output: bool = True,
+    ) -> None:
+        if has_output and progress.changes_since(self._recipe, stage, settings) == []:
             print(f"{stage}: done before", file=sys.stderr)
         else:
             work()
@@ -165,7 +166,7 @@ class _Runner:
             changes is not None and not StageFolder(recipe, "sft").started_with
         ):
             return False
-        if changed := [key for key in changes or [] if key != "the files"]:
+        if changed := [key for key in changes or [] if key != _FILES]:
             raise InputError(
                 f"{recipe.data_folder}: training has begun on this data, so it cannot follow a "
                 f"change in {', '.join(changed)}. Name another --output"
@@ -189,6 +190,5 @@ class _Runner:
         return {key: value for key, value in settings.items() if key.startswith(prefixes)}
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _digests(paths: list[Path]) -> dict[str, list[str]]:
+    return {_FILES: list(map(file_digest, paths))}

@@ -103,26 +103,27 @@ def fetch(recipe: Recipe) -> None:
 def collected_files(recipe: Recipe) -> tuple[list[Path], list[Path]]:
     """The annotated files for training and for the test, as far as they have been made."""
     if recipe.toy:
-        return [toy_file(recipe)], []
+        return _with_verdicts([toy_file(recipe)]), []
     tests, done = named_files(recipe.data.test_files), _completed(recipe)
-    rounds = sorted((recipe.output / "responses").glob("judged-*.jsonl.gz"))
-    is_asked = not recipe.has_own_data or any(
-        p not in done for p in named_files(recipe.data.train_files)
-    )
-    training = [done[path] for path in done if path not in tests] + rounds * is_asked
-    return [p for p in training if p.exists()], [done[p] for p in tests if done[p].exists()]
+    training = [output for path, output in done.items() if path not in tests]
+    if not recipe.has_own_data or done.keys() < own_files(recipe).keys():
+        training += sorted((recipe.output / "responses").glob("judged-*.jsonl.gz"))
+    return _with_verdicts(training), _with_verdicts([done[path] for path in tests])
+
+
+def _with_verdicts(paths: list[Path]) -> list[Path]:
+    """The budget may have ended a file before its first verdict."""
+    return [path for path in paths if path.exists() and content_of(path) == "verdicts"]
 
 
 def _completed(recipe: Recipe) -> dict[Path, Path]:
     """Where each of the user's files stands with its verdicts. Training questions go in rounds."""
-    tests = named_files(recipe.data.test_files)
-    return {
-        path: path
-        if content == "verdicts"
-        else recipe.output / f"responses/own-{at}-{path.name.partition('.')[0]}.jsonl.gz"
-        for at, (path, content) in enumerate(own_files(recipe).items(), 1)
-        if content != "questions" or path in tests
-    }
+    tests, completed = named_files(recipe.data.test_files), {}
+    for number, (path, content) in enumerate(own_files(recipe).items(), 1):
+        name = f"own-{number}-{path.name.partition('.')[0]}.jsonl.gz"
+        if content != "questions" or path in tests:
+            completed[path] = path if content == "verdicts" else recipe.output / "responses" / name
+    return completed
 
 
 def collect(recipe: Recipe, calls: CallOptions) -> None:
@@ -192,11 +193,8 @@ def _served_pair(recipe: Recipe, generator: str | None) -> Iterator[tuple[str, s
             name = annotator.removeprefix("whole:")
             served = stack.enter_context(serving.model_served(recipe, name, second, is_second=True))
             annotator = annotator.replace(name, served)
-        yield (
-            model,
-            annotator,
-            len(first) if generator and serving.is_served(recipe, generator) else 1,
-        )
+        is_served = generator and serving.is_served(recipe, generator)
+        yield model, annotator, len(first) if is_served else 1
 
 
 def unjudged_responses(recipe: Recipe) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from critic.measuring.truth import read_examples
 from critic.model.prompt import OPENING_TAG
+from dre.errors import InputError
 from dre.records.files import write_records
 from training.data.examples import real_examples
 from training.data.toy import CREWS, MEASURES, toy_records
@@ -28,6 +29,8 @@ def toy_file(recipe: Recipe) -> Path:
 def prepare_toy(recipe: Recipe) -> None:
     from training.backends.scratch import byte_tokenizer, save_random_model
 
+    if Path(recipe.base_model).exists() and not toy_file(recipe).exists():
+        raise InputError(f"{recipe.base_model}: it holds other files; name another --output")
     tables = recipe.toy.tables if recipe.toy else 0
     write_records(toy_records(tables, recipe.seed), toy_file(recipe), overwrite=True)
     with drafted(Path(recipe.base_model)) as draft:

@@ -26,7 +26,7 @@ def run_trial(recipe: Recipe, trial: Trial, critic: Path) -> bool:
     generator_gpus, critic_gpus = serving.share_gpus(recipe, with_other=False)
     if has_questions:
         with serving.model_served(recipe, generator, generator_gpus) as model:
-            arguments = "-o", samples, "-n", trial.samples, "--model", model, *limit
+            arguments = "-o", samples, "-n", trial.samples, "--model", model, *limit, "--overwrite"
             codes.append(_step(recipe, "generate", "generate", questions, *arguments))
     with serving.critic_served(recipe, critic, critic_gpus) as judge:
         records = recipe.data_folder / TEST_RECORDS

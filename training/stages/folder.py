@@ -16,7 +16,7 @@ from training.stages import checkpoints
 from training.stages.resuming import (
     Settings,
     StageName,
-    data_digest,
+    file_digest,
     guarded_changes,
     is_longer,
     stage_settings,
@@ -83,7 +83,7 @@ class StageFolder:
 
     def settings(self) -> Settings:
         settings = stage_settings(self._recipe, self.name)
-        settings["the data"] = data_digest(self._recipe, self.name)
+        settings["the data"] = file_digest(self._recipe.data_folder / f"{self.name}.parquet")
         if self.name == "grpo":
             settings["the SFT run"] = StageFolder(self._recipe, "sft").started_with
         return settings

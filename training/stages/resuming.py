@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from pathlib import Path
 from typing import Any, Literal
 
 from dre.errors import InputError
@@ -43,13 +44,12 @@ def stage_settings(recipe: Recipe, name: StageName) -> Settings:
     return settings
 
 
-def data_digest(recipe: Recipe, name: str) -> str:
-    path = recipe.data_folder / f"{name}.parquet"
+def file_digest(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Run `dre train data` again") from None
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def guarded_changes(started: Settings, now: Settings) -> list[str]:

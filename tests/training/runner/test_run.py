@@ -13,6 +13,8 @@ from dre.llm import CallOptions
 from dre.records.files import write_records
 from tests.support import ROOT, dre, dre_json, write_jsonl
 from tests.training_samples import league
+from training.data.card import read_card
+from training.data.collecting import Collector
 from training.data.parquet import read_held_out
 from training.export import comparison
 from training.export.measuring import Judged
@@ -234,3 +236,20 @@ def test_slurms_script_gives_up_on_a_cluster_that_does_not_start(tmp_path, monke
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "rocr=\n")
     assert "did not start in time" in done.stderr
+
+
+def test_after_the_budget_is_spent_a_run_can_train_on_what_it_has(
+    own, server, tmp_path, monkeypatch
+):
+    records = list(map(question, range(24)))
+    own.data.train_files = [str(write_jsonl(tmp_path / "train.jsonl", records))]
+    own.data.sft, own.collect.questions_a_round = 100, 12
+    own.collect.generator = answering(server, records)
+    monkeypatch.setattr(Collector, "is_over_budget", lambda _: len(server.bodies) > 12)
+    with pytest.raises(InputError, match="--from data"):
+        training.run(own, start="collect", until="data", calls=CallOptions(concurrency=1))
+    training.run(own, start="data", until="data")
+    assert read_card(own.data_folder, own.mode).responses == 12
+    write_jsonl(tmp_path / "train.jsonl", records[::-1])
+    with pytest.raises(InputError, match="asked other questions"):
+        training.run(own, start="collect", until="collect")
