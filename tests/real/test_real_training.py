@@ -48,7 +48,7 @@ def weights(folder):
 
 def distance(first, second):
     ours, theirs = weights(first), weights(second)
-    return max(float((ours[name] - theirs[name]).abs().max()) for name in ours)
+    return max(float((ours[name] - theirs[name]).abs().max()) for name in theirs)
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +159,11 @@ TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_en
 NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}"
 
 
-@pytest.mark.parametrize(("family", "template"), [("llama", TURNS), ("gemma2", NO_SYSTEM + TURNS)])
+@pytest.mark.parametrize(
+    ("family", "template"),
+    [("llama", TURNS), ("gemma2", NO_SYSTEM + TURNS)],
+    ids=["llama", "gemma2"],
+)
 def test_other_families_train_and_judge(tmp_path, leagues, family, template):
     from transformers import AutoTokenizer
 
@@ -189,9 +193,7 @@ def test_the_loss_is_on_the_reply_alone_and_a_long_example_is_dropped_whole(plai
         for row in read_rows(plain_run.data_folder, "sft")
     }
     limited = plain_run.model_copy(deep=True)
-    limited.data.max_prompt_tokens = sorted(each["labels"].count(-100) for each in examples)[
-        len(examples) // 2
-    ]
+    limited.data.max_prompt_tokens = max(each["labels"].count(-100) for each in examples) - 1
     kept = tokenized(limited, tokenizer)
     assert len(kept) < len(examples) and all(each in examples for each in kept)
     assert "Left out as too long" in capsys.readouterr().err
@@ -287,7 +289,7 @@ def test_a_smoke_test_builds_random_weights_and_says_what_it_could_not_run(tmp_p
     config = {"model_type": "llama", "hidden_size": 16, "intermediate_size": 16, "vocab_size": 600}
     config |= {"num_hidden_layers": 1, "num_attention_heads": 1}
     (tmp_path / "config.json").write_text(json.dumps(config))
-    changes = [f"model={tmp_path}", "data.max_prompt_tokens=400", "data.max_reply_tokens=48"]
+    changes = [f"model={tmp_path}", "data.max_prompt_tokens=400", "data.max_reply_tokens=24"]
     flags = [word for change in changes for word in ("--set", change)]
     report = dre_json("train", "smoke", "tiny", "--random-weights", *flags, cwd=tmp_path)
     steps = {each["stage"]: each for each in report["steps"]}
@@ -298,7 +300,9 @@ def test_a_smoke_test_builds_random_weights_and_says_what_it_could_not_run(tmp_p
     assert [each.name for each in (tmp_path / "runs/tiny").iterdir()] == ["smoke.json"]
 
 
-def test_the_script_makes_a_critic_from_ones_own_files_and_then_skips_what_is_done(tmp_path):
+def test_the_script_makes_a_critic_from_ones_own_files_and_then_skips_what_is_done(
+    tmp_path, server
+):
     toy = Recipe.load("toy", [*SMALL_TOY, f"output={tmp_path / 'toy'}"])
     training.run(toy, start="collect", until="collect")
     asked = {"question": "Who won?", "gold": ["Tern"]}
@@ -311,7 +315,9 @@ def test_the_script_makes_a_critic_from_ones_own_files_and_then_skips_what_is_do
     recipe.data.max_prompt_tokens, recipe.trial = 200, Trial(questions=2, samples=2, max_tokens=8)
     recipe.grpo.max_steps, recipe.grpo.validate_every, recipe.report_to = 2, 1, ["tensorboard"]
     (tmp_path / "recipe.yaml").write_text(recipe.to_yaml())
-    variables = {"DRE": str(Path(sys.executable).with_name("dre")), "GENERATOR": toy.base_model}
+    server.script = lambda body: "Tern has 12 wins."
+    generator = f"openai:m@{server.url}?tokenizer={toy.base_model}"
+    variables = {"DRE": str(Path(sys.executable).with_name("dre")), "GENERATOR": generator}
     variables["RESPONSES"] = f"{tmp_path}/min*.jsonl"
 
     def reproduce(*flags):

@@ -12,7 +12,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from critic.model.prompt import build_messages
 from dre.errors import InputError, WorkerDied
 from dre.io.versioned import Stored
 from dre.judges import Case
@@ -29,7 +28,7 @@ from training.export.measuring import judge_examples
 from training.recipes.recipe import Data, Recipe
 from training.runner import serving, stages
 from training.runner.commands import export_apart
-from training.runner.toy import prepare_toy
+from training.runner.toy import prepare_toy, toy_phrases
 from training.stages.folder import StageFolder
 from training.stages.preflight import checks, models
 from training.stages.resuming import StageName
@@ -186,9 +185,7 @@ def _random_model(small: Recipe) -> Path:
 
     if not (config := models.architecture(small)):
         raise InputError(f"{small.model}: its config.json is not at hand, so it cannot be built")
-    (record,) = toy_records(1, 0)
-    system = build_messages(Case.of(record), "", "", True, small.mode)[0].content
-    tokenizer = byte_tokenizer([system, "<judgment>", "</judgment>", "incorrect_citation"])
+    tokenizer = byte_tokenizer(toy_phrases(small.mode))
     dtype = "bfloat16" if small.device == "gpu" else "float32"
     save_random_model(folder := small.output / "base", config, tokenizer, seed=0, dtype=dtype)
     return folder

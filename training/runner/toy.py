@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from critic.measuring.truth import read_examples
-from critic.model.prompt import OPENING_TAG
+from critic.model.prompt import OPENING_TAG, Judgment, Mode
 from dre.errors import InputError
+from dre.judges import Case
 from dre.records.files import write_records
-from training.data.examples import real_examples
+from training.data.examples import Example
 from training.data.toy import CREWS, MEASURES, toy_records
 from training.export.drafts import drafted
 from training.recipes.recipe import Recipe
@@ -19,7 +18,7 @@ from training.stages.preflight.models import architecture
 _VARYING = re.compile(
     rf"(\d+|{'|'.join([*CREWS, *MEASURES])}|(?:mis)?match(?=\n)|(?<=\n){OPENING_TAG}|</judgment>$)"
 )
-_SAMPLED_RESPONSES = 400
+_SAMPLED_TABLES = 100
 
 
 def toy_file(recipe: Recipe) -> Path:
@@ -34,15 +33,18 @@ def prepare_toy(recipe: Recipe) -> None:
     tables = recipe.toy.tables if recipe.toy else 0
     write_records(toy_records(tables, recipe.seed), toy_file(recipe), overwrite=True)
     with drafted(Path(recipe.base_model)) as draft:
-        tokenizer = byte_tokenizer(_phrases(recipe))
+        tokenizer = byte_tokenizer(toy_phrases(recipe.mode))
         config = architecture(recipe) or {}
         save_random_model(draft, config, tokenizer, seed=recipe.seed, dtype="float32")
 
 
-def _phrases(recipe: Recipe) -> Iterator[str]:
+def toy_phrases(mode: Mode) -> Iterator[str]:
+    """The stretches of text that a tokenizer should take whole, to keep the examples short."""
     yield from ("system\n", "user\n", "assistant\n")
-    for response in read_examples(toy_file(recipe), mixed=True)[:_SAMPLED_RESPONSES]:
-        for example, known in real_examples(response, ""):
-            system, user = (each["content"] for each in example.messages(recipe.mode))
-            reply = replace(example, reason=known.reason).reply(recipe.mode)
-            yield from (system, *_VARYING.split(user), *_VARYING.split(reply))
+    for record in toy_records(_SAMPLED_TABLES, seed=0):
+        for response in record.responses:
+            judgment: Judgment = "incorrect_citation" if response.findings else "clean"
+            reason = response.segments[0].reason or ""
+            example = Example(Case.of(record), "", response.text, True, judgment, reason)
+            system, user = (each["content"] for each in example.messages(mode))
+            yield from (system, *_VARYING.split(user), *_VARYING.split(example.reply(mode)))

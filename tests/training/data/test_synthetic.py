@@ -21,7 +21,7 @@ GAMES = {
 }
 
 
-def spoiled(kind, text, table=CREWS, question="", before=""):
+def corrupted(kind, text, table=CREWS, question="", before=""):
     """Every pair that the kind of error can make."""
     case = Case(Table(**table), question)
     passage = Sites(case, before, text, True)
@@ -29,7 +29,7 @@ def spoiled(kind, text, table=CREWS, question="", before=""):
 
 
 def faulty_texts(*arguments, **options):
-    return {faulty.segment for faulty, _ in spoiled(*arguments, **options)}
+    return {faulty.segment for faulty, _ in corrupted(*arguments, **options)}
 
 
 def test_a_value_from_another_row_is_spelled_like_the_true_one_and_differs_from_it():
@@ -51,7 +51,7 @@ def test_columns_are_mixed_up_only_where_one_is_named_and_the_other_is_alike():
     assert faulty_texts("mix_up_columns", "At Ash Park, the home team was Osprey.", GAMES) == {
         "At Ash Park, the home team was Heron."
     }
-    assert not spoiled("mix_up_columns", "Osprey played at Ash Park.", GAMES)
+    assert not corrupted("mix_up_columns", "Osprey played at Ash Park.", GAMES)
 
 
 def test_a_near_miss_keeps_the_first_digit_and_the_round_ending():
@@ -71,32 +71,33 @@ def test_a_near_miss_keeps_the_first_digit_and_the_round_ending():
     ],
 )
 def test_a_value_that_is_echoed_supposed_or_rounded_is_left_alone(options):
-    assert not spoiled("near_miss", **options) + spoiled("mix_up_rows", **options)
+    assert not corrupted("near_miss", **options) + corrupted("mix_up_rows", **options)
+    assert not corrupted("remove_row", **options)
 
 
-def test_a_removed_row_is_the_cited_one_and_the_twin_loses_another():
-    pairs = spoiled("remove_row", "Tern has 874 points.")
+def test_a_removed_row_is_the_cited_one_and_the_clean_one_loses_another():
+    pairs = corrupted("remove_row", "Tern has 874 points.")
     assert pairs
-    for faulty, twin in pairs:
-        crews = [[row[1] for row in each.case.table.rows] for each in (faulty, twin)]
-        assert faulty.segment == twin.segment and len(crews[0]) == len(crews[1]) == 5
+    for faulty, clean in pairs:
+        crews = [[row[1] for row in each.case.table.rows] for each in (faulty, clean)]
+        assert faulty.segment == clean.segment and len(crews[0]) == len(crews[1]) == 5
         assert "Tern" not in crews[0] and "Tern" in crews[1]
 
 
-def test_a_shortened_list_is_numbered_again_and_is_whole_for_the_twin():
+def test_a_shortened_list_is_numbered_again_and_is_whole_for_the_clean_one():
     items = [f"{at}. {row[1]}: {row[4]}" for at, row in enumerate(CREWS["rows"], 1)]
-    pairs = spoiled("remove_listed_row", "\n".join(["The points of each crew:", *items, "Done."]))
+    pairs = corrupted("remove_listed_row", "\n".join(["The points of each crew:", *items, "Done."]))
     assert len({faulty.segment for faulty, _ in pairs}) > 3
-    for faulty, twin in pairs:
+    for faulty, clean in pairs:
         listed = re.findall(r"(\d)\. (\w+)", faulty.segment)
-        assert listed == [(str(at), row[1]) for at, row in enumerate(twin.case.table.rows, 1)]
+        assert listed == [(str(at), row[1]) for at, row in enumerate(clean.case.table.rows, 1)]
         assert (faulty.judgment, len(faulty.case.table.rows)) == ("omitted_information", 6)
-        assert faulty.segment == twin.segment
+        assert faulty.segment == clean.segment
 
 
 def test_a_list_of_examples_cannot_omit():
     text = "Some crews, for example:\n- Heron: 1,310\n- Osprey: 1,092\n- Tern: 874\nAnd more."
-    assert not spoiled("remove_listed_row", text)
+    assert not corrupted("remove_listed_row", text)
 
 
 @pytest.mark.parametrize("limits", [None, Excerpts(rows=4, columns=3)])
@@ -117,10 +118,10 @@ def test_every_kind_is_made_and_each_label_agrees_with_a_plain_lookup(leagues, l
         is_whole = "each crew" not in example.segment or len(walk) == len(rows)
         return is_whole and all(rows.get(name, {}).get(column) == v for name, column, v in claims)
 
-    clean = [(each, each.table) for each in read_examples(leagues) if not each.truth.has_dre]
-    pairs = list(synthetic_pairs(clean, limits, 4, random.Random(0)))
+    responses = [(each, each.table) for each in read_examples(leagues) if not each.truth.has_dre]
+    pairs = list(synthetic_pairs(responses, limits, 4, random.Random(0)))
     assert {faulty.origin for faulty, _ in pairs} == set(ERRORS)
-    assert [(is_true(faulty), is_true(twin)) for faulty, twin in pairs] == [(False, True)] * len(
+    assert [(is_true(faulty), is_true(clean)) for faulty, clean in pairs] == [(False, True)] * len(
         pairs
     )
     assert max(len(each.case.table.rows) for pair in pairs for each in pair) == (4 if limits else 6)

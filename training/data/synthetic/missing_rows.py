@@ -21,6 +21,7 @@ def remove_row(sites: Sites, rng: random.Random) -> Iterator[Pair]:
         anchor.citation.row: anchor.citation
         for anchor in reversed(sites.anchors)
         if anchor.citation.row not in earlier and len(anchor.rivals) == 1
+        if sites.is_only_cited(anchor.citation.said)  # to restate the question is no error
     }
     if not firsts or sites.lists:
         return
