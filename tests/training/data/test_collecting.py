@@ -7,10 +7,10 @@ from tests.support import CREWS, dre, write_jsonl
 
 
 @pytest.fixture
-def collect(server, tmp_path):
+def collect(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.data.lengths.find_spec", lambda _: None)  # estimates will do
     questions = [{"table": CREWS, "question": f"Question {n}?"} for n in "abcd"]
     recipe = {
-        "model": str(tmp_path),
         "collect": {"questions_a_round": 2},
         "data": {"sft": 4, "grpo": 2, "validation_tables": 0, "test_tables": 0},
     }

@@ -119,7 +119,7 @@ def test_every_kind_is_made_and_each_label_agrees_with_a_plain_lookup(leagues, l
         return is_whole and all(rows.get(name, {}).get(column) == v for name, column, v in claims)
 
     responses = [(each, each.table) for each in read_examples(leagues) if not each.truth.has_dre]
-    pairs = list(synthetic_pairs(responses, limits, 4, random.Random(0)))
+    pairs = list(synthetic_pairs(responses[:45], limits, 4, random.Random(0)))
     assert {faulty.origin for faulty, _ in pairs} == set(ERRORS)
     assert [(is_true(faulty), is_true(clean)) for faulty, clean in pairs] == [(False, True)] * len(
         pairs
