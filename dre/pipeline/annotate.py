@@ -42,7 +42,7 @@ class Annotate:
         return isinstance(self.judge, CellsJudge)
 
     async def __call__(self, record: Record) -> None:
-        await off_loop(record.size, lambda: grade(record))
+        await off_loop(record.work, lambda: grade(record))
         case = self.case(record)
         await gather(self.label(case, response) for response in record.responses)
         self.sign(record)

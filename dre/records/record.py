@@ -36,8 +36,10 @@ def _as_gold(value: Any) -> Any:
 def _as_table(value: Any) -> Any:
     if isinstance(value, Table):
         return value
-    if isinstance(value, dict) and ("header" in value or "rows" in value):
-        return value
+    if isinstance(value, dict) and value.keys() & {"header", "rows"} and "columns" not in value:
+        rows = value.get("rows")
+        if not (isinstance(rows, list) and any(isinstance(row, dict) for row in rows)):
+            return value  # our own shape, whose other fields pass through
     if isinstance(value, str) and not re.search(r"\n|<table|^\s*[{\[]", value):
         raise ValueError(f"it must hold the table's cells, not {value[:40]!r}")
     return parse_table(value) if isinstance(value, str) else table_from_data(value)
@@ -159,6 +161,11 @@ class Record(OpenModel):
     def size(self) -> int:
         """The number of cells in all tables."""
         return sum(table.size for table in self.tables)
+
+    @property
+    def work(self) -> int:
+        """The cost of grading or judging it, in cells. Five characters cost about one cell."""
+        return self.size + sum(len(response.text) for response in self.responses) // 5
 
     @property
     def benchmark(self) -> str:

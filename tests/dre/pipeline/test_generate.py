@@ -53,7 +53,7 @@ def test_cut_off_is_wrong_but_a_failed_call_is_left_out(server, tmp_path):
     dre("annotate", generated, "-o", annotated, expect=3)
     (group,) = dre_json("score", annotated)["groups"]
     assert (group["accuracy"]["value"], group["cut_off"], group["failed"]) == (0.5, 1, 1)
-    assert group["unknown"] == 1
+    assert [line["responses"][0]["status"] for line in read_jsonl(annotated)][2] == "unknown"
 
 
 def test_an_empty_reply_at_the_token_limit_is_wrong_cached_and_never_clean(server, tmp_path):

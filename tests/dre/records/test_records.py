@@ -106,3 +106,16 @@ def test_writing_replaces_only_the_same_records(tmp_path):
     with pytest.raises(InputError, match="exists"):
         write_records(records * 2, path)
     assert write_records(records * 2, str(path), overwrite=True) == 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"columns": ["Crew", "Wins"], "rows": [["Tern", 7]]},
+        {"header": ["Crew", "Wins"], "rows": [{"crew": "Tern", "wins": 7}]},
+        {"rows": [{"Crew": "Tern", "Wins": 7}]},
+    ],
+)
+def test_a_record_takes_the_shapes_that_a_table_file_does(table):
+    parsed = Record(table=table).table
+    assert (parsed.header, parsed.rows) == (["Crew", "Wins"], [["Tern", "7"]])
