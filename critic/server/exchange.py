@@ -186,7 +186,7 @@ class Exchange:
 
     async def _grade(self, responses: list[Response]) -> None:
         self.record.responses = responses
-        await off_loop(self.record.size, lambda: grade(self.record))
+        await off_loop(self.record.work, lambda: grade(self.record))
         for response in responses:
             if response.failure:  # a fragment has no answer
                 response.answer = None

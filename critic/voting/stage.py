@@ -78,7 +78,7 @@ class VoteStage:
         if self.keeps_verdicts and has_verdicts(record):
             if not self.annotate.with_gold:
                 refuse_gold(record)
-            await off_loop(record.size, lambda: grade(record))
+            await off_loop(record.work, lambda: grade(record))
             if judge := self.stored_judges.get(record.judge or ""):
                 same = replace(self.annotate, judge=judge, with_gold=record.judge_saw_gold)
                 await retry_unknown(record, same)
@@ -89,7 +89,7 @@ class VoteStage:
             return
         else:
             await self.annotate(record)
-        ballots = await off_loop(record.size, lambda: ballots_of(record))
+        ballots = await off_loop(record.work, lambda: ballots_of(record))
         choose = weighted_majority if self.rule == "weighted" else filtered_majority
         _store(record, vote_for(record, [ballot.answer for ballot in ballots], choose(ballots)))
 
@@ -126,7 +126,7 @@ class VoteStage:
             pairs = list(zip(keys(record), record.responses, strict=True))[start:]
             return [Candidate(key, split(each.text, self.annotate.rule)) for key, each in pairs]
 
-        return await off_loop(record.size, build)
+        return await off_loop(record.work, build)
 
     def _store_lazy_vote(
         self, record: Record, candidates: list[Candidate], winner: int | None
