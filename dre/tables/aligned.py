@@ -16,6 +16,7 @@ _LABEL = re.compile(r"(?:[^: ]| (?! )){1,80}(?<!Unnamed):(?= )")
 _SERIES_FOOTER = re.compile(
     r"(?:Freq: \S+, )?(?:Name: (?P<name>.*?), )?(?:Length: \d+, )?dtype: \w[\w\[\], ]*"
 )
+_PLAIN_END = re.compile(r" -?[\d.,]+$")
 _SEPARATORS = [re.compile(mark) for mark in (r"(?<!\d),|,(?!\d{3}\b)", ";", r"\|")]
 
 
@@ -111,7 +112,7 @@ def _unruled(block: list[Line], is_result: bool) -> Found | None:
     if any(all(mark.search(line) for line in [first, *rest[:20]]) for mark in _SEPARATORS):
         return None
     is_padded = any("  " in line for line in [first, *rest])
-    if not is_padded and not all(shapes.is_number(line.split()[-1]) for line in rest):
+    if not is_padded and not all(_PLAIN_END.search(line) for line in rest):
         return None
     start = block[0].start
     # pandas ends every line in one column, so a header that was moved can be put back.

@@ -130,5 +130,5 @@ def _ends_sentence(fields: list[str]) -> bool:
 def _is_prose(fields: list[str]) -> bool:
     is_wordy = any(len(field.split()) > _MAX_NAME_WORDS for field in fields)
     has_spaces = any(field.startswith(" ") for field in fields[1:])
-    is_sentence = shapes.is_sentence(fields[-1]) or fields[-1].rstrip().endswith(" .")
+    is_sentence = shapes.is_sentence(fields[-1]) or fields[-1].rstrip('”" \r').endswith(".")
     return _ends_sentence(fields) or (has_spaces and (is_wordy or is_sentence))

@@ -27,6 +27,9 @@ _KINDS = {
     **dict.fromkeys((".md", ".markdown", ".tex"), "document"),
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
 }
+_SUFFIXES = (*_KINDS, ".xlsx", ".parquet", ".txt", ".gz")
+_OPENS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{]\s*")')
+_OPENS_HTML = re.compile(r"(?i)\s*<(?:!doctype|html|head|body|meta|style|table\b[^<>]*>\s*<)")
 
 
 def as_table(source: object) -> Table:
@@ -59,18 +62,16 @@ def as_tables(source: object) -> list[Table]:
 
 
 def _is_text(source: object) -> bool:
-    return isinstance(source, str) and ("\n" in source or source.startswith(("[", "{", "<")))
+    """Whether this is a table's text, and not a path."""
+    if not isinstance(source, str):
+        return False
+    return "\n" in source or source[:1] + source[-1:] in ("[]", "{}", "<>")
 
 
 def _is_source(value: Any) -> bool:
     """Whether the value can only be a whole table, and never a cell, a row or a column."""
     if isinstance(value, str):
-        return _is_text(value) or Path(value).suffix.lower() in (
-            *_KINDS,
-            ".xlsx",
-            ".parquet",
-            ".gz",
-        )
+        return _is_text(value) or value.lower().endswith(_SUFFIXES)
     return isinstance(value, Table | os.PathLike) or (is_frame(value) and len(value.shape) == 2)
 
 
@@ -120,13 +121,9 @@ def parse_table(text: str) -> Table:
 def _parse_text(text: str, kind: str | None) -> list[Table]:
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text = "\n" + fenced[1]  # the fence's line still counts, in an error's place
-    sample = text[:1000]
-    if kind == "json" or (kind is None and re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', sample)):
+    if kind == "json" or (kind is None and _OPENS_JSON.match(text)):
         return _parse_json(text)
-    if kind == "html" or (
-        kind is None
-        and re.match(r"(?i)\s*<(?:!doctype|html|head|body|meta|style|table\b[^<>]*>\s*<)", sample)
-    ):
+    if kind == "html" or (kind is None and _OPENS_HTML.match(text)):
         from dre.tables.html import parse_html
 
         tables = parse_html(text)

@@ -44,7 +44,9 @@ def parse_plain_delimited(text: str, *, is_named_so: bool) -> list[Table]:
         rows = [table.header, *islice(table.rows, shapes.SAMPLE_ROWS)]
         first, *lines = (", ".join(shapes.filled(row)) for row in rows)
         is_one_column = len(table.header) == 1
-        is_written = bool(first) and (is_one_column or first in text[:_SAMPLE])
+        is_written = bool(first) and (
+            is_one_column or (all(table.header) and first in text[:_SAMPLE])
+        )
         is_wordy = is_written and not shapes.numeric_columns(table.rows)
         is_long = len(first.split()) > _MAX_NAME_WORDS * len(table.header)
         if is_wordy and (shapes.is_sentence(first) or is_long):

@@ -39,7 +39,7 @@ def parse_workbook(data: bytes, sheet: str | int | None = None) -> dict[str, Tab
     try:
         with warnings.catch_warnings(action="ignore"):  # about features that we do not read
             workbook = _Workbook(data)
-            names = workbook.names if sheet is None else [_picked(workbook.names, str(sheet))]
+            names = workbook.names if sheet is None else [workbook.picked(str(sheet))]
             sheets = {name: tables_on_sheet(workbook.grid(name)) for name in names}
     except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise InputError(f"not a readable workbook ({error})") from None
@@ -54,18 +54,11 @@ def parse_workbook(data: bytes, sheet: str | int | None = None) -> dict[str, Tab
             tables[name if len(on_sheet) == 1 else f"{name} ({number})"] = table
     if not tables:
         raise InputError("it holds no table")
-    return tables
+    return {sheet: tables[sheet]} if isinstance(sheet, str) and sheet in tables else tables
 
 
 def _has_data(table: Table) -> bool:
     return len(table.header) > 1 or bool(shapes.numeric_columns(table.rows))
-
-
-def _picked(names: list[str], sheet: str) -> str:
-    numbered = {str(number): name for number, name in enumerate(names, 1)}
-    if sheet in names or sheet in numbered:
-        return sheet if sheet in names else numbered[sheet]
-    raise InputError(f"it has no sheet or table {sheet!r}, only {', '.join(map(repr, names))}")
 
 
 class _Workbook:
@@ -86,6 +79,21 @@ class _Workbook:
         visible = SheetVisibleEnum.Visible
         self.names = [s.name for s in self._values.sheets_metadata if s.visible == visible]
         self._books: dict[bool, Any] = {}
+
+    def picked(self, sheet: str) -> str:
+        """The sheet that has this name or this table, or this number among those in use."""
+        for name in (sheet, re.sub(r" \(\d+\)$", "", sheet)):
+            if name in self.names:
+                return name
+        used = [name for name in self.names if self._is_used(name)]
+        if numbered := [name for number, name in enumerate(used, 1) if str(number) == sheet]:
+            return numbered[0]
+        raise InputError(f"it has no sheet or table {sheet!r}, only {', '.join(map(repr, used))}")
+
+    def _is_used(self, name: str) -> bool:
+        if self._is_xlsx:
+            return any(cell.value is not None for _, cell in self._cells(name, stored=False))
+        return self._values.get_sheet_by_name(name).end is not None
 
     def grid(self, name: str) -> Grid:
         # Calamine fills in the whole rectangle, so its size is checked first.

@@ -17,7 +17,7 @@ NO_TABLE = (
     'or {"header": …, "rows": …}'
 )
 
-# Keys are compared in lower case, without underscores.
+# The keys that query APIs use, in lower case and without underscores.
 _HEADER_KEYS = ("header", "headers", "columns", "columnnames", "cols", "fields", "rowtype")
 _TYPED_HEADER_KEYS = ("schema", "meta", "columnmetadata", "description")
 _ROW_KEYS = ("rows", "data", "values", "dataarray", "records", "results", "result")
@@ -25,17 +25,8 @@ _NAME_KEYS = ("name", "columnname", "title", "label", "displayname", "field", "k
 _TITLE_KEYS = ("title", "caption", "tablename", "name", "sheet", "sheetname", "query", "sql")
 _ENVELOPE_KEYS = frozenset(
     {*_ROW_KEYS, "table", "tables", "content", "text", "items", "body", "output", "response"}
-    | {
-        "pagecontent",
-        "structuredcontent",
-        "value",
-        "payload",
-        "hits",
-        "edges",
-        "nodes",
-        "resultset",
-        "json",
-    }
+    | {"pagecontent", "structuredcontent", "value", "payload", "resultset", "json"}
+    | {"hits", "edges", "nodes"}
 )
 _RECORD_KEYS = ("fields", "source", "node", "attributes", "row")  # around each record's own
 _METADATA_KEYS = frozenset(
@@ -67,7 +58,7 @@ def _tables(data: Any, read_text: ReadText, depth: int) -> Iterator[Table]:
         raise InputError(f"it is nested too deeply, past the limit of {limits.NESTING} levels")
     if isinstance(data, str):
         yield from read_text(data)
-    elif isinstance(data, Mapping) and data and not data.get("isError"):
+    elif isinstance(data, Mapping) and data and data.get("isError") is not True:
         whole = _with_header(data) or _from_columns(data)
         tables = [whole] if whole else list(_inside(data, read_text, depth))
         for table in tables:
@@ -218,8 +209,7 @@ def _from_columns(data: Mapping[Any, Any]) -> Table | None:
         ):
             return None
     if _holds_rows(data):
-        table = next(_from_records(list(data.values())))
-        return _labelled(list(data), table.header, table.rows)
+        return _labelled(list(data), *_as_grid(list(data.values())))
     labels = list(dict.fromkeys(label for cells in data.values() for label in cells))
     check_size(len(labels), len(data))
     rows = [[cell_text(cells.get(label)) for cells in data.values()] for label in labels]
@@ -243,15 +233,19 @@ def _labelled(labels: list[Any], names: list[str], rows: list[list[str]]) -> Tab
 
 
 def _from_records(records: list[Mapping[Any, Any]]) -> Iterator[Table]:
+    header, rows = _as_grid(records)
+    if has_fillers(header, rows):
+        yield from tables_on_sheet([header, *rows])
+    elif header:
+        yield Table(header=header, rows=rows)
+
+
+def _as_grid(records: list[Mapping[Any, Any]]) -> tuple[list[str], list[list[str]]]:
     records = [_flat(record) for record in records]
     names = list(dict.fromkeys(name for record in records for name in record))
     check_size(len(records), len(names))
-    header = list(map(cell_text, names))
     rows = [[cell_text(record.get(name)) for name in names] for record in records]
-    if has_fillers(header, rows):
-        yield from tables_on_sheet([header, *rows])
-    elif names:
-        yield Table(header=header, rows=rows)
+    return list(map(cell_text, names)), rows
 
 
 def _flat(record: Mapping[Any, Any]) -> Mapping[Any, Any]:

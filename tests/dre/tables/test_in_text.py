@@ -129,6 +129,7 @@ def test_a_table_inside_a_cell_is_text():
         "Hello, there.\nWell, I wonder.\nSo, what is new?",
         "No, wrong, try again\nTern, Heron, which one",
         "Ashby sold 1,412\nBrook sold 2,268\nColne sold 3,530",
+        'Row 1: Region is "a", population 6,321,398.\nRow 2: Region is "b", population 4,604,000.',
         "User: hi\nAssistant: 3\nUser: and?\nAssistant: 4",
         "- Round 8: Ann Lee\n- Round 9: Bob Ray",
         "x    = 1\nlong = 2\ny    = 3",

@@ -71,6 +71,7 @@ def test_tables_side_by_side(tmp_path):
         "Sheet (1)": TEXT[1:],
         "Sheet (2)": [["A", "3"]],
     }
+    assert list(read_tables(tmp_path / "t.xlsx", sheet="Sheet (2)")) == ["Sheet (2)"]
 
 
 def test_merged_cells_pull_no_data_into_the_header(tmp_path):
@@ -167,6 +168,10 @@ def test_a_filings_symbols_join_their_numbers(text):
 
 def test_a_first_row_with_words_for_numbers_is_no_header():
     assert cells("Team,Goals,Goals\nTern,DNP,DNP\nHeron,9,1\nSkua,3,2\n")[1][0] == "Tern"
+
+
+def test_one_name_over_cells_that_are_no_plain_numbers():
+    assert cells(",amount\nsales,-18 ( 18 )\nother,2\n")[0] == ["", "amount"]
 
 
 def test_a_column_of_units_is_no_filing():
