@@ -38,7 +38,8 @@ def find_aligned(text: str, is_result: bool = False) -> Iterator[Found]:
         paragraph = [line for line in group if not is_blank and not RULE.fullmatch(line.text)]
         for block in _blocks(paragraph):
             found = _unruled(block, is_result)
-            if not found and is_result and len(block) == len(paragraph):  # Series.to_string()
+            is_whole = is_result and len(block) == len(paragraph)
+            if not found and is_whole and block[0].text[0] != " ":  # Series.to_string()
                 found = _series(block, "", block[-1].end)
                 found = found if found and found.start == block[0].start else None
             if held and found and len(held.table.rows) == len(found.table.rows):

@@ -66,7 +66,9 @@ def _is_flush(lines: list[str], span: Span) -> bool:
         return True
     is_decimal = all(shapes.is_number(c.strip()) or shapes.is_missing(c.strip()) for c in cells)
     width = span[1] - span[0]
-    return len(name) == width and (is_decimal or all(len(cell) == width for cell in cells))
+    # pandas pads integer names on the right, to one width.
+    ends_flush = len(name) == width or name.strip().isdigit()
+    return ends_flush and (is_decimal or all(len(cell) == width for cell in cells))
 
 
 def frame_table(header: list[str], rows: Grid) -> Table:

@@ -1,5 +1,7 @@
 """Sheets, pages and converters' output read as a person sees them."""
 
+from io import StringIO
+
 import openpyxl
 import pandas
 import pytest
@@ -168,6 +170,17 @@ def test_a_filings_symbols_join_their_numbers(text):
 
 def test_a_first_row_with_words_for_numbers_is_no_header():
     assert cells("Team,Goals,Goals\nTern,DNP,DNP\nHeron,9,1\nSkua,3,2\n")[1][0] == "Tern"
+
+
+def test_a_filing_that_pandas_read_from_html():
+    frame = pandas.read_html(StringIO(FILING), thousands=None)[0]
+    for text in (frame.to_string(), frame.to_markdown(), frame.to_csv(index=False)):
+        assert cells(text)[1] == ["Sales", "$9,240", "$8,115"]
+
+
+def test_a_printout_with_more_than_ten_numbered_columns():
+    frame = pandas.DataFrame([["a long name"] * 11 + [7], ["b"] * 11 + [9]])
+    assert cells(frame.to_string())[0] == [str(n) for n in range(12)]
 
 
 def test_one_name_over_cells_that_are_no_plain_numbers():
