@@ -22,8 +22,9 @@ _LINKING = words("""
     approximately nearly just overall
 """)
 _UNSETTLED = words("""
-    if whether maybe perhaps might may could would should will suppose assume assuming unless not no
-    never neither nor without it its they their them he his she her than this that these those between
+    if whether maybe perhaps might may could would should will suppose assume assuming unless not
+    no never neither nor without it its they their them he his she her than this that these
+    those between
 """)
 _GENERAL_HEADINGS = words("""
     summary executive overview introduction conclusion result finding highlight key discussion

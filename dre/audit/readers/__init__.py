@@ -35,7 +35,7 @@ def _read(data: bytes, file: str, suffix: str) -> list[Block]:
         raise InputError(f"larger than the limit of {limits.REPORT_BYTES >> 20} MB for a report")
     if data.startswith(b"PK\x03\x04"):
         return read_docx(data, file)
-    text = decode(data)
+    text = decode(data, source=file)
     locate = locator(file, text)
     if suffix == ".ipynb" or re.match(r'\s*\{\s*"(?:cells|metadata|nbformat)"', text):
         return read_notebook(text, locate)

@@ -16,14 +16,14 @@ from dre.tables.structured import table_from_data
 from dre.tables.table import cell_text
 
 _OPENING = re.compile(r'\{\s*"|\[\s*\{\s*"')
-_MOST_OPENINGS = 200
+_MAX_OPENINGS = 200
 _VIEWS = ("layer", "hconcat", "vconcat", "concat")
 
 
 def charts_in(source: str, locate: Locate) -> list[Chart]:
     """Every chart that stands as JSON in a script or code block."""
     decoder, charts, position = json.JSONDecoder(parse_float=WrittenNumber), [], 0
-    for _ in range(_MOST_OPENINGS):
+    for _ in range(_MAX_OPENINGS):
         if not (opening := _OPENING.search(source, position)):
             break
         try:

@@ -1,4 +1,4 @@
-"""The standard library's parser, since lxml does not give columns."""
+"""Read HTML with the standard library's parser, since lxml does not give columns."""
 
 import re
 from html import unescape

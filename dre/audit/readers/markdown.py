@@ -1,33 +1,39 @@
+"""Read Markdown, keeping each piece of text's place in the file."""
+
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from html import unescape
 from itertools import count
 
+from frontmatter.default_handlers import YAMLHandler
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from yaml import YAMLError
 
-from dre.audit.document import Block, Chart, Locate, Prose, placed_table, shifted
+from dre.audit.document import Block, Chart, Locate, Prose, pieced, placed_table, shifted
 from dre.audit.readers.charts import charts_in
 from dre.audit.readers.html import read_html
 from dre.tables.markdown import parse_markdown
 
 # With `reference` off, "[1]: …" stays a paragraph, and can be read as a source.
 _PARSER = MarkdownIt("commonmark").enable("table").disable("reference")
-_FRONT_MATTER = re.compile(r"---\r?\n(?:\w[\w -]*:.*\n)(?:.*\n){0,60}?---\r?\n")
 _IMAGE = re.compile(r"!\[([^\]\n]{0,300})\](?:\([^)\n]*\)|\[[^\]\n]*\])|<img\b[^>]{0,2000}>")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\](\([^)\n]{0,2000}\)|\[[a-zA-Z][^\]\n]{0,80}\])")
 _LINK_TARGET = re.compile(r"(?m)^ {0,3}\[[a-zA-Z][^\]\n]{0,80}\]: \S+.*")
 _MARKUP = re.compile(
     r"(?m)<!--(?s:.{0,5000}?)-->|</?[a-zA-Z][^<>\n]{0,500}>|(?<=\])\([^)\s]*(?: \"[^\"\n]*\")?\)"
     r"|https?://\S+|^[ \t]*(?:>[ \t]?|#{1,6} |[-*+] |\d{1,3}[.)] )+|^[=-]{3,}\s*$"
-    r"|&nbsp;|\\(?=[$%*_])"
+    r"|(?<!\\)~~(?=\S)[^~\n]{1,300}~~"  # struck out
 )
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,30};")
 _CHART_FENCES = ("vega", "plotly", "json", "altair", "chart")
 _DRAWN_FENCES = ("mermaid",)
+_CONTAINERS = ("bullet_list", "ordered_list", "list_item", "blockquote")
 
 
 def read_markdown(text: str, locate: Locate) -> list[Block]:
-    if front := _FRONT_MATTER.match(text):
-        text = re.sub(r"[^\r\n]", " ", front[0]) + text[front.end() :]
+    text = _without_front_matter(text)
     starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text)), len(text)]
     blocks: list[Block] = []
     counts: dict[int, Iterator[int]] = {}
@@ -55,7 +61,14 @@ def read_markdown(text: str, locate: Locate) -> list[Block]:
     return blocks
 
 
-_CONTAINERS = ("bullet_list", "ordered_list", "list_item", "blockquote")
+def _without_front_matter(text: str) -> str:
+    """Text between two rules is front matter only if it is a YAML mapping."""
+    handler = YAMLHandler()
+    with suppress(ValueError, YAMLError):
+        front, body = handler.split(text) if handler.detect(text) else ("", text)
+        if isinstance(handler.load(front), dict):
+            return re.sub(r"[^\r\n]", " ", text[: len(text) - len(body)]) + body
+    return text
 
 
 def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> Iterator[Block]:
@@ -74,12 +87,21 @@ def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> It
         text = _LINK_TARGET.sub(_blanks, text)
         if text.strip():
             yield Prose(
-                text,
-                locate,
+                *_unescaped(text, locate),
                 int(token.tag[1]) if token.type == "heading_open" else 0,
                 number,
                 is_item=token.level > 0,
             )
+
+
+def _unescaped(text: str, locate: Locate) -> tuple[str, Locate]:
+    """With backslash escapes and entities as they are shown."""
+    pieces, anchors, at, length = [], [(0, 0)], 0, 0
+    for escape in _ESCAPE.finditer(text):
+        pieces += [text[at : escape.start()], escape[1] or unescape(escape[0])]
+        at, length = escape.end(), length + len(pieces[-2]) + len(pieces[-1])
+        anchors.append((length, at))
+    return "".join(pieces) + text[at:], pieced(locate, anchors)
 
 
 def _link_text(link: re.Match[str]) -> str:
