@@ -1,18 +1,16 @@
 """Check a table or chart against the source that it was copied from."""
 
 import math
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from dre.audit.document import Point
 from dre.audit.figures import gives
+from dre.audit.lookup import Columns, Lookup
 from dre.audit.periods import read_label
-from dre.audit.points import is_measure
 from dre.audit.sentences import PLANS
 from dre.audit.sources import Source, SourceCell
 from dre.audit.variants import group_variants, named_in
@@ -21,7 +19,6 @@ from dre.grounding.lexicon import STOP_WORDS
 from dre.tables import Table
 from dre.text.tokens import keys_of
 
-_BRACKETS = re.compile(r"\([^()]*\)|T00:00:00$")
 _MIN_SIMILARITY = 85
 
 
@@ -49,12 +46,12 @@ class Copy:
 class CopyFinder:
     def __init__(self, sources: list[Source]) -> None:
         self._groups = group_variants(sources)
-        self._lookups = {source: _Lookup(source) for source in sources}
+        self._lookups = {source: Lookup(source) for source in sources}
 
     def original_of(self, points: list[Point], caption: str) -> Copy | None:
         """The source that agrees most, of those that have its values or its labels."""
         copies = [
-            Copy(source, self._lookups[source].compare(points))
+            Copy(source, _compare(points, source, self._lookups[source]))
             for group in self._groups
             for source in named_in(caption, group) or group
         ]
@@ -79,89 +76,46 @@ def _is_set_apart(caption: str, source: Source) -> bool:
     return not (ours <= theirs or theirs <= ours)
 
 
-class _Lookup:
-    """Finds the cell that a point's labels lead to. The source may be transposed, or long."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._columns_named = lru_cache(4096)(self._match_columns)
-
-    def compare(self, points: list[Point]) -> list[Compared]:
-        by_series: dict[tuple[str, ...], list[tuple[Point, int, frozenset[int]]]] = {}
-        for point in points:
-            rows, columns = self._look_up(point)
-            if len(rows) == 1:
-                by_series.setdefault(point.hints, []).append((point, min(rows), columns))
-        index, compared = self._source.index, []
-        for series in by_series.values():
-            # Where the words leave the column open, the values that agree settle it.
-            votes = Counter(
-                column
-                for point, row, columns in series
-                for column in columns or self._measures
-                if _agree(point, index.entry_at(row, column))
-            )
-            for point, row, columns in series:
-                column = max(sorted(columns or votes), key=votes.__getitem__, default=None)
-                if column is None or (len(columns) != 1 and 2 * votes[column] <= len(series)):
-                    continue
-                if (entry := index.entry_at(row, column)).tokens:
-                    cell = SourceCell(self._source, row, column)
-                    compared.append(Compared(point, cell, _agree(point, entry), len(columns) == 1))
-        return compared
-
-    def _look_up(self, point: Point) -> tuple[frozenset[int], frozenset[int]]:
-        rows: frozenset[int] | None = None
-        columns = frozenset[int]()
-        names = [*point.labels, *(level for hint in point.hints for level in hint.split(" / "))]
-        for at, name in enumerate(names):
-            found, named = self._rows_named(name), self._columns_named(name)
-            if found and not (named and rows):
-                rows = found if rows is None else rows & found
-            elif named and (not columns or named & columns):
-                columns = columns & named or named
-            elif at < len(point.labels):
-                return frozenset(), columns
-        return frozenset([0] * (self._source.index.height == 1)) if rows is None else rows, columns
-
-    @cached_property
-    def _measures(self) -> list[int]:
-        index = self._source.index
-        return [column for column in range(index.width) if is_measure(index, column)]
-
-    @cached_property
-    def _rows(self) -> dict[tuple[str, ...], frozenset[int]]:
-        """The rows that each label names. In a table of numbers alone, the first column does."""
-        index, rows = self._source.index, defaultdict[tuple[str, ...], set[int]](set)
-        labels = set(range(index.width)).difference(self._measures) | {0}
-        for entry in index.entries:
-            own = [r for r, c in zip(entry.rows, entry.columns, strict=False) if c in labels]
-            for spelling in _spellings(entry.text) if own else ():
-                rows[spelling].update(own)
-        return {spelling: frozenset(found) for spelling, found in rows.items()}
-
-    def _rows_named(self, name: str) -> frozenset[int]:
-        return next(filter(None, map(self._rows.get, _spellings(name))), frozenset())
-
-    def _match_columns(self, name: str) -> frozenset[int]:
-        """The headers that are this name, or else those that hold all of its words."""
-        headers = list(enumerate(map(_spellings, self._source.table.header)))
-        for spelling in _spellings(name):
-            if same := frozenset(column for column, own in headers if spelling in own):
-                return same
-        keys = {key for spelling in _spellings(name)[-1:] for key in spelling} - STOP_WORDS
-        return frozenset(c for c, own in headers if keys and own and keys <= set(own[0]))
+def _compare(points: list[Point], source: Source, lookup: Lookup) -> list[Compared]:
+    by_series: dict[tuple[str, ...], list[tuple[Point, int, Columns]]] = {}
+    for point in points:
+        if found := lookup.find(point):
+            by_series.setdefault(point.hints, []).append((point, *found))
+    index, compared, doubtful = source.index, [], []
+    for series in by_series.values():
+        # Where the words leave the column open, the values that agree settle it.
+        votes = Counter(
+            column
+            for point, row, columns in series
+            for column in columns.found or lookup.measures
+            if _agree(point, index.entry_at(row, column))
+        )
+        for point, row, (columns, is_exact) in series:
+            column = max(sorted(columns or votes), key=votes.__getitem__, default=None)
+            if column is None or (len(columns) != 1 and 2 * votes[column] <= len(series)):
+                continue
+            entry = index.entry_at(row, column)
+            if entry.tokens and (votes[column] or not _differs_in_unit(point, entry)):
+                cell = SourceCell(source, row, column)
+                pair = Compared(point, cell, _agree(point, entry), len(columns) == 1)
+                (compared if votes[column] or is_exact else doubtful).append(pair)
+    # Beside columns that agree, one with a similar name and no value in common is another measure.
+    return compared if any(each.agrees for each in compared) else compared + doubtful
 
 
-@lru_cache(maxsize=50_000)
-def _spellings(name: str) -> tuple[tuple[str, ...], ...]:
-    """Its keys, and those without any unit in brackets."""
-    texts = (name, _BRACKETS.sub("", name))
-    return tuple(dict.fromkeys(filter(None, map(keys_of, texts))))
+def _differs_in_unit(point: Point, theirs: Entry) -> bool:
+    """Whether one is a percentage and the other is plainly not, as a margin in money is not."""
+    entries = _entry(point), theirs
+    is_amount = any(not e.is_percent and (e.scale or abs(e.value) > 100) for e in entries)
+    return is_amount and any(each.is_percent for each in entries)
+
+
+def _entry(point: Point) -> Entry:
+    return point.entry or Index([Table(header=[""], rows=[[point.value]])]).entry_at(0, 0)
 
 
 def _agree(point: Point, theirs: Entry) -> bool:
-    ours = point.entry or Index([Table(header=[""], rows=[[point.value]])]).entry_at(0, 0)
+    ours = _entry(point)
     if ours.dates and theirs.dates:
         return any(date.fits(other) for date in ours.dates for other in theirs.dates)
     if ours.number and theirs.number:
@@ -179,7 +133,7 @@ def _rounds(copy: Entry, original: Entry) -> bool:
     """Whether one cell is another, rounded or in another unit. A caption's scale may not apply."""
     assert copy.number
     written = copy.number
-    if not math.isclose(abs(float(written.value)), abs(copy.value)):  # a decimal comma
+    if math.isclose(abs(float(written.other_reading)), abs(original.value)):  # 1.450 for 1450
         written = written._replace(value=written.other_reading)
     readings = [written._replace(scale=copy.scale, is_percent=copy.is_percent)]
     if not (copy.is_scale_local and copy.scale and original.scale):

@@ -11,6 +11,7 @@ from dre.grounding.passage import Passage
 
 # How much a cell counts for, by where its row or period was last named.
 _NAMED_HERE, _NAMED_JUST_BEFORE, _NAMED_EARLIER, _UNNAMED = 1.0, 0.15, 0.04, 0.01
+_AROUND = 80  # characters
 _MAX_EARLIER = 120  # mentions
 _MAX_CELLS = 64  # that one mention names
 # A row named after one of these is what the subject is compared with.
@@ -25,7 +26,7 @@ class Focus:
     """A report names a row before it quotes it, and leaves only the latest period unnamed."""
 
     def __init__(self, passage: Passage, layout: Layout, start: int, end: int) -> None:
-        self._passage, self._layout, self._start = passage, layout, start
+        self._passage, self._layout, self._span = passage, layout, (start, end)
         self._rows: dict[int, float] = {}
         self._columns: dict[int, float] = {}
         first, aside = passage.first_from(start), _ASIDE.search(passage.text, start, end)
@@ -57,6 +58,12 @@ class Focus:
         series = self._layout.row_series
         return [row for row, weight in self._rows.items() if weight > 0.9 and row not in series]
 
+    def around(self, mention: Mention) -> tuple[str, str]:
+        """The words of the sentence just before a mention, and just after."""
+        text, (start, end) = self._passage.text, self._span
+        before = text[max(mention.start - _AROUND, start) : mention.start]
+        return before, text[mention.end : min(mention.end + _AROUND, end)]
+
     def weight(self, cell: Cell, mention: Mention) -> float:
         (row, column), layout = cell, self._layout
         series = layout.series(cell)
@@ -68,10 +75,8 @@ class Focus:
         if cell == series[-1]:
             return subject
         period = self._rows.get(row, 0) if is_by_rows else self._columns.get(column, 0)
-        text = self._passage.text
-        looks_back = _LOOKS_BACK.search(
-            text, max(mention.start - 45, self._start), mention.end + 40
-        )
+        before, after = self.around(mention)
+        looks_back = _LOOKS_BACK.search(f"{before[-45:]} {after[:40]}")
         return subject * max(period, 0.7 if looks_back else _NAMED_EARLIER)
 
     def _add(self, mention: Mention, weight: float, *, is_here: bool) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import product
 
 from dre.audit.periods import read_label
+from dre.audit.sentences import PLANS
 from dre.grounding.index import Index
 from dre.grounding.links import Cell
 from dre.text.numbers import CURRENCIES, is_year
@@ -29,6 +30,16 @@ class Layout:
         (row, column), number = cell, self.index.entry_at(*cell).number
         is_key = column in self.index.key_columns[self.index.table_of(row)]
         return is_key and (not number or is_year(number))
+
+    def is_plan(self, cell: Cell) -> bool:
+        """Whether a cell is a target, budget or forecast, and no record of what happened."""
+        index, (row, column) = self.index, cell
+        title = index.tables[index.table_of(row)].title or ""
+        return bool(
+            PLANS.search(
+                f"{title} {index.column_name(column)} {index.row_name(row)}".replace("_", " ")
+            )
+        )
 
     def is_money(self, cell: Cell) -> bool:
         row, column = cell

@@ -14,7 +14,7 @@ from dre.text.tokens import Token, tokenize
 PLANS = re.compile(
     r"(?i)\b(?:will|would|could|should|if|plans? to|planned|targets?|goals?|forecasts?|guidance"
     r"|expects?|budget(?:ed)?|estimated?|aims?|next (?:year|quarter)|projected|proposed?"
-    r"|recommend|excluding)\b"
+    r"|recommend|quotas?|excluding)\b"
 )
 _SECTION = re.compile(
     r"(?i)\b(?:section|chapter|appendix|page|note|step|phase) \d+(?:\.\d+)*|§ ?\d+"

@@ -5,11 +5,14 @@ import math
 from rapidfuzz.distance import OSA
 
 from dre.audit.figures import gives, in_units_of, tolerance
-from dre.grounding.index import Entry
+from dre.grounding.index import Entry, Index
+from dre.grounding.links import Cell
+from dre.grounding.mentions import Mention
 from dre.text.numbers import Number
 
 # The shares of the kinds of slip.
-OTHER_CELL, _ONE_DIGIT, _SCALE, _NEAR = 0.4, 0.35, 0.05, 0.2
+_OTHER_CELL, _ONE_DIGIT, _SWAP, _SCALE, _NEAR = 0.4, 0.3, 0.1, 0.05, 0.15
+_MAX_CELLS = 64  # that hold one value
 _SPREAD = 0.25  # of a figure that is merely near its cell, as a logarithm
 _RANGE = 7.0  # of unrelated figures, as a logarithm: three powers of ten
 
@@ -21,6 +24,18 @@ def step(number: Number) -> float:
 
 def chance_if_unrelated(number: Number) -> float:
     return step(number) / _RANGE
+
+
+def chance_if_misread(mention: Mention, meant: Cell, index: Index) -> float:
+    """The chance of reading this figure from another cell in the row or column of the one meant."""
+    steps = [
+        abs(row - meant[0]) + abs(column - meant[1])
+        for number, quality in mention.matches.items()
+        if quality >= 0.6 and not (entry := index.entries[number]).is_label
+        for row, column in zip(entry.rows[:_MAX_CELLS], entry.columns[:_MAX_CELLS], strict=True)
+        if (row == meant[0]) != (column == meant[1])
+    ]
+    return _OTHER_CELL / (4 * min(steps)) if steps else 0
 
 
 def chance_if_miscopied(number: Number, entry: Entry) -> float:
@@ -44,5 +59,5 @@ def _by_digits(number: Number, written: float, meant: float) -> float:
     chance = _NEAR * step(number) / (math.pi * _SPREAD * (1 + distance**2))
     if OSA.distance(ours, theirs) == 1:
         ways = 9 * len(theirs.replace(".", "")) * (1 if len(ours) == len(theirs) else 5)
-        chance += _ONE_DIGIT / ways
+        chance += _SWAP / len(theirs) if sorted(ours) == sorted(theirs) else _ONE_DIGIT / ways
     return chance

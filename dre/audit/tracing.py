@@ -1,49 +1,33 @@
 """Account for each figure of a sentence: as a cell, a derivation, a slip, or none of these.
 
-The linker says from the surrounding words which cell was meant. Each account is weighed by that,
-times the chance that it would give the digits which were written, and the heaviest is taken.
+Each account is weighed by its chance from the surrounding words, times the chance that it would
+give the digits which were written. The heaviest is taken.
 """
 
 import math
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from dre.audit.arithmetic import Arithmetic, Operation, Topic, Value
+from dre.audit.candidates import WRONG_UNIT, Candidates, find_candidates, unit_fit
 from dre.audit.figures import gives, in_units_of, is_figure
 from dre.audit.focus import Focus
 from dre.audit.layout import Layout
 from dre.audit.results import FigureStatus
-from dre.audit.sentences import PLANS
-from dre.audit.slips import OTHER_CELL, chance_if_miscopied, chance_if_unrelated, step
+from dre.audit.slips import chance_if_miscopied, chance_if_misread, chance_if_unrelated, step
 from dre.grounding.grounder import Grounding
-from dre.grounding.links import Cell, Link
-from dre.grounding.mentions import Kind, Mention
+from dre.grounding.links import Cell
+from dre.grounding.mentions import Mention
 from dre.text.numbers import Number
 
-SLIP_RATE = 0.1
-_RIVALS = 16
-_TEMPER = 0.9  # the linker is surer than it should be
-_SMOOTHING = 0.1
-_MIN_NOT_A_CELL = 0.1
-_WRONG_UNIT = 0.01
+SLIP_RATE = 0.1  # of quoted cells; a higher one finds more and raises more false alarms
+_UNRELATED, _DERIVED = 0.5, 0.25  # of the figures that are no cell
+_MIN_TOTAL = 0.3  # the linker often takes a column's total for one of its cells
+_REPEATED = 0.1  # a sentence seldom quotes one cell twice
 _MAX_COINCIDENCE = 0.12
+_MAX_NEIGHBOURS = 4
+_MIN_SUPPORT = 0.5  # for a name or date
 
-_BEFORE_NO_LEVEL = re.compile(
-    r"(?i)\b(?:by|up|down|or|than|over|under|above|below|least|most|past|out of|another|added|shed"
-    r"|gained|lost|grew|rose|fell|increased|decreased|declined|dropped|jumped|slipped|climbed|every"
-    r"|(?:gain|drop|rise|fall|increase|decrease|decline|growth|improvement|gap|swing) (?:of|was))"
-    r"(?: (?:about|around|roughly|nearly|almost|just|only|some|a further))?[ *]+$"
-)
-_AFTER_NO_LEVEL = re.compile(
-    r"[ *]+(?:\w+ )?(?:more|less|fewer|higher|lower|above|below|ahead|behind|points?|pts|pp|times"
-    r"|longer|shorter|increase|decrease|growth|rise|drop|gain|decline)\b"
-)
-_BEFORE_BOUND = re.compile(
-    r"(?i)\b(?:about|around|roughly|nearly|almost|approximately|some|than|over|under|least)[ *]+$"
-)
 # An operation that is rare in reports is taken only where the sentence has a word for it.
 _CUES: dict[Operation, re.Pattern[str]] = {
     "mean": re.compile(r"(?i)\b(?:average|mean|typical)"),
@@ -60,219 +44,129 @@ class Trace(NamedTuple):
     confidence: float = 0
 
 
-@dataclass
-class _Target:
-    """A figure, with the chance of each cell from the words around it and its unit."""
-
-    link: Link
-    number: Number
-    own: dict[Cell, float]  # the cells that hold it, weighed by how well they do
-    rivals: dict[Cell, float]
-    not_a_cell: float
-
-
 class Tracer:
     """Traces the sentences of one paragraph, in order."""
 
     def __init__(self, grounding: Grounding, layout: Layout, arithmetic: Arithmetic) -> None:
         self._passage, self._arithmetic = grounding.passage, arithmetic
         self._layout, self._index = layout, layout.index
+        self._links = {link.mention.start: link for link in grounding.links}
         self._scored = {
             link.mention.start: (scored, at)
             for scored in grounding.scored
             for at, link in enumerate(scored.links)
         }
-        self._earlier: list[Cell] = []
+        self._quoted_before: list[Cell] = []
 
     def trace(self, start: int, end: int) -> list[Trace]:
-        """The figures of the sentence between these offsets of the passage."""
+        """The figures of the sentence between these offsets, or its other values if it has none."""
         passage = self._passage
         mentions = passage.mentions[passage.first_from(start) : passage.first_from(end)]
         figures = [
             each
             for each in mentions
-            if each.kind is Kind.NUMBER and each.number
-            if is_figure(passage.text, each.start, each.end, each.number)
+            if each.number and is_figure(passage.text, each.start, each.end, each.number)
         ]
-        focus = Focus(passage, self._layout, start, end) if figures else None
-        targets = [self._target(each, focus) for each in figures if each.start in self._scored]
-        if not targets:
-            return [Trace(each, "untraced") for each in figures]
-        text = passage.text[start:end]
+        if not figures:
+            return list(filter(None, map(self._quoted_words, mentions)))
+        focus, text = Focus(passage, self._layout, start, end), passage.text[start:end]
+        linked = [
+            find_candidates(*self._scored[each.start], focus, self._layout)
+            for each in figures
+            if each.start in self._scored
+        ]
         # A first pass finds the plain quotes, which the other figures may follow from.
-        first = [self._account(each, text, [], None) for each in targets]
-        topic, traces = self._topic(mentions), []
-        for at, target in enumerate(targets):
-            others = [*first[max(at - 4, 0) : at][::-1], *first[at + 1 : at + 5]]
-            quoted = [each.cells[0] for each in others if each.status == "quoted"]
-            row, column = target.link.expected
-            own = Topic(quoted or self._earlier, [*topic.rows, row], [*topic.columns, column])
-            traces.append(self._account(target, text, quoted, own))
-        self._earlier = [each.cells[0] for each in traces if each.status == "quoted"]
-        return traces
-
-    def _target(self, mention: Mention, focus: Focus) -> _Target:
-        assert mention.number
-        scored, at = self._scored[mention.start]
-        view, fits = scored.chunk.view, scored.chunk.fits[at]
-        prior = scored.cells[at]
-        # The linker may be sure of the wrong one of two rows that a sentence is about.
-        if subjects := [view.row_at[row] for row in focus.subjects if row in view.row_at]:
-            prior = prior.copy()
-            prior[subjects] += _SMOOTHING * prior.sum(0) * view.is_cell[subjects] / len(subjects)
-        prior = np.where(np.isnan(view.values) & (fits == 0), 0, prior**_TEMPER)
-        places = [
-            *np.argsort(-prior, axis=None)[:_RIVALS].tolist(),
-            *np.argsort(-prior * fits, axis=None)[:3].tolist(),
-        ]
-        own, rivals = {}, {}
-        for row, column in (divmod(each, prior.shape[1]) for each in dict.fromkeys(places)):
-            cell = view.rows[row], view.columns[column]
-            if not prior[row, column] or self._layout.is_label(cell):
-                continue
-            chance = float(prior[row, column]) * self._unit_fit(mention.number, cell)
-            chance *= focus.weight(cell, mention)
-            if fit := self._value_fit(mention, cell, float(fits[row, column])):
-                own[cell] = chance * fit
-            elif self._index.entry_at(*cell).number:
-                rivals[cell] = chance
-        none = max(float(scored.none[at]), _MIN_NOT_A_CELL)
-        scale = (1 - float(scored.none[at]) + 0.1) / (
-            sum(own.values()) + sum(rivals.values()) + 0.1
-        )
-        own, rivals = ({c: chance * scale for c, chance in each.items()} for each in (own, rivals))
-        if self._is_no_level(mention):
-            rivals, none = {cell: chance / 30 for cell, chance in rivals.items()}, 1
-        return _Target(scored.links[at], mention.number, own, rivals, none)
-
-    def _is_no_level(self, mention: Mention) -> bool:
-        """Whether the words make it a change or a limit, and not a level that was recorded."""
-        text, start = self._passage.text, max(mention.start - 40, 0)
-        return bool(
-            _BEFORE_NO_LEVEL.search(text, start, mention.start)
-            or _AFTER_NO_LEVEL.match(text, mention.end)
-        )
-
-    def _unit_fit(self, number: Number, cell: Cell) -> float:
-        entry, layout = self._index.entry_at(*cell), self._layout
-        if number.is_percent:
-            is_unmarked = not layout.is_money(cell) and abs(entry.value) <= 100
-            return (
-                1
-                if entry.is_percent or abs(entry.value) < 1
-                else 0.1
-                if is_unmarked
-                else _WRONG_UNIT
+        first = [self._account(each, [], None) for each in linked]
+        named, traces = self._named(mentions), {}
+        allowed = {operation for operation, cue in _CUES.items() if cue.search(text)}
+        for at, each in enumerate(linked):
+            near = (
+                first[max(at - _MAX_NEIGHBOURS, 0) : at][::-1] + first[at + 1 :][:_MAX_NEIGHBOURS]
             )
-        if entry.is_percent:
-            return _WRONG_UNIT if number.currency or number.scale else 0.1
-        if number.currency and layout.states_money[self._index.table_of(cell[0])]:
-            return 1 if layout.is_money(cell) else _WRONG_UNIT
-        return 1
+            quoted, (row, column) = _quoted_cells(near), each.expected
+            topic = Topic(
+                quoted or self._quoted_before, [*named.rows, row], [*named.columns, column]
+            )
+            derivation = self._derivation(each.number, topic, allowed)
+            traces[each.mention.start] = self._account(each, quoted, derivation)
+        self._quoted_before = _quoted_cells(list(traces.values()))
+        return [traces.get(each.start) or Trace(each, "untraced") for each in figures]
 
-    def _value_fit(self, mention: Mention, cell: Cell, quality: float) -> float:
-        """Grounding allows for loose rounding, which a report may use only after "about"."""
-        assert mention.number
-        entry = self._index.entry_at(*cell)
+    def _quoted_words(self, mention: Mention) -> Trace | None:
+        link = self._links.get(mention.start)
         if (
-            not quality
-            or self._index.grid[cell[0]][self._index.place(*cell).column] in mention.misscaled
+            link
+            and link.cell
+            and link.support > _MIN_SUPPORT
+            and not self._layout.is_label(link.cell)
         ):
-            return 0
-        if not entry.number or quality > 0.75:
-            return quality
-        if gives(mention.number, entry.value, entry.scale, entry.is_percent):
-            return quality
-        start = max(mention.start - 20, 0)
-        return (
-            quality
-            if _BEFORE_BOUND.search(self._passage.text, start, mention.start)
-            else quality / 100
-        )
+            return Trace(mention, "quoted", (link.cell,), confidence=link.confidence)
+        return None
 
-    def _topic(self, mentions: list[Mention]) -> Topic:
+    def _named(self, mentions: list[Mention]) -> Topic:
         rows, columns = [], dict[int, float]()
-        for mention in mentions:
-            if mention.start in self._scored and not mention.is_amount:
-                scored, at = self._scored[mention.start]
-                rows += [cell[0]] if (cell := scored.links[at].cell) else []
-            for number, share in mention.matches.items() if not mention.is_amount else ():
+        for mention in (each for each in mentions if not each.is_amount):
+            if (link := self._links.get(mention.start)) and link.cell:
+                rows.append(link.cell[0])
+            for number, share in mention.matches.items():
                 entry = self._index.entries[number]
                 if entry.is_label and len(entry.columns) == 1:
                     columns[entry.columns[0]] = columns.get(entry.columns[0], 0) + share
         return Topic([], rows, sorted(columns, key=lambda column: (-columns[column], -column))[:5])
 
     def _account(
-        self, target: _Target, text: str, quoted: list[Cell], topic: Topic | None
+        self, found: Candidates, quoted: list[Cell], derivation: tuple[Value, int] | None
     ) -> Trace:
-        mention, number = target.link.mention, target.number
-        accounts = [
-            (target.not_a_cell * chance_if_unrelated(number) / 2, Trace(mention, "untraced"))
-        ]
-        if target.own:
-            cell = max(target.own, key=target.own.__getitem__)
-            accounts.append(
-                (
-                    sum(target.own.values()) * (0.1 if cell in quoted else 1),
-                    Trace(mention, "quoted", (cell,)),
-                )
-            )
-        if topic and (found := self._derivation(number, text, topic)):
-            value, rank = found
+        mention, number, index = found.mention, found.number, self._index
+        unrelated = found.not_a_cell * _UNRELATED * chance_if_unrelated(number)
+        accounts = [(unrelated, Trace(mention, "untraced"))]
+        slips = {
+            cell: SLIP_RATE * chance * (miscopied + chance_if_misread(mention, cell, index))
+            for cell, chance in found.rivals.items()
+            for miscopied in [chance_if_miscopied(number, index.entry_at(*cell))]
+        }
+        kinds: dict[FigureStatus, dict[Cell, float]] = {"quoted": found.own, "contradicted": slips}
+        for status, cells in kinds.items():
+            if weights := {c: w * (_REPEATED if c in quoted else 1) for c, w in cells.items()}:
+                best = max(weights, key=weights.__getitem__)
+                accounts.append((sum(weights.values()), Trace(mention, status, (best,))))
+        if derivation:
+            value, rank = derivation
+            chance = max(found.not_a_cell, _MIN_TOTAL * (value.operation == "total"))
             trace = Trace(mention, "derived", value.cells, value.working)
-            accounts.append(
-                (
-                    max(target.not_a_cell, 0.3 * (value.operation == "total")) * 0.25 / (rank + 1),
-                    trace,
-                )
-            )
-        if target.rivals and not PLANS.search(text):
-            slips = {
-                cell: chance * self._chance_of_slip(target, cell) * (0.1 if cell in quoted else 1)
-                for cell, chance in target.rivals.items()
-            }
-            cell = max(slips, key=slips.__getitem__)
-            accounts.append(
-                (SLIP_RATE * sum(slips.values()), Trace(mention, "contradicted", (cell,)))
-            )
+            accounts.append((chance * _DERIVED / rank, trace))
         weight, trace = max(accounts, key=lambda each: each[0])
-        return trace._replace(confidence=weight / sum(each[0] for each in accounts))
+        return trace._replace(confidence=weight / (sum(each[0] for each in accounts) or 1))
 
-    def _chance_of_slip(self, target: _Target, meant: Cell) -> float:
-        """That the figure was written for this cell: miscopied, or read from one in line with it."""
-        chance = chance_if_miscopied(target.number, self._index.entry_at(*meant))
-        mention, (row, column) = target.link.mention, meant
-        steps = [
-            abs(r - row) + abs(c - column)
-            for number, quality in mention.matches.items()
-            if quality >= 0.6 and not (entry := self._index.entries[number]).is_label
-            for r, c in zip(entry.rows[:64], entry.columns[:64], strict=True)
-            if (r == row) != (c == column)
-        ]
-        return chance + (OTHER_CELL / (4 * min(steps)) if steps else 0)
-
-    def _derivation(self, number: Number, text: str, topic: Topic) -> tuple[Value, float] | None:
-        """The first value that gives the number, and how many of its size came before.
+    def _derivation(
+        self, number: Number, topic: Topic, allowed: set[Operation]
+    ) -> tuple[Value, int] | None:
+        """The first value that gives the number, and its rank among those of the same unit.
 
         The search ends where a match would be too likely by chance.
         """
-        written, tried = abs(float(number.value)), set[float]()
-        allowed = {operation for operation, cue in _CUES.items() if cue.search(text)}
-        rank = 0.0
-        for value in self._arithmetic.derivable(topic):
-            if value.operation in _CUES and value.operation not in allowed:
-                continue
-            if number.is_percent and not value.is_percent and value.operation != "difference":
-                continue
-            if value.is_percent and value.operation != "difference" and not number.is_percent:
-                continue
-            if not number.is_percent and self._unit_fit(number, value.cells[0]) < 0.1:
-                continue
+        written, near = abs(float(number.value)), set[float]()
+        values = (
+            value
+            for value in self._arithmetic.derivable(topic)
+            if (value.operation in allowed or value.operation not in _CUES)
+            and self._has_unit_of(number, value)
+        )
+        for rank, value in enumerate(values, 1):
             if gives(number, value.size, value.scale, value.is_percent):
                 return value, rank
-            rank += 1
             sizes = in_units_of(number, abs(value.size), value.scale, value.is_percent)
-            tried.update(size for size in sizes if written / 3 < size < written * 3)
-            if len(tried) * step(number) / math.log(9) > _MAX_COINCIDENCE:
+            near.update(size for size in sizes if written / 3 < size < written * 3)
+            if len(near) * step(number) / math.log(3 * 3) > _MAX_COINCIDENCE:
                 break
         return None
+
+    def _has_unit_of(self, number: Number, value: Value) -> bool:
+        """A difference of percentages may be written as a bare number of points."""
+        if number.is_percent or value.is_percent:
+            return number.is_percent == value.is_percent or value.operation == "difference"
+        return unit_fit(number, value.cells[0], self._layout) > WRONG_UNIT
+
+
+def _quoted_cells(traces: list[Trace]) -> list[Cell]:
+    return [each.cells[0] for each in traces if each.status == "quoted"]

@@ -45,7 +45,10 @@ def read_docx(data: bytes, file: str) -> list[Block]:
 def _check_size(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
-    if sum(each.file_size for each in parts if each.filename.endswith(".xml")) > limits.REPORT_BYTES:
+    if (
+        sum(each.file_size for each in parts if each.filename.endswith(".xml"))
+        > limits.REPORT_BYTES
+    ):
         raise InputError(f"it unpacks to more than the limit of {limits.REPORT_BYTES >> 20} MB")
     check_unpacked(sum(each.file_size for each in parts))
 
