@@ -109,9 +109,7 @@ class Arithmetic:
 
     def _column_total(self, column: int) -> Value | None:
         if column not in self._totals:
-            rows = self._index.rows_of(
-                sum(each <= column for each in self._index.first_columns) - 1
-            )
+            rows = self._index.rows_of(self._index.table_of_column(column))
             body = (row for row in rows if not self._index.is_total(row))
             cells = [(row, column) for row in body] if len(rows) <= _MAX_SUMMED else []
             self._totals[column] = self._total(cells)
@@ -147,7 +145,12 @@ def _combined(one: Value, other: Value, are_alike: bool) -> Iterator[Value]:
     are_alike = one.scale == other.scale and (are_alike or 3 * low.size > high.size)
     if are_alike:
         unit = one.scale, one.is_percent, high.cells + low.cells
-        yield Value(high.size - low.size, *unit, f"{high.working} − {low.working}", "difference")
+        yield Value(
+            high.size - low.size,
+            *unit,
+            f"{high.working} − {low.working}".replace("− -", "+ "),
+            "difference",
+        )
         yield Value(high.size + low.size, *unit, f"{high.working} + {low.working}", "sum")
     for top, bottom in ((other, one), (one, other)):
         yield from _quotients(top, bottom, are_alike)

@@ -109,7 +109,7 @@ def _value_fit(mention: Mention, cell: Cell, quality: float, before: str, layout
     assert mention.number
     index = layout.index
     entry = index.entry_at(*cell)
-    if not quality or index.grid[cell[0]][index.place(*cell).column] in mention.misscaled:
+    if not quality or index.number_at(*cell) in mention.misscaled:
         return 0
     is_rounded = entry.number and gives(mention.number, entry.value, entry.scale, entry.is_percent)
     if not entry.number or quality > 0.75 or is_rounded or _BEFORE_HEDGE.search(before[-20:]):

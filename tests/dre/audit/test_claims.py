@@ -1,6 +1,7 @@
 import openpyxl
 import pytest
 
+from scripts.quality.reports import TUNED_ON, measure
 from tests.support import ROOT
 
 
@@ -112,9 +113,79 @@ def test_a_sheets_name_picks_between_tables_of_one_shape(audit):
     assert (problem.cells[0].source.name, problem.note[-12:]) == ("book.xlsx, 2025", "130, not 120")
 
 
-@pytest.mark.parametrize("name", ["transit", "software"])
-def test_nearly_all_claims_of_a_long_correct_report_stand(audit, name):
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Fares reached $25.9 million.", "Fares ($m) for 2025"),
+        ("Fares reached $25.4 million.", "Fares ($m) for 2025"),
+        ("Fares in 2023 were $27.7 million.", "Fares ($m) for 2023"),
+        ("Fares in 2024 were $28.1 million.", "Fares ($m) for 2024"),
+        ("Fares rose from $28.4 million in 2024 to $28.1 million.", "Fares ($m) for 2024"),
+    ],
+)
+def test_the_cell_of_the_year_meant_is_named_and_not_the_closest(audit, folder, text, label):
+    (folder / "years.csv").write_text(YEARS)
+    (problem,) = audit(text, tables=["years.csv"]).problems
+    assert problem.cells[0].label == label
+
+
+@pytest.mark.parametrize(
+    ("text", "working", "operands"),
+    [
+        ("East has 14 more stores than North.", "52 − 38", ["52", "38"]),
+        ("We run 158 stores.", "the sum of 4 cells of Stores", ["38", "41", "52", "27"]),
+        ("Fares grew by 10.6% in 2025.", "28.1 ÷ 25.4 − 1", ["28.1", "25.4"]),
+    ],
+)
+def test_a_derived_figure_shows_its_working_and_cells(audit, folder, text, working, operands):
+    (folder / "years.csv").write_text(YEARS)
+    ((figure,),) = (each.figures for each in audit(text, tables=["sales.csv", "years.csv"]).claims)
+    assert (figure.status, figure.note) == ("derived", working)
+    assert [cell.text for cell in figure.cells] == operands
+
+
+@pytest.mark.parametrize(
+    "text", ["The lease runs for 41 months.", "North shipped 2000 parcels.", "We opened line 14."]
+)
+def test_a_figure_is_not_supported_by_chance_or_passed_over(audit, text):
+    (claim,) = audit(text).claims
+    assert [each.is_supported for each in claim.figures] == [False]
+
+
+ACTUALS = "Depot,Revenue,Orders\nLeeds,2840,61\nYork,5120,94\nHull,1960,48\n"
+TARGETS = "Depot,Revenue,Orders\nLeeds,3000,65\nYork,4800,90\nHull,2250,55\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("Leeds had revenue of 2,840 against a target of 3,000.", []),
+        ("Hull had revenue of 1,960 versus 2,250.", []),
+        ("The target for York was 90 orders.", []),
+        ("The target for York was 94 orders.", [("targets.csv", "90")]),
+        ("## Targets\n\nYork: 94 orders.", [("targets.csv", "90")]),
+        ("## Results against target\n\nYork took 94 orders.", []),
+        ("Leeds took 65 orders, for revenue of 2,840.", [("actuals.csv", "61")]),
+    ],
+)
+def test_actuals_and_targets_are_kept_apart(audit, folder, text, wrong):
+    (folder / "actuals.csv").write_text(ACTUALS)
+    (folder / "targets.csv").write_text(TARGETS)
+    result = audit(text, tables=["actuals.csv", "targets.csv"])
+    assert [(c.source.name, c.text) for p in result.problems for c in p.cells] == wrong
+    assert result.claims[-1].status == ("contradicted" if wrong else "supported")
+
+
+@pytest.mark.parametrize("name", TUNED_ON)
+def test_a_long_correct_report_stands_and_shows_its_cells(audit, name):
     folder = ROOT / "data/reports" / name
     result = audit(name=folder / "report.md", tables=sorted(folder.glob("*.csv")))
-    assert result.counts["contradicted"] <= 2
-    assert result.counts["supported"] >= 20
+    figures = [figure for claim in result.claims for figure in claim.figures]
+    assert result.counts["contradicted"] == 0
+    assert sum(each.is_supported for each in figures) > 0.75 * len(figures)
+    assert all(each.cells and each.note for each in figures if each.is_supported)
+
+
+def test_most_numbers_changed_in_prose_are_found():
+    found = [mark for name in TUNED_ON for mark in measure(name, trials=6)["Prose"]]
+    assert sum(found) >= 0.75 * len(found) > 20

@@ -72,10 +72,27 @@ def test_a_chart_without_data_is_listed(audit, chart, why):
         ("| Region | Stores |\n|-|-|\n| North | 41 |\n| South | 52 |", ["41", "52"]),
     ],
 )
-def test_a_copy_may_be_rounded_turned_or_renamed(found, table, wrong):
+def test_a_copy_may_be_rounded_transposed_or_renamed(found, table, wrong):
     assert [(kind, words) for kind, _, _, words in found(table)] == [
         ("wrong cell", w) for w in wrong
     ]
+
+
+@pytest.mark.parametrize(
+    ("table", "wrong"),
+    [
+        ("| Day | Takings ($k) |\n|-|-|\n| Fri | 58.7 |\n| Sat | 96.4 |\n| Sun | 41.0 |", ["96.4"]),
+        ("| Day | Takings |\n|-|-|\n| Friday | $58.7k |\n| Saturday | $69.4M |", ["$69.4M"]),
+        ("| Day | Margin |\n|-|-|\n| Friday | 21% |\n| Saturday | 62% |", ["62%"]),
+        ("| Day | Takings | Margin ($) |\n|-|-|-|\n| Friday | 58,700 | 12,327 |", []),
+        ("| Day | Takings | Takings (per head) |\n|-|-|-|\n| Friday | 58,700 | 31 |", []),
+    ],
+)
+def test_a_copy_may_shorten_labels_and_change_units(found, folder, table, wrong):
+    rows = "Friday,58700,21%\nSaturday,69400,26%\nSunday,41020,18%\n"
+    (folder / "days.csv").write_text(f"Day,Takings ($),Margin\n{rows}")
+    problems = found(table, tables=["days.csv"])
+    assert [words for kind, *_, words in problems if kind != "not checked"] == wrong
 
 
 STALE = "| Region | {} |\n|-|-|\n| North | 17 |\n| South | 19 |\n| East | 23 |"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import docx
 import pytest
+from docx.oxml import OxmlElement
 
 from dre import InputError
 from dre.io import limits
@@ -95,6 +96,78 @@ def test_the_command(folder):
     page = Path("view.html").read_text()
     assert "<mark>27</mark>" in page
     assert "<i x" not in page
+
+
+def test_the_page_replaces_only_a_page_that_dre_wrote(folder):
+    Path("r.md").write_text("West has 27 stores.")
+    Path("mine.html").write_text("<p>My own work</p>")
+    arguments = "audit", "r.md", "--table", "sales.csv", "-o"
+    assert "--overwrite" in dre(*arguments, "mine.html", expect=2).stderr
+    assert Path("mine.html").read_text() == "<p>My own work</p>"
+    assert "input" in dre(*arguments, "new/../r.md", "--overwrite", expect=2).stderr
+    dre(*arguments, "mine.html", "--overwrite")
+    Path("r.md").write_text("North has 38 stores.")
+    dre(*arguments, "mine.html")
+    assert "North has" in Path("mine.html").read_text()
+
+
+def test_a_figure_that_no_cell_accounts_for_is_listed(folder):
+    Path("r.md").write_text(
+        "West has 27 stores and 96,000 customers.\n\nThe office has 900 desks.\n\n"
+        "The town has 51,000 homes [1].\n\n# Sources\n\n1. Census"
+    )
+    arguments = "audit", "r.md", "--table", "sales.csv"
+    assert dre(*arguments).stdout.splitlines()[:3] == [
+        "r.md:1:24: partly supported: no cell accounts for 96,000",
+        "r.md:3:16: not checkable: no cell accounts for 900",
+        "r.md:5:14: not checkable: no cell accounts for 51,000 (the sentence cites a source)",
+    ]
+    document = dre_json(*arguments)
+    assert [claim["untraced"] for claim in document["claims"]] == [["96,000"], ["900"], ["51,000"]]
+    assert document["claims"][0]["figures"][0]["cells"] == [
+        {"table": "sales.csv", "cell": [3, 2], "value": "27"}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        (r"West had a margin of 11\.3\% on revenue of \$2,960.", []),
+        (r"\~West\~ had revenue of \$2,690.", [(1, 25, "$2,690")]),
+        ("West&nbsp;&amp; co has&#32;72 stores.", [(1, 28, "72")]),
+        ("West has ~~72~~ 27 stores.", []),
+        ("---\r\ntitle: West has 72 stores\r\n---\r\nWest has 27 stores.", []),
+        ("---\n\nWest has 72 stores.\n\n---\n", [(3, 10, "72")]),
+    ],
+)
+def test_markdown_is_read_as_it_is_shown(found, text, wrong):
+    assert [each[1:] for each in found(text)] == wrong
+
+
+def test_word_text_is_read_with_its_tracked_changes_accepted(found):
+    document = docx.Document()
+    paragraph = document.add_paragraph("West has ")
+    for change, text in (("w:del", "27"), ("w:ins", "72")):
+        wrapper = OxmlElement(change)
+        wrapper.append(paragraph.add_run(text)._r)
+        paragraph._p.append(wrapper)
+    paragraph.add_run("9").font.hidden = True
+    paragraph.add_run(" stores.")
+    document.save("r.docx")
+    assert found(name="r.docx") == [("contradicted claim", 1, 10, "72")]
+
+
+def test_a_word_table_with_merged_cells(found):
+    document = docx.Document()
+    table = document.add_table(4, 3)
+    rows = ["Region,2025,", ",Revenue,Stores", "North,4210,38", "South,3875,14"]
+    for row, line in zip(table.rows, rows, strict=True):
+        for cell, text in zip(row.cells, line.split(","), strict=True):
+            cell.text = text
+    table.cell(0, 0).merge(table.cell(1, 0))
+    table.cell(0, 1).merge(table.cell(0, 2))
+    document.save("r.docx")
+    assert found(name="r.docx") == [("wrong cell", 4, 3, "14")]
 
 
 def test_any_judge_will_do_and_its_failure_is_no_support(folder):
