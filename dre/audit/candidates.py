@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dre.audit.figures import gives
+from dre.audit.figures import gives, scale_of
 from dre.audit.focus import Focus
 from dre.audit.layout import Layout
 from dre.audit.sentences import PLANS
@@ -19,7 +19,7 @@ from dre.text.numbers import Number
 
 _MAX_RIVALS, _MAX_OWN = 20, 3
 _TEMPER = 0.9  # the linker is surer than it should be
-_OTHER_SUBJECT, _OTHER_COLUMN = 0.1, 0.003
+_OTHER_SUBJECT, _OTHER_PERIOD, _OTHER_COLUMN = 0.1, 0.05, 0.003
 _MIN_NOT_A_CELL = 0.1
 _UNLIKELY = 0.03
 WRONG_UNIT = 0.01
@@ -51,7 +51,7 @@ class Candidates:
 
 def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Candidates:
     link, view, fits = scored.links[at], scored.chunk.view, scored.chunk.fits[at]
-    mention, prior = link.mention, _smoothed(scored, at, focus)
+    mention, prior = link.mention, _smoothed(scored, at, focus, layout)
     assert mention.number
     before, after = focus.around(mention)
     is_plan = PLANS.search(before[-70:] + after[:25]) is not None
@@ -94,12 +94,19 @@ def unit_fit(number: Number, cell: Cell, layout: Layout) -> float:
     return WRONG_UNIT if layout.states_money[layout.index.table_of(cell[0])] else 0.3
 
 
-def _smoothed(scored: Scored, at: int, focus: Focus) -> np.ndarray:
-    """The linker may be sure of the wrong one of a sentence's rows, or of the wrong column."""
+def _smoothed(scored: Scored, at: int, focus: Focus, layout: Layout) -> np.ndarray:
+    """The linker may be sure of the wrong one of a sentence's rows, or the wrong period or column."""
     prior, view = scored.cells[at].copy(), scored.chunk.view
     if subjects := [view.row_at[row] for row in focus.subjects if row in view.row_at]:
         spread = _OTHER_SUBJECT * prior.sum(0) + _OTHER_COLUMN
         prior[subjects] += spread * view.is_cell[subjects] / len(subjects)
+    row, column = divmod(int(prior.argmax()), prior.shape[1])
+    least = _OTHER_PERIOD * prior[row, column]
+    series = layout.series((view.rows[row], view.columns[column])) if least else []
+    for row, column in series:
+        if row in view.row_at and column in view.column_at:
+            place = view.row_at[row], view.column_at[column]
+            prior[place] = max(prior[place], least)
     is_text = np.isnan(view.values) & (scored.chunk.fits[at] == 0)
     return np.where(is_text, 0, prior**_TEMPER)
 
@@ -111,7 +118,9 @@ def _value_fit(mention: Mention, cell: Cell, quality: float, before: str, layout
     entry = index.entry_at(*cell)
     if not quality or index.number_at(*cell) in mention.misscaled:
         return 0
-    is_rounded = entry.number and gives(mention.number, entry.value, entry.scale, entry.is_percent)
+    is_rounded = entry.number and gives(
+        mention.number, entry.value, scale_of(entry), entry.is_percent
+    )
     if not entry.number or quality > 0.75 or is_rounded or _BEFORE_HEDGE.search(before[-20:]):
         return quality
     return _UNLIKELY * quality

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from dre.audit.document import Point
-from dre.audit.figures import gives
+from dre.audit.figures import gives, scale_of
 from dre.audit.lookup import Columns, Lookup
 from dre.audit.periods import read_label
 from dre.audit.sentences import PLANS
@@ -136,10 +136,10 @@ def _rounds(copy: Entry, original: Entry) -> bool:
     if math.isclose(abs(float(written.other_reading)), abs(original.value)):  # 1.450 for 1450
         written = written._replace(value=written.other_reading)
     readings = [written._replace(scale=copy.scale, is_percent=copy.is_percent)]
-    if not (copy.is_scale_local and copy.scale and original.scale):
+    if not (copy.is_scale_local and copy.scale and scale_of(original) is not None):
         readings.append(written._replace(scale=0, is_percent=False))
     if original.is_percent and 0 < abs(copy.value) < 1 and not copy.is_percent:
         readings.append(written._replace(value=written.value.scaleb(2), is_percent=True))
     return any(
-        gives(each, original.value, original.scale, original.is_percent) for each in readings
+        gives(each, original.value, scale_of(original), original.is_percent) for each in readings
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from dre.grounding.index import Entry
 from dre.text.numbers import Number, is_year
 
 _YEARS = range(1950, 2060)
@@ -30,17 +31,22 @@ def tolerance(number: Number) -> float:
     return 0.5 * 10.0 ** (len(digits) - max(len(digits.rstrip("0")), 2)) * (1 + 1e-9)
 
 
-def in_units_of(number: Number, size: float, scale: int, is_percent: bool) -> list[float]:
-    """The ways to put a size from a table in the number's unit. Scale 0 is an unstated one."""
+def scale_of(entry: Entry) -> int | None:
+    """The power of ten that a cell is in, if the table says."""
+    return entry.scale if entry.scale or entry.is_scale_local else None
+
+
+def in_units_of(number: Number, size: float, scale: int | None, is_percent: bool) -> list[float]:
+    """The ways to put a size from a table in the number's unit."""
     if number.is_percent:
         return [size] if is_percent else [100 * size] if size <= 2 else []
     if not number.scale:
-        return [size, size * 10.0**scale]
-    scales = [scale] if scale else [each for each in _UNSTATED_SCALES if each <= number.scale]
+        return [size, size * 10.0 ** (scale or 0)]
+    scales = [s for s in _UNSTATED_SCALES if s <= number.scale] if scale is None else [scale]
     return [] if is_percent else [size * 10.0 ** (each - number.scale) for each in scales]
 
 
-def gives(number: Number, size: float, scale: int, is_percent: bool) -> bool:
+def gives(number: Number, size: float, scale: int | None, is_percent: bool) -> bool:
     """Whether the number is that size, rounded. Signs are not compared."""
     written, sizes = abs(float(number.value)), in_units_of(number, abs(size), scale, is_percent)
     return any(abs(each - written) <= tolerance(number) for each in sizes)

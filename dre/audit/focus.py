@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from itertools import groupby
 
 from dre.audit.layout import Layout
@@ -10,6 +11,7 @@ from dre.grounding.lines import Role
 from dre.grounding.links import Cell
 from dre.grounding.mentions import Mention
 from dre.grounding.passage import Passage
+from dre.text.tokens import keys_of
 
 # How much a cell counts for, by where its row or period was last named.
 _HERE, _JUST_BEFORE, _EARLIER, _UNNAMED = 1.0, 0.15, 0.04, 0.01
@@ -17,13 +19,15 @@ _LOOKED_BACK_AT = 0.7  # an unnamed period, after "from" or "a year earlier"
 _WHOLE_NAME = 0.3  # of a cell's text
 _AROUND = 80  # characters
 _MAX_EARLIER = 120  # mentions
+_MAX_BETWEEN = 6  # mentions, from a period to its figure
 _MAX_CELLS = 64  # that one mention names
 
 # A row named after one of these is not the subject, but what that is compared with.
 _ASIDE = re.compile(r"(?i)\b(?:than|against|versus|vs|compared|times|its?|they|their|there|s?he)\b")
+_PERIOD_AFTER = re.compile(r"\**(?: [a-z]+)? (?:in|for|of|during) ((?:Q\d )?[12]\d{3}|Q\d)\b")
 _LOOKS_BACK = re.compile(
     r"(?i)\b(?:from|earlier|ago|previous\w*|prior|before|last|against|versus|vs|compared?|than"
-    r"|since|peak\w*|low(?:est)?|high(?:est)?|record|start\w*|beg[au]n|then|first)\b"
+    r"|since|peak\w*|low(?:est)?|high(?:est)?|record|start\w*|beg[au]n|then|first|(?:up|down) on|after)\b"
 )
 
 
@@ -33,21 +37,26 @@ class Focus:
     def __init__(self, passage: Passage, layout: Layout, start: int, end: int) -> None:
         self._passage, self._layout, self._span = passage, layout, (start, end)
         self._rows, self._columns = defaultdict[int, float](float), defaultdict[int, float](float)
-        first, aside = passage.first_from(start), _ASIDE.search(passage.text, start, end)
-        mentions = passage.mentions[first : passage.first_from(end)]
-        for mention in mentions:
-            if not aside or mention.start < aside.start():
+        first = passage.first_from(start)
+        self._mentions = passage.mentions[first : passage.first_from(end)]
+        for mention in self._mentions:
+            if not self._is_aside(mention, start):
                 self._add(mention, _HERE)
         # With no subject of its own in a table, a sentence goes on about the last one there.
         numbers = reversed(range(max(first - _MAX_EARLIER, 0), first))
-        for back, (_, sentence) in enumerate(groupby(numbers, passage.sentence_of.__getitem__)):
+        for back, (sentence, group) in enumerate(groupby(numbers, passage.sentence_of.__getitem__)):
             settled = frozenset(map(layout.index.table_of, self.subjects))
-            for number in sentence:
-                is_heading = passage.lines[passage.line_of[number]].role is Role.HEADING
-                weight = _JUST_BEFORE if is_heading or not back else _EARLIER
-                self._add(passage.mentions[number], weight, settled)
-        for mention in mentions:
+            for number in group:
+                mention, line = passage.mentions[number], passage.lines[passage.line_of[number]]
+                weight = _JUST_BEFORE if line.role is Role.HEADING or not back else _EARLIER
+                is_aside = self._is_aside(mention, passage.sentence_span(sentence)[0])
+                self._add(mention, weight, range(len(layout.index.tables)) if is_aside else settled)
+        for mention in self._mentions:
             self._add(mention, _HERE)
+
+    def _is_aside(self, mention: Mention, sentence_start: int) -> bool:
+        start = max(sentence_start, mention.start - 3 * _AROUND)
+        return _ASIDE.search(self._passage.text, start, mention.start) is not None
 
     @property
     def subjects(self) -> list[int]:
@@ -68,20 +77,31 @@ class Focus:
             is_by_rows or index.is_total(row) or len(index.rows_of(index.table_of(row))) == 1
         )
         subject = _HERE if needs_no_name else max(self._rows[row], _UNNAMED)
-        if cell == series[-1] or self._layout.is_plan(series[-1]):
-            return subject
         before, after = self.around(mention)
+        if len(series) > 1 and (stated := _PERIOD_AFTER.match(after)):
+            label = index.row_name(row) if is_by_rows else index.column_name(column)
+            if set(keys_of(stated[1])) <= set(keys_of(label)):
+                return subject
+            return subject * _EARLIER
+        periods = [self._rows[r] if is_by_rows else self._columns[c] for r, c in series]
+        period = periods[series.index(cell)]
+        if cell == series[-1] or self._layout.is_plan(series[-1]):
+            is_other = period < _HERE == max(periods) and self._follows_period(mention)
+            return subject * (_EARLIER if is_other else 1)
         looks_back = _LOOKS_BACK.search(f"{before[-45:]} {after[:40]}")
-        period = self._rows[row] if is_by_rows else self._columns[column]
         return subject * max(period, _LOOKED_BACK_AT if looks_back else _EARLIER)
 
-    def _add(self, mention: Mention, weight: float, settled: frozenset[int] = frozenset()) -> None:
+    def _follows_period(self, figure: Mention) -> bool:
+        """Whether the figure is the first after a period that is no point of comparison."""
+        earlier = [each for each in self._mentions if each.start < figure.start][-_MAX_BETWEEN:]
+        last = next((each for each in reversed(earlier) if each.number or _is_period(each)), None)
+        is_compared = _LOOKS_BACK.search(self.around(figure)[0])
+        return last is not None and not last.is_amount and not is_compared
+
+    def _add(self, mention: Mention, weight: float, settled: Container[int] = ()) -> None:
         """Note what a mention names. It gives no subject to the tables that are `settled`."""
         index = self._layout.index
-        is_period = (
-            bool(mention.number or mention.dates)
-            or read_label(mention.key.lstrip("@")).period is not None
-        )
+        is_period = _is_period(mention)
         rows = dict(mention.rows)
         for number, share in () if mention.is_amount else mention.matches.items():
             if not (entry := index.entries[number]).is_label:
@@ -93,3 +113,8 @@ class Focus:
         for row, part in rows.items():
             is_subject = not is_period and index.table_of(row) not in settled
             self._rows[row] = max(self._rows[row], part * (_HERE if is_subject else weight))
+
+
+def _is_period(mention: Mention) -> bool:
+    is_named = read_label(mention.key.lstrip("@")).period is not None
+    return is_named or bool(mention.number or mention.dates)

@@ -4,7 +4,7 @@ import math
 
 from rapidfuzz.distance import OSA
 
-from dre.audit.figures import gives, in_units_of, tolerance
+from dre.audit.figures import gives, in_units_of, scale_of, tolerance
 from dre.grounding.index import Entry, Index
 from dre.grounding.links import Cell
 from dre.grounding.mentions import Mention
@@ -41,11 +41,11 @@ def chance_if_misread(mention: Mention, meant: Cell, index: Index) -> float:
 def chance_if_miscopied(number: Number, entry: Entry) -> float:
     """The chance of writing this number for the cell, by a wrong digit, scale or size."""
     written, size = abs(float(number.value)), abs(entry.value)
-    readings = in_units_of(number, size, entry.scale, entry.is_percent) or [size]
+    readings = in_units_of(number, size, scale_of(entry), entry.is_percent) or [size]
     chance = max(_by_digits(number, written, each) for each in readings)
     if step(number) < 0.1 and (number.scale or number.currency):
         powers = (3, 6, -3, -6) if entry.scale or number.scale else ()
-        if any(gives(number, size * 10.0**each, entry.scale, False) for each in powers):
+        if any(gives(number, size * 10.0**each, scale_of(entry), False) for each in powers):
             chance += _SCALE
     return chance
 

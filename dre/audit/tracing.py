@@ -25,6 +25,7 @@ _UNRELATED, _DERIVED = 0.5, 0.25  # of the figures that are no cell
 _MIN_TOTAL = 0.3  # the linker often takes a column's total for one of its cells
 _REPEATED = 0.1  # a sentence seldom quotes one cell twice
 _MAX_COINCIDENCE = 0.12
+_MIN_CONFIDENCE = 0.6  # to call a figure supported
 _MAX_NEIGHBOURS = 4
 _MIN_SUPPORT = 0.5  # for a name or date
 
@@ -136,7 +137,10 @@ class Tracer:
             trace = Trace(mention, "derived", value.cells, value.working)
             accounts.append((chance * _DERIVED / rank, trace))
         weight, trace = max(accounts, key=lambda each: each[0])
-        return trace._replace(confidence=weight / (sum(each[0] for each in accounts) or 1))
+        confidence = weight / (sum(each[0] for each in accounts) or 1)
+        if trace.status != "contradicted" and confidence < _MIN_CONFIDENCE:
+            return Trace(mention, "untraced")
+        return trace._replace(confidence=confidence)
 
     def _derivation(
         self, number: Number, topic: Topic, allowed: set[Operation]
@@ -153,9 +157,9 @@ class Tracer:
             and self._has_unit_of(number, value)
         )
         for rank, value in enumerate(values, 1):
-            if gives(number, value.size, value.scale, value.is_percent):
+            if gives(number, value.size, value.scale or None, value.is_percent):
                 return value, rank
-            sizes = in_units_of(number, abs(value.size), value.scale, value.is_percent)
+            sizes = in_units_of(number, abs(value.size), value.scale or None, value.is_percent)
             near.update(size for size in sizes if written / 3 < size < written * 3)
             if len(near) * step(number) / math.log(3 * 3) > _MAX_COINCIDENCE:
                 break

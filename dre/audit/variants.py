@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dre.audit.sentences import Sentence
+from dre.audit.periods import read_label
+from dre.audit.sentences import PLANS, Sentence
 from dre.audit.sources import Source
 from dre.grounding.lexicon import STOP_WORDS
 from dre.text.tokens import keys_of
@@ -12,7 +13,7 @@ _COMPARES = re.compile(
     r"(?i)\b(?:against|versus|vs|compared?|than|from|short of|ahead of|behind|earlier|previous"
     r"|prior|before|last (?:year|quarter|month|week))\b"
 )
-_MARGIN = 0.3  # of one figure's support, by which a variant must lead to be chosen
+_PLAN_HANDICAP = 1.5  # figures: a sentence that does not speak of targets is about what happened
 
 
 def group_variants(sources: Sequence[Source]) -> list[list[Source]]:
@@ -52,10 +53,15 @@ def variants_meant(
     if not _COMPARES.search(sentence.text):
         for heading in reversed(sentence.headings):
             named = named or ([] if _COMPARES.search(heading) else named_in(heading, variants))
-    return named or [each for each in variants if fits[each] > max(fits.values()) - _MARGIN]
+    return named or [max(variants, key=lambda each: (round(fits[each], 1), _period(each)))]
 
 
 def _fit(sentence: Sentence, source: Source) -> float:
     """How many of the sentence's values the table holds where the words point."""
     links = source.grounder.ground(sentence.text, before=sentence.before).links
-    return sum(link.confidence for link in links if link.cell)
+    held = sum(link.confidence * (1 + link.mention.digits / 10) for link in links if link.cell)
+    return held - _PLAN_HANDICAP * bool(PLANS.search(source.titled.title or ""))
+
+
+def _period(source: Source) -> float:
+    return read_label(source.titled.title or "").period or 0
