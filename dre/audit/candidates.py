@@ -74,7 +74,7 @@ def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Ca
     for cell, chance in chances.items():
         is_other_kind = is_plan and not layout.is_plan(cell)
         if fitting[cell]:
-            own[cell] = scale * chance * fitting[cell] * (0.3 if is_other_kind else 1)
+            own[cell] = scale * chance * fitting[cell] * (_UNLIKELY if is_other_kind else 1)
         elif layout.index.entry_at(*cell).number and not is_other_kind:
             rivals[cell] = scale * chance * (_UNLIKELY if is_no_level else 1)
     none = 1 if is_no_level or is_plan else max(none, _MIN_NOT_A_CELL)
@@ -95,7 +95,7 @@ def unit_fit(number: Number, cell: Cell, layout: Layout) -> float:
 
 
 def _smoothed(scored: Scored, at: int, focus: Focus, layout: Layout) -> np.ndarray:
-    """The linker may be sure of the wrong one of a sentence's rows, or the wrong period or column."""
+    """Leave some chance for the sentence's other rows, and for other periods and columns."""
     prior, view = scored.cells[at].copy(), scored.chunk.view
     if subjects := [view.row_at[row] for row in focus.subjects if row in view.row_at]:
         spread = _OTHER_SUBJECT * prior.sum(0) + _OTHER_COLUMN

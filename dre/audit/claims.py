@@ -13,13 +13,15 @@ from dre.audit.sources import Source, SourceCell
 from dre.audit.tracing import Trace, Tracer
 from dre.audit.variants import group_variants, variants_meant
 from dre.concurrency import gather
-from dre.grounding.grounder import Grounder, Grounding
+from dre.grounding.grounder import Grounder
 from dre.grounding.links import Cell
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 
 _MAX_SCOPES = 32  # are kept indexed
 _MAX_JUDGED = 3  # tables for one claim
+
+_Traced = tuple[Sentence, list[Figure], tuple[Source, ...]]
 
 
 @dataclass
@@ -59,7 +61,7 @@ class ClaimChecker:
 
     async def check(self, sentences: list[Sentence]) -> list[Claim]:
         """A claim for each sentence that states a figure, or that a table contradicts."""
-        traced = []
+        traced: list[_Traced] = []
         for (_, sources), run in groupby(sentences, lambda s: (id(s.prose), self._sources(s))):
             traced += self._trace(list(run), self._scope(sources))
         claims = await gather(self._judged(*each) for each in traced)
@@ -70,9 +72,7 @@ class ClaimChecker:
         groups = (variants_meant(sentence, group, referenced) for group in self._groups)
         return tuple(source for group in groups for source in group)
 
-    def _trace(
-        self, sentences: list[Sentence], scope: _Scope
-    ) -> Iterator[tuple[Sentence, list[Figure], tuple[Source, ...]]]:
+    def _trace(self, sentences: list[Sentence], scope: _Scope) -> Iterator[_Traced]:
         """For the sentences of one paragraph: the figures of each, and the tables it is about."""
         text = "".join(each.text for each in sentences)
         grounding = scope.grounder.ground(text, before=sentences[0].before)
@@ -84,7 +84,7 @@ class ClaimChecker:
             end = start + len(sentence.text)
             figures = [_figure(each, sentence, start, scope) for each in tracer.trace(start, end)]
             about = [cell.source for figure in figures for cell in figure.cells]
-            about += _pointed_at(grounding, start, end, scope)
+            about += (scope.cell(each).source for each in tracer.pointed_at(start, end))
             about = list(dict.fromkeys(about))[:_MAX_JUDGED]
             yield sentence, figures, tuple(each for each in scope.sources if each in about)
             start = end
@@ -111,14 +111,6 @@ class ClaimChecker:
         for figure in claim.untraced if sentence.cites_source else ():
             figure.status = "cited"
         return claim
-
-
-def _pointed_at(grounding: Grounding, start: int, end: int, scope: _Scope) -> Iterator[Source]:
-    for link in grounding.links:
-        if start <= link.mention.start < end and (link.support > 0.2 or link.expectation > 0.3):
-            yield scope.cell(
-                link.cell if link.cell and link.support > 0.2 else link.expected
-            ).source
 
 
 def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figure:

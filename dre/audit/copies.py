@@ -81,7 +81,7 @@ def _compare(points: list[Point], source: Source, lookup: Lookup) -> list[Compar
     for point in points:
         if found := lookup.find(point):
             by_series.setdefault(point.hints, []).append((point, *found))
-    index, compared, doubtful = source.index, [], []
+    index, compared, doubtful = source.index, list[Compared](), list[Compared]()
     for series in by_series.values():
         # Where the words leave the column open, the values that agree settle it.
         votes = Counter(

@@ -6,11 +6,12 @@ give the digits which were written. The heaviest is taken.
 
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dre.audit.arithmetic import Arithmetic, Operation, Topic, Value
 from dre.audit.candidates import WRONG_UNIT, Candidates, find_candidates, unit_fit
-from dre.audit.figures import gives, in_units_of, is_figure
+from dre.audit.figures import in_units_of, is_figure, tolerance
 from dre.audit.focus import Focus
 from dre.audit.layout import Layout
 from dre.audit.results import FigureStatus
@@ -26,7 +27,9 @@ _MIN_TOTAL = 0.3  # the linker often takes a column's total for one of its cells
 _REPEATED = 0.1  # a sentence seldom quotes one cell twice
 _MAX_COINCIDENCE = 0.12
 _MIN_CONFIDENCE = 0.6  # to call a figure supported
+_FIRST_FEW = 3  # derivations are tried even for a figure of one digit
 _MAX_NEIGHBOURS = 4
+_MIN_POINTING = 0.2
 _MIN_SUPPORT = 0.5  # for a name or date
 
 # An operation that is rare in reports is taken only where the sentence has a word for it.
@@ -82,7 +85,8 @@ class Tracer:
         allowed = {operation for operation, cue in _CUES.items() if cue.search(text)}
         for at, each in enumerate(linked):
             near = (
-                first[max(at - _MAX_NEIGHBOURS, 0) : at][::-1] + first[at + 1 :][:_MAX_NEIGHBOURS]
+                first[max(at - _MAX_NEIGHBOURS, 0) : at][::-1]
+                + first[at + 1 : at + 1 + _MAX_NEIGHBOURS]
             )
             quoted, (row, column) = _quoted_cells(near), each.expected
             topic = Topic(
@@ -92,6 +96,17 @@ class Tracer:
             traces[each.mention.start] = self._account(each, quoted, derivation)
         self._quoted_before = _quoted_cells(list(traces.values()))
         return [traces.get(each.start) or Trace(each, "untraced") for each in figures]
+
+    def pointed_at(self, start: int, end: int) -> Iterator[Cell]:
+        """The cells that a sentence's values are linked to, or that its words lead to."""
+        passage = self._passage
+        for mention in passage.mentions[passage.first_from(start) : passage.first_from(end)]:
+            if (link := self._links.get(mention.start)) is None:
+                continue
+            if link.cell and link.support > _MIN_POINTING:
+                yield link.cell
+            elif link.expectation > _MIN_POINTING:
+                yield link.expected
 
     def _quoted_words(self, mention: Mention) -> Trace | None:
         link = self._links.get(mention.start)
@@ -157,12 +172,16 @@ class Tracer:
             and self._has_unit_of(number, value)
         )
         for rank, value in enumerate(values, 1):
-            if gives(number, value.size, value.scale or None, value.is_percent):
-                return value, rank
             sizes = in_units_of(number, abs(value.size), value.scale or None, value.is_percent)
+            if rank <= _FIRST_FEW and any(math.isclose(size, written) for size in sizes):
+                return value, rank
             near.update(size for size in sizes if written / 3 < size < written * 3)
-            if len(near) * step(number) / math.log(3 * 3) > _MAX_COINCIDENCE:
+            if len(near) * step(number) / math.log(3 * 3) > _MAX_COINCIDENCE and rank > _FIRST_FEW:
                 break
+            if step(number) < 0.5 and any(
+                abs(each - written) <= tolerance(number) for each in sizes
+            ):
+                return value, rank
         return None
 
     def _has_unit_of(self, number: Number, value: Value) -> bool:

@@ -22,9 +22,9 @@ class _Excerpt(NamedTuple):
 
 def summary(audit: Audit) -> list[str]:
     rate = "none could be checked" if audit.support_rate is None else f"{audit.support_rate:.0%}"
-    findings = {kind: count for kind, count in audit.finding_counts.items() if count}
+    kinds = ", ".join(f"{kind}: {count}" for kind, count in audit.finding_counts.items() if count)
     return [
-        f"Findings: {len(audit.problems)} ({_listed(findings)})." if findings else "Findings: 0.",
+        f"Findings: {len(audit.problems)} ({kinds})." if kinds else "Findings: 0.",
         f"Support rate: {rate}. Claims: {_listed(audit.counts)}.",
         f"Figures in claims: {_listed(audit.figure_counts)}.",
         f"Values in tables and charts compared with a source: {audit.values_compared}.",

@@ -86,7 +86,7 @@ def _parts(parent: etree._Element, document: Document) -> Iterator[Paragraph | T
 
 
 def _table(source: Table, file: str, line: int) -> Iterator[ReportTable]:
-    check_count(sum(cell.grid_span for cell in source._tbl.iter_tcs()))
+    check_count(sum(cell.grid_span for cell in source._tbl.xpath("w:tr/w:tc")))
     grid = [
         [""] * min(row.grid_cols_before, _MAX_COLUMNS)
         + [" ".join(map(_text, cell.paragraphs)).strip() for cell in row.cells]

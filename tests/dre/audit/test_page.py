@@ -49,7 +49,7 @@ def test_every_kind_of_finding_is_quoted_and_counted(page):
     expect(quotes.last).to_have_text("The rest is in Table 9, as ever.")
     expect(page.locator("#findings article")).to_have_count(5)
     expect(page.locator("#summary")).to_contain_text(
-        "Findings: 5 (1 contradicted claim, 1 wrong cell, 1 inconsistent, 1 missing reference, "
-        "1 not checked)"
+        "Findings: 5 (contradicted claim: 1, wrong cell: 1, inconsistent: 1, missing reference: 1, "
+        "not checked: 1)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
