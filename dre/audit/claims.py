@@ -1,5 +1,6 @@
 """Turn sentences into claims: ground each in its tables, trace its figures and ask the judge."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,6 +19,7 @@ from dre.grounding.links import Cell
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
 
+_CLAIMS_ALL = re.compile(r"(?i)\b(?:only|all|every|no|none|sole|except)\b")
 _MAX_SCOPES = 32  # are kept indexed
 _MAX_JUDGED = 3  # tables for one claim
 
@@ -128,7 +130,13 @@ def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figu
 def _findings(
     verdict: Verdict, sentence: Sentence, sources: tuple[Source, ...]
 ) -> Iterator[Figure]:
+    is_whole = not sentence.prose.is_item and _CLAIMS_ALL.search(sentence.text)
     for finding in verdict.findings:
+        # Nobody asked a report for every row, and a sentence is judged before its list ends.
+        if finding.kind == "omitted_information" and not (
+            is_whole or finding.type == "false_absence"
+        ):
+            continue
         start, end = (max(at - len(sentence.before), 0) for at in (finding.start, finding.end))
         cells = [SourceCell(sources[finding.table], *cell) for cell in finding.cells]
         words, note = sentence.text[start:end].rstrip(), finding.note or "the judge found an error"

@@ -161,6 +161,7 @@ TARGETS = "Depot,Revenue,Orders\nLeeds,3000,65\nYork,4800,90\nHull,2250,55\n"
     [
         ("Leeds had revenue of 2,840 against a target of 3,000.", []),
         ("Hull had revenue of 1,960 versus 2,250.", []),
+        ("- Leeds had 61 orders\n- York had 94 orders\n- Hull had 48 orders", []),
         ("The target for York was 90 orders.", []),
         ("The target for York was 94 orders.", [("targets.csv", "90")]),
         ("## Targets\n\nYork: 94 orders.", [("targets.csv", "90")]),
