@@ -54,7 +54,7 @@ def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Ca
     mention, prior = link.mention, _smoothed(scored, at, focus, layout)
     assert mention.number
     before, after = focus.around(mention)
-    is_plan = PLANS.search(before[-70:] + after[:25]) is not None
+    is_plan = PLANS.search(f"{focus.opening} {before[-70:]} {after[:25]}") is not None
     places = [
         *np.argsort(-prior, axis=None)[:_MAX_RIVALS].tolist(),
         *np.argsort(-prior * fits, axis=None)[:_MAX_OWN].tolist(),

@@ -9,7 +9,7 @@ from itertools import groupby
 from dre.audit.arithmetic import Arithmetic
 from dre.audit.layout import Layout
 from dre.audit.results import Claim, Figure
-from dre.audit.sentences import Sentence
+from dre.audit.sentences import PLANS, Sentence
 from dre.audit.sources import Source, SourceCell
 from dre.audit.tracing import Trace, Tracer
 from dre.audit.variants import group_variants, variants_meant
@@ -102,7 +102,10 @@ class ClaimChecker:
                 claim.error = verdict.error or "the judge gave no verdict"
             found = list(_findings(verdict, sentence, sources))
             if isinstance(self._judge, CellsJudge):
-                found = [each for each in found if not _is_accounted_for(each, figures)]
+                is_plan = PLANS.search(sentence.text)
+                found = [
+                    each for each in found if not (is_plan or _is_accounted_for(each, figures))
+                ]
             else:  # another judge has the last word
                 for figure in (each for each in figures if each.status == "contradicted"):
                     figure.status, figure.cells, figure.note = "untraced", [], ""

@@ -67,6 +67,12 @@ class Focus:
         """The rows that the sentence is about."""
         return [row for row, weight in self._subjects.items() if weight == _HERE]
 
+    @property
+    def opening(self) -> str:
+        """The sentence's first few words, which may govern all of it, as "We propose" does."""
+        start, end = self._span
+        return " ".join(self._passage.text[start : min(start + _AROUND, end)].split()[:4])
+
     def around(self, mention: Mention) -> tuple[str, str]:
         """The words of the sentence just before a mention, and just after."""
         text, (start, end) = self._passage.text, self._span
