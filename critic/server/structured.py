@@ -13,7 +13,7 @@ from dre.io.files import parse_json
 from dre.records import Record
 from dre.text.reasoning import split_reasoning
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _ANSWER_NAME = re.compile(r"(?i)(?:final[_ ]?)?answer")
 _COMMENT_NAME = re.compile(r"(?i)confiden|certain|reason|explan|rationale|thought|justif|^steps$")
 _NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|[1-9]\d*|0)(?:\.\d+)?")
