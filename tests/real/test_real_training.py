@@ -12,6 +12,7 @@ import pytest
 
 import dre as library
 import training
+from tests.fake_server import text_events
 from tests.support import ROOT, dre, dre_json, write_jsonl
 from tests.training_samples import SMALL_TOY, run_sft, save_tiny_qwen, torchrun, write_recipe
 from training.backends.rollouts import METRICS, read_metrics
@@ -315,7 +316,8 @@ def test_the_script_makes_a_critic_from_ones_own_files_and_then_skips_what_is_do
     recipe.data.max_prompt_tokens, recipe.trial = 200, Trial(questions=2, samples=2, max_tokens=8)
     recipe.grpo.max_steps, recipe.grpo.validate_every, recipe.report_to = 2, 1, ["tensorboard"]
     (tmp_path / "recipe.yaml").write_text(recipe.to_yaml())
-    server.script = lambda body: "Tern has 12 wins."
+    claim = "Tern has 12 wins."
+    server.script = lambda body: text_events(claim) if body.get("stream") else claim
     generator = f"openai:m@{server.url}?tokenizer={toy.base_model}"
     variables = {"DRE": str(Path(sys.executable).with_name("dre")), "GENERATOR": generator}
     variables["RESPONSES"] = f"{tmp_path}/min*.jsonl"
