@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dre.report.scores import Scores
     from dre.tables import Table, read_table, read_tables
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Annotate",
     "Briefing",

@@ -5,8 +5,12 @@ import json
 import re
 import shlex
 import shutil
-import subprocess
+from contextlib import ExitStack
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 
+import openai
 import openpyxl
 import pytest
 import typer
@@ -14,11 +18,13 @@ import yaml
 
 from dre.cli import build_app
 from dre.evaluation.config import EvalConfig
-from tests.fake_server import completion, text_events
-from tests.support import DRE, ROOT, dre_server, record, write_jsonl
+from tests.fake_server import completion, text_events, verdict
+from tests.support import ROOT, dre, dre_server, missing, record, write_jsonl
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ASKED = {"role": "user", "content": "| Crew | Wins |\n|-|-|\n| Tern | 7 |\n\nWho won?"}
 ANSWER = "Tern has 7 wins.\n\nFinal Answer: 7"
+OTHER_PROGRAMS_FLAGS = {"--all", "--help", "--max-model-len"}
 
 
 def blocks(page, language):
@@ -26,13 +32,29 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = "".join(blocks(page, "sh")).splitlines()
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     return [line.partition("  #")[0].strip() for line in lines if line.startswith("dre ")]
 
 
+def reply_to(body):
+    if "prompt" in body:
+        return text_events(ANSWER)
+    if "response_format" in body and "<segment>" in str(body):
+        return verdict()
+    return "<judgment>clean</judgment>" if "<segment>" in str(body) else ANSWER
+
+
+def with_our_server(text, server):
+    text = re.sub(r"(openai|anthropic):[^\s\"']+", server.model, text)
+    text = text.replace("$CRITIC", f"critic:{server.model}")
+    return text.replace("http://localhost:8000", server.url)
+
+
 @pytest.fixture
-def files(tmp_path, server):
-    """One of each file that the docs name."""
+def files(tmp_path, server, monkeypatch):
+    """A working folder with one of each file that the docs name."""
+    server.script = reply_to
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "responses.jsonl").write_text(blocks(PAGES[0], "json")[0])
     tables = [
         {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", str(n)]]} for n in range(4)
@@ -40,14 +62,17 @@ def files(tmp_path, server):
     questions = [
         record(table=each, question="How many wins has Tern?", gold=["7"]) for each in tables
     ]
-    write_jsonl(tmp_path / "questions.jsonl", questions)
+    for name in ("questions.jsonl", "wtq.jsonl"):
+        write_jsonl(tmp_path / name, questions)
     labelled = [{"text": f"Tern has {n} wins.", "label": {"dre": n != 7}} for n in (7, 9)]
     write_jsonl(tmp_path / "labelled.jsonl", [record(responses=labelled)])
-    asked = {"role": "user", "content": "| Crew | Wins |\n|-|-|\n| Tern | 7 |\n\nWho won?"}
+    write_jsonl(tmp_path / "samples.jsonl", [{"input": ASKED["content"], "target": "Tern"}])
+    prediction = {"table": tables[0], "prediction": ANSWER, "answer": "7", "model_name": "m"}
+    write_jsonl(tmp_path / "predictions.jsonl", [prediction])
     write_jsonl(
-        tmp_path / "chats.jsonl", [{"messages": [asked, {"role": "assistant", "content": ANSWER}]}]
+        tmp_path / "chats.jsonl", [{"messages": [ASKED, {"role": "assistant", "content": ANSWER}]}]
     )
-    write_jsonl(tmp_path / "batch_input.jsonl", [{"custom_id": "a", "body": {"messages": [asked]}}])
+    write_jsonl(tmp_path / "batch_input.jsonl", [{"custom_id": "a", "body": {"messages": [ASKED]}}])
     replied = {"status_code": 200, "body": completion(ANSWER)}
     write_jsonl(tmp_path / "batch_output.jsonl", [{"custom_id": "a", "response": replied}])
     book = openpyxl.Workbook()
@@ -67,52 +92,91 @@ def files(tmp_path, server):
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
-def test_commands(page, files, server, request):
-    def script(body):
-        if "prompt" in body:
-            return text_events(ANSWER)
-        return "<judgment>clean</judgment>" if "<segment>" in str(body) else ANSWER
-
-    server.script = script
+def test_commands(page, files, server):
     for written in commands(page):
-        command = re.sub(r"openai:\S+|anthropic:\S+", server.model, written)
-        command = command.replace("$CRITIC", f"critic:{server.model}")
-        command = command.replace("http://localhost:8000", server.url)
-        command = command.replace("critic serve", "critic serve --dry-run")  # it needs a GPU
-        if command.startswith("dre resample"):
-            tokenizer = request.getfixturevalue("make_tokenizer")()
-            command = command.replace(server.model, f"'{server.model}?tokenizer={tokenizer}'")
-        if command.startswith("dre serve"):
-            with dre_server(files, *shlex.split(command)[2:]):
+        # These two need a GPU, or minutes.
+        command = re.sub(r"critic serve|train run", r"\g<0> --dry-run", written)
+        arguments = []
+        for word in shlex.split(with_our_server(command, server))[1:]:
+            arguments += sorted(Path().glob(word)) if "*" in word else [word]
+        if arguments[0] == "serve":
+            with dre_server(files, *arguments[1:]):
                 continue
-        if command.startswith(("dre generate", "dre import")):
-            command += " --overwrite"
-        shell = f"{shlex.join(DRE)} {command.removeprefix('dre ')}"
-        done = subprocess.run(shell, shell=True, cwd=files, capture_output=True, text=True)
-        assert done.returncode == 0, f"{written}\n{done.stderr}"
+        dre(*arguments, *["--overwrite"] * (arguments[0] in ("generate", "import")))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_python_configs_flags_and_links(page, capsys):
-    for code in blocks(page, "python"):
-        if code.startswith("import dre"):
-            exec(code, {})
-            assert "".join(re.findall(r"(?m)^print.*  # (.*)", code)) in capsys.readouterr().out
+@pytest.mark.parametrize(
+    "code",
+    [
+        pytest.param(code, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, code in enumerate(blocks(page, "python"), 1)
+    ],
+)
+def test_python(code, files, server, request, capsys):
+    code, given = with_our_server(code, server), {}
+    with ExitStack() as stack:
+        if "client.chat" in code:
+            url = stack.enter_context(dre_server(files, "--upstream", f"{server.url}/v1"))
+            code = code.replace("http://127.0.0.1:8080", url)
+            client = openai.OpenAI(base_url=f"{url}/v1", api_key="none")
+            given = {"openai": openai, "client": client, "messages": [ASKED]}
+            given["sales"] = record()["table"]
+        if "inspect_ai" in code and not find_spec("inspect_ai"):
+            missing("the extra 'inspect'")
+        if "dask" in code:  # its default would start processes
+            stack.enter_context(importlib.import_module("dask").config.set(scheduler="sync"))
+        if "GRPOTrainer" in code:
+            given = on_a_cpu_with_a_tiny_model(request)
+        if "training.run(" in code:
+            code = code.replace('"critic-4b"', '"toy"').replace('"export"', '"fetch"')
+            given = {"training": importlib.import_module("training")}
+        exec(code, given)
+    printed = capsys.readouterr().out
+    for promised in re.findall(r"(?m)^ *print.*  # (.*)", code):
+        assert promised in printed
+
+
+def on_a_cpu_with_a_tiny_model(request):
+    model = str(request.getfixturevalue("tiny_qwen"))
+    given = {name: importlib.import_module(name) for name in ("datasets", "dre", "trl")}
+    settings = given["trl"].GRPOConfig("out", use_cpu=True, bf16=False, report_to="none")
+    trainer = partial(given["trl"].GRPOTrainer, args=settings)
+    request.getfixturevalue("monkeypatch").setattr(given["trl"], "GRPOTrainer", trainer)
+    return given | {"model": model}
+
+
+@pytest.fixture(scope="module")
+def all_commands():
+    def walk(command, name):
+        yield name, command
+        for word, each in getattr(command, "commands", {}).items():
+            yield from walk(each, f"{name} {word}")
+
+    return dict(walk(typer.main.get_command(build_app()), "dre"))
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]+(?![\w-])", text))
+
+
+def flags_of(command):
+    return {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_configs_flags_and_links(page, all_commands):
     for config in blocks(page, "yaml"):
         if config.startswith("models:"):
             EvalConfig.model_validate(yaml.safe_load(config))
     text = page.read_text()
-    flags = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text))
-    assert flags - {"--max-model-len", "--help"} <= flags_of(typer.main.get_command(build_app()))
+    assert not flags_in(text).difference(
+        OTHER_PROGRAMS_FLAGS, *map(flags_of, all_commands.values())
+    )
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         assert not anchor or anchor in anchors_of(linked), f"{target}#{anchor}"
-
-
-def flags_of(command):
-    own = {flag for parameter in command.params for flag in parameter.opts}
-    return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
 
 
 def anchors_of(page):
@@ -120,8 +184,28 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
-@pytest.mark.parametrize("package", ["dre", "critic", "training.rewards"])
+def test_the_reference_has_every_command_with_flags_of_its_own(all_commands):
+    page = (ROOT / "docs/commands.md").read_text()
+    for name, command in all_commands.items():
+        if not hasattr(command, "commands"):
+            (usage,) = re.findall(rf"(?m)^\| `{name} ([^`]*)`", page)
+            assert flags_in(usage) <= flags_of(command), name
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
+    assert linked == {page.name for page in PAGES[1:]}
+
+
+def test_the_architecture_has_the_real_folders():
+    page = (ROOT / "docs/architecture.md").read_text()
+    for package in ("dre", "critic", "training"):
+        folders = {each.parent.name for each in (ROOT / package).glob("*/__init__.py")}
+        assert set(re.findall(rf"`{package}/(\w+)/`", page)) == folders
+
+
+@pytest.mark.parametrize("package", ["dre", "critic", "training", "training.rewards"])
 def test_the_public_names_are_those_in_the_reference(package):
     module, page = importlib.import_module(package), (ROOT / "docs/python.md").read_text()
-    assert set(re.findall(rf"`{package}\.(\w+)", page)) == set(module.__all__)
+    assert set(re.findall(rf"`{package}\.(\w+)\b(?!\.\w+_)", page)) == set(module.__all__)
     assert all(getattr(module, name) for name in module.__all__)

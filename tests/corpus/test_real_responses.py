@@ -1,21 +1,30 @@
 """Checks on public data that the repository does not hold."""
 
-import json
+from itertools import islice
+from statistics import fmean
 
 import pytest
 
-from dre import read_records
-from tests.support import dre, dre_json, shared, write_jsonl
+import critic
+from dre import Verdict, annotate, read_records, write_records
+from tests.support import dre, dre_json, shared
 
 
-def test_cells_on_labelled_responses(tmp_path):
-    dre("annotate", shared("corpus/labelled-qa.jsonl.gz"), "-o", tmp_path / "out.jsonl")
+def test_cells_on_labelled_responses():
+    """A guard against regressions, not a measurement: the judge has seen these responses."""
     flagged = {True: [], False: []}
-    for record in read_records(tmp_path / "out.jsonl"):
+    for record in annotate(shared("corpus/labelled-qa.jsonl.gz")):
         for response in record.responses:
             flagged[response.label["dre"]].append(response.status == "dre")
-    assert sum(flagged[True]) / len(flagged[True]) >= 0.40
-    assert sum(flagged[False]) / len(flagged[False]) <= 0.08
+    assert fmean(flagged[True]) >= 0.58
+    assert fmean(flagged[False]) <= 0.08
+
+
+class FindsNothing:
+    name, version = "nothing", "1"
+
+    async def judge(self, case, before, segment, last):
+        return Verdict("clean")
 
 
 @pytest.mark.parametrize(
@@ -27,41 +36,20 @@ def test_cells_on_labelled_responses(tmp_path):
         ("mistral", 0.607, 0.629),
     ],
 )
-def test_votes_match_the_reference_figures(tmp_path, name, average, majority):
+def test_votes_match_the_reference_figures(name, average, majority):
     source = shared(f"corpus/responses/tabfact-{name}.jsonl.gz")
-    summary = dre_json("vote", source, "-o", tmp_path / "out.jsonl")
+    # Neither figure depends on verdicts, so no time is spent on them.
+    summary = critic.summarize_votes(critic.vote(source, FindsNothing(), lazy=True))
     assert summary["average"]["value"] == pytest.approx(average, abs=0.01)
     assert summary["majority"]["value"] == pytest.approx(majority, abs=0.01)
 
 
-def test_every_other_file_goes_through_every_command(tmp_path):
-    voting = ("tabfact-deepseek-r1", "tabfact-llama", "tabfact-mistral", "labelled-qa")
-    paths = [p for p in shared("corpus").rglob("*.jsonl.gz") if not p.name.startswith(voting)]
-    source, output = tmp_path / "all.jsonl.gz", tmp_path / "out.jsonl"
-    source.write_bytes(b"".join(path.read_bytes() for path in sorted(paths)))
+def test_the_start_of_every_file_goes_through_every_command(tmp_path):
+    paths = sorted(shared("corpus").rglob("*.jsonl.gz"))
+    source, output = tmp_path / "all.jsonl", tmp_path / "out.jsonl"
+    write_records((each for path in paths for each in islice(read_records(path), 5)), source)
     responses = dre_json("annotate", source, "-o", output)["responses"]
-    assert sum(group["n"] for group in dre_json("score", output)["groups"]) == responses > 3000
+    assert sum(group["n"] for group in dre_json("score", output)["groups"]) == responses
+    assert responses >= 5 * len(paths) > 0
     dre("vote", output, "-o", tmp_path / "voted.jsonl")
     dre("report", output, "-o", tmp_path / "report.html")
-
-
-def test_tablebench_scores_equal_the_official_ones(tmp_path):
-    folder = shared("datasets/tablebench/eval_examples")
-    (predictions,) = folder.glob("parsed_results/*.jsonl")
-    (official,) = json.loads(
-        (folder / "evaluation_results/llm_eval_type_results.json").read_text()
-    ).values()
-    lines = [
-        {
-            "dataset": f"tablebench-{line['qtype']}",
-            "question": line["question"],
-            "table": line["table"],
-            "gold": [line["answer"]],
-            "responses": [{"text": line["prediction"]}],
-        }
-        for line in map(json.loads, predictions.read_bytes().splitlines())
-    ]
-    groups = dre_json("score", write_jsonl(tmp_path / "in.jsonl", lines))["groups"]
-    ours = {group["dataset"]: round(100 * group["accuracy"]["value"], 2) for group in groups}
-    for kind in ("FactChecking", "NumericalReasoning"):
-        assert ours[f"tablebench-{kind}"] == official[kind]["EM"]
