@@ -24,7 +24,6 @@ from tests.support import ROOT, dre, dre_server, missing, record, write_jsonl
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ASKED = {"role": "user", "content": "| Crew | Wins |\n|-|-|\n| Tern | 7 |\n\nWho won?"}
 ANSWER = "Tern has 7 wins.\n\nFinal Answer: 7"
-OTHER_PROGRAMS_FLAGS = {"--all", "--help", "--max-model-len"}
 
 
 def blocks(page, language):
@@ -170,9 +169,8 @@ def test_configs_flags_and_links(page, all_commands):
         if config.startswith("models:"):
             EvalConfig.model_validate(yaml.safe_load(config))
     text = page.read_text()
-    assert not flags_in(text).difference(
-        OTHER_PROGRAMS_FLAGS, *map(flags_of, all_commands.values())
-    )
+    ours = flags_in(re.sub(r"scripts[./][^`\n]*| -- .*|`--all`", "", text))  # not other programs'
+    assert not ours.difference(["--help"], *map(flags_of, all_commands.values()))
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
