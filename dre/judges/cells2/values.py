@@ -1,0 +1,382 @@
+"""Wrong values: the surrounding text points at one cell, and the written value is not its own."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import DamerauLevenshtein
+
+from dre.grounding.derivation import aggregates, follows, size_of
+from dre.grounding.index import Entry
+from dre.grounding.links import Cell, Link, Scored
+from dre.grounding.mentions import Kind, Mention
+from dre.grounding.view import MAX_ROWS
+from dre.judges.cells2.candidates import Candidate, Features, flags
+from dre.judges.cells2.cues import cues_of
+from dre.judges.cells2.notes import wrong_value
+from dre.judges.cells2.reading import Reading
+from dre.records import FindingType
+from dre.text.numbers import is_year
+
+_SUPPORTED = 0.6  # a value with this much support is no candidate
+_CHECKED = 0.85
+_MIN_RIVAL = 0.03
+_RIVALS = 5
+_RANGE_ENDS = [["<number>", joint] for joint in ("to", "-", "through")]
+_OPERATORS = frozenset("+-/×=≈<>→x")
+
+
+class _Rival(NamedTuple):
+    """A cell that may have been meant."""
+
+    weight: float
+    prior: float
+    row: int  # in the view
+    column: int
+    value: float
+    likeness: Features
+
+
+class _Places(NamedTuple):
+    """Where a mention's cells are, and the columns whose label it is."""
+
+    rows: set[int]
+    columns: set[int]
+    labels: set[int]
+
+
+def check_values(reading: Reading) -> Iterator[Candidate]:
+    context = _Context(reading)
+    for scored in reading.grounding.scored:
+        fits = scored.chunk.fits
+        rivals = np.where(fits > 0.35 * fits.max((1, 2), keepdims=True), 0, scored.cells)
+        strongest = rivals.max((1, 2)).tolist()
+        for at, link in enumerate(scored.links):
+            if link.mention.start < reading.passage.segment_start:
+                continue
+            least = _MIN_RIVAL / 8 if link.mention.digits > 1 and not link.cell else _MIN_RIVAL
+            if link.support < _SUPPORTED and strongest[at] > least:
+                yield from _misread(link, scored, at, rivals[at], context)
+
+
+def is_checked(link: Link, reading: Reading) -> bool:
+    """Whether the text points at a value's cell so surely that another value would be reported."""
+    is_asserted = reading.cues_at(link).isdisjoint(("supposition", "claim", "task", "asking"))
+    return link.support > _CHECKED and link.confidence > 0.5 and is_asserted
+
+
+def _misread(
+    link: Link, scored: Scored, at: int, rivals: np.ndarray, context: "_Context"
+) -> Iterator[Candidate]:
+    reading, mention, view = context.reading, link.mention, scored.chunk.view
+    prior, fits = scored.cells[at], scored.fits[at]
+    own_rows, own_columns = fits.max(1), fits.max(0)
+    rival = _likeliest(mention, scored, rivals, own_rows, own_columns)
+    cell = view.rows[rival.row], view.columns[rival.column]
+    if _is_harmless(link, reading, rival, bool(own_columns[rival.column])):
+        return
+    rows, columns, mass = prior.sum(1), prior.sum(0), prior.sum() + 1e-9
+    in_column = np.flatnonzero(fits[:, rival.column])
+    in_row = np.flatnonzero(fits[rival.row])
+    features = context.features(link) | rival.likeness
+    features |= {
+        "none": scored.none[at],
+        "rival": rival.prior,
+        "rival.weight": rival.weight,
+        "rival.odds": rival.weight / (link.support + 1e-3),
+        "rival.best": rivals.max(),
+        "rival.given_cell": rival.prior / mass,
+        "rival.row": rows[rival.row] / mass,
+        "rival.column": columns[rival.column] / mass,
+        "rival.is_key": view.is_key[rival.column],
+        "rival.is_total": view.is_total[rival.row],
+        "rival.cited": context.cited[cell],
+        "rival.cited_here": context.cites(link, cell),
+        "own.given_cell": link.support / mass,
+        "own.row": (rows * (own_rows > 0)).sum() / mass,
+        "own.column": (columns * (own_columns > 0)).sum() / mass,
+        "own.given_column": link.support / ((columns * (own_columns > 0)).sum() + 1e-9),
+        "own.given_row": link.support / ((rows * (own_rows > 0)).sum() + 1e-9),
+        "own.best_in_column": (rivals * own_columns).max() / ((columns * own_columns).sum() + 1e-9),
+        "own.cells": np.count_nonzero(fits),
+        "own.quality": scored.chunk.fits[at].max(),
+        "own.label": scored.chunk.labels[at],
+        "own.in_column": own_columns[rival.column],
+        "own.in_row": own_rows[rival.row],
+        "own.rows_off": abs(in_column - rival.row).min(initial=99),
+        "own.columns_off": abs(in_row - rival.column).min(initial=99),
+        "own.cited": context.cited[link.cell] - link.confidence if link.cell else 0,
+        "column.variety": view.column_features[rival.column, 4],
+    }
+    features |= context.witnesses(link, cell)
+    if mention.is_amount:
+        features |= _arithmetic(link, view.values, rival, context)
+    type_: FindingType = "miscopied" if features["likeness"] > 0.55 else "invented"
+    if len(in_column) or len(in_row):
+        type_ = "wrong_row" if len(in_column) else "wrong_column"
+    elif link.cell and type_ == "invented" and (mention.digits > 2 or not mention.number):
+        type_ = "wrong_row"
+    source = link.cell[0] if link.cell else -1
+    note = partial(wrong_value, reading.passage, mention, cell)
+    yield Candidate(mention.start, mention.end, type_, [cell], note, features, source=source, is_name=not mention.is_amount)
+
+
+def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool) -> bool:
+    """Another spelling of the rival, or an everyday word that only happens to be a value."""
+    mention, passage = link.mention, reading.passage
+    if rival.likeness.get("is_respelling") or _was_asked_for(mention, reading, rival.value):
+        return True
+    is_word = passage.text[mention.start].isalpha() and mention.length == 1
+    if mention.number:
+        return is_word and mention.number.is_ordinal and not (is_in_column and rival.likeness["rival.is_ordinal"])
+    is_vague = 0 < max(mention.matches.values(), default=0) <= 0.7
+    return is_word and is_vague and passage.text[mention.start].islower() and not is_in_column
+
+
+def _was_asked_for(mention: Mention, reading: Reading, cell: float) -> bool:
+    """A figure that the user gave in an earlier turn, or told the model to make of the cell."""
+    prompt = reading.prompt
+    if not (mention.number and mention.is_amount and (prompt.earlier or mention.digits > 2)):
+        return False
+    made = any(follows(mention.number, [cell, operand]) for operand in prompt.instructed)
+    return made or mention.key in prompt.earlier_keys
+
+
+def _likeliest(
+    mention: Mention, scored: Scored, rivals: np.ndarray, own_rows: np.ndarray, own_columns: np.ndarray
+) -> _Rival:
+    """Of the cells pointed at, the one that would most easily turn into what was written."""
+    view, found = scored.chunk.view, []
+    for place in np.argsort(-rivals, axis=None)[:_RIVALS].tolist():
+        row, column = divmod(place, rivals.shape[1])
+        prior = float(rivals[row, column])
+        if found and prior < 0.04 * found[0].prior:
+            break
+        likeness = _likeness(mention, view.entries[view.grid[row, column] - 1])
+        ease = 0.1 + max(own_columns[column], 0.7 * own_rows[row]) + 3 * likeness["likeness"] ** 4
+        ease *= 1 if likeness["is_same_form"] else 0.3
+        found.append(_Rival(prior * float(ease), prior, row, column, view.values[row, column], likeness))
+    return max(found, key=lambda rival: rival.weight)
+
+
+def _likeness(mention: Mention, entry: Entry) -> Features:
+    """How alike a written value and a cell are, in form, size and spelling."""
+    features: Features = {"rival.tokens": len(entry.tokens), "rival.is_number": bool(entry.number)}
+    features["rival.is_ordinal"] = any(t.number and t.number.is_ordinal for t in entry.tokens)
+    number = mention.number
+    if not (number and entry.number and entry.value):
+        keys = " ".join(token.key for token in entry.tokens)
+        is_date = bool(entry.dates) or ":" in keys
+        is_same = is_date if mention.kind is Kind.DATE else bool(number) == bool(entry.number)
+        features |= {"likeness": fuzz.ratio(mention.key, keys) / 100, "is_same_form": is_same}
+        part = features["partial_likeness"] = fuzz.partial_ratio(mention.key, keys) / 100
+        digits, own_digits = (re.sub(r"\D", "", each) for each in (mention.key, keys))
+        if mention.kind is Kind.NAME and digits == own_digits:
+            is_held = max(mention.matches.values(), default=0) > 0.9
+            features["is_respelling"] = not is_held and max(features["likeness"], part - 0.1) > 0.8
+        elif number and len(digits) > 2:
+            features["is_respelling"] = digits == own_digits and " " in keys
+        return features
+    written, value = abs(float(number.value)), abs(entry.value)
+    shifts = [0, -2] if number.is_percent and not entry.is_percent else [0]
+    if number.scale:
+        shifts = [number.scale - each for each in ([entry.scale] if entry.scale else (0, 3, 4, 6))]
+    if written:
+        value /= 10.0 ** min(shifts, key=lambda s: abs(math.log10(written / value) + s))
+    copy, original = (_digits(each, number.places) for each in (written, value))
+    distance = DamerauLevenshtein.distance(copy, original)
+    log_ratio = math.log10(written / value) if written else 9
+    # The right digits with the point in the wrong place.
+    rescaled = value * 10.0 ** round(log_ratio)
+    is_rescaled = abs(log_ratio) > 0.5 and _digits(rescaled, number.places) == copy and mention.digits > 1
+    is_fraction = number.is_percent and abs(entry.value) <= 1
+    return features | {
+        "likeness": 0.9 if is_rescaled else 1 - distance / max(len(copy), len(original), 1),
+        "is_rescaled": is_rescaled,
+        "edits": distance,
+        "is_anagram": sorted(copy) == sorted(original),
+        "log_ratio": 0.01 if is_rescaled else abs(log_ratio),
+        "extra_places": number.places - entry.number.places,
+        "is_same_form": number.is_percent == entry.is_percent or is_fraction,
+    }
+
+
+def _digits(value: float, places: int) -> str:
+    return f"{value:.{max(places, 0)}f}".replace(".", "").lstrip("0")
+
+
+def _arithmetic(link: Link, values: np.ndarray, rival: _Rival, context: "_Context") -> Features:
+    number = link.mention.number
+    assert number
+    row, column = values[rival.row], values[:, rival.column]
+    near = column[max(rival.row - 3, 0) : rival.row + 4]
+    cell, written = values[rival.row, rival.column], abs(float(number.value))
+    known = abs(column[~np.isnan(column)])
+    ways = {
+        "text": follows(number, context.operands(link)),
+        "row": follows(number, row[max(rival.column - 6, 0) :]),
+        "column": follows(number, near),
+        "instruction": any(follows(number, [cell, x]) for x in context.reading.prompt.instructed),
+        "aggregate": aggregates(number, column) or aggregates(number, row),
+    }
+    # The more digits a number has, the less likely it is to follow by chance.
+    features: Features = {f"follows.{way}": link.mention.digits * is_so for way, is_so in ways.items()}
+    features["follows"] = max(features.values())
+    features["is_in_range"] = len(known) and 0.8 * known.min() <= written <= 1.25 * known.max()
+    return features
+
+
+class _Context:
+    """What the other links of the passage say about one."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self._known: dict[int, _Places] = {}
+        self._sentences = reading.passage.sentence_of.tolist()
+        self._lines = reading.passage.line_of.tolist()
+
+    @cached_property
+    def cited(self) -> Counter[Cell]:
+        cited = Counter[Cell]()
+        for link in self.reading.grounding.links:
+            if link.cell and link.confidence > 0.5:
+                cited[link.cell] += 1
+        return cited
+
+    @cached_property
+    def _uses(self) -> dict[int, tuple[int, float]]:
+        """For each link: how often its value came before, and the best support that it had."""
+        seen: dict[str, tuple[int, float]] = {}
+        uses = {}
+        links = {link.number: link for link in self.reading.grounding.links}
+        for number, mention in enumerate(self.reading.passage.mentions):
+            count, support = uses[number] = seen.get(mention.key, (0, 0.0))
+            link = links.get(number)
+            seen[mention.key] = count + 1, max(support, link.support if link else 0)
+        return uses
+
+    @cached_property
+    def _mean_support(self) -> float:
+        links = self.reading.grounding.links
+        return (sum(link.support for link in links) + 0.5) / (len(links) + 1)
+
+    def neighbours(self, link: Link) -> list[Link]:
+        """The other links of its sentence, or the nearest of them."""
+        links = self.reading.by_sentence[self._sentences[link.number]]
+        at = bisect_left(links, link.number, key=lambda each: each.number)
+        return [*links[max(at - 6, 0) : at], *links[at + 1 : at + 7]]
+
+    def cites(self, link: Link, cell: Cell) -> float:
+        return max((each.confidence for each in self.neighbours(link) if each.cell == cell), default=0)
+
+    def witnesses(self, link: Link, rival: Cell) -> Features:
+        """Whether the mentions around a value name its own row and column, or the rival's."""
+        passage = self.reading.passage
+        index, sentence = passage.index, self._sentences[link.number]
+        own = self._places(link.number)
+        features = Counter[str]()
+        for number in range(max(link.number - 10, 0), min(link.number + 7, len(passage.mentions))):
+            rows, columns, labels = self._places(number)
+            scope = "near" if self._sentences[number] != sentence else "here"
+            if number == link.number or (scope == "near" and number > link.number):
+                continue
+            if labels:
+                features[f"{scope}.own_label"] += not labels.isdisjoint(own.columns)
+                features[f"{scope}.rival_label"] += rival[1] in labels
+            if 0 < len(rows) <= max(3, index.height // 3) and columns != own.columns:
+                is_own = not rows.isdisjoint(own.rows)
+                features[f"{scope}.own_row"] += is_own
+                features[f"{scope}.rival_row"] += not is_own and rival[0] in rows
+                features[f"{scope}.other_row"] += not is_own and rival[0] not in rows
+                if scope == "here" and number < link.number:
+                    features["subject.is_own"] = 1 if is_own else -1
+            elif scope == "here" and rows and columns == own.columns:
+                features["here.siblings"] += 1
+        for number in range(min(len(self.reading.asked), 20)):
+            rows, _, labels = self._places(number)
+            features["asked.own_label"] += not labels.isdisjoint(own.columns)
+            features["asked.rival_row"] += len(rows) < 3 and rival[0] in rows
+        return dict(features)
+
+    def _places(self, number: int) -> _Places:
+        if (places := self._known.get(number)) is None:
+            places = self._known[number] = _Places(set(), set(), set())
+            passage = self.reading.passage
+            mention = passage.mentions[number]
+            floor = 0.6 * max(mention.matches.values(), default=0)
+            places.rows.update(row for row, belief in mention.rows.items() if belief > 0.6)
+            for entry, quality in mention.matches.items():
+                if (found := passage.index.entries[entry]).is_label:
+                    places.labels.update(found.columns)
+                elif quality >= floor and (mention.is_value or quality > 0.25):
+                    places.rows.update(found.rows[:MAX_ROWS])
+                    places.columns.update(found.columns[:MAX_ROWS])
+        return places
+
+    def operands(self, link: Link) -> list[float]:
+        mentions = self.reading.passage.mentions
+        near = [*mentions[max(link.number - 14, 0) : link.number][::-1][:14]]
+        before = [each for each in near if each.is_amount][:6][::-1]
+        after = [each for each in mentions[link.number + 1 : link.number + 9] if each.is_amount][:4]
+        return [size_of(each.number) for each in (*before, *after) if each.number]
+
+    def features(self, link: Link) -> Features:
+        reading, mention = self.reading, link.mention
+        passage, number = reading.passage, mention.number
+        sentence, line = self._sentences[link.number], passage.lines[self._lines[link.number]]
+        others = self.neighbours(link)
+        supports = [each.support for each in others]
+        values = [each.mention for each in (link, *others)]
+        before = passage.words[max(mention.position - 4, 0) : mention.position]
+        after = passage.words[mention.position + 1 : mention.position + 3]
+        uses, earlier_support = self._uses[link.number]
+        features: Features = {
+            "support": link.support,
+            "confidence": link.confidence,
+            "expectation": link.expectation,
+            f"kind.{mention.kind.name}": 1,
+            "tokens": mention.length,
+            "characters": mention.end - mention.start,
+            "is_asked": mention.key in reading.asked_keys,
+            "is_given": reading.prompt.context_keys.issuperset(mention.key.split()),
+            "has_context": len(reading.prompt.context_keys) > 30,
+            "asked_share": sum(each.key in reading.asked_keys for each in values) / len(values),
+            "uses": uses,
+            "earlier_support": earlier_support,
+            "neighbours": len(others),
+            "neighbours.best": max(supports, default=-1),
+            "neighbours.worst": min(supports, default=-1),
+            "neighbours.mean": sum(supports) / len(supports) if supports else -1,
+            "neighbours.unmatched": sum(each.cell is None for each in others),
+            "passage.support": self._mean_support,
+            "role": line.role,
+            "sentence.length": np.diff(passage.sentence_span(sentence))[0],
+            "is_operand": not _OPERATORS.isdisjoint([*before[-1:], *after[:1]]),
+            "is_result": before[-1:] in (["="], ["≈"]),
+            "is_range": ("from" in before[-1:] and "to" in after[:1]) or before[-2:] in _RANGE_ENDS,
+            "is_glued": passage.text[mention.start - 1].isalpha() and mention.key.isascii(),
+            "is_capitalised": passage.text[mention.start].isupper(),
+            **flags("sentence", reading.cues(sentence)),
+            **flags("previous", reading.cues(sentence - 1) & {"claim", "supposition", "source"}),
+            **flags("before", cues_of(before[-2:])),
+            **flags("near", cues_of(before + after) & {"negation", "comparison", "change"}),
+        }
+        if number:
+            features |= {
+                "digits": mention.digits,
+                "size": abs(float(number.value)),
+                "places": number.places,
+                "is_percent": number.is_percent,
+                "is_money": bool(number.currency or number.scale),
+                "is_year": is_year(number),
+                "is_ordinal": number.is_ordinal,
+                "is_spelled": passage.text[mention.start].isalpha(),
+                "is_signed": bool(number.sign),
+            }
+        return features

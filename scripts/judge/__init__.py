@@ -1,0 +1,1 @@
+"""Train the `cells` judge: `python -m scripts.judge.train CORPUS...`."""

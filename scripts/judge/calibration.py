@@ -1,0 +1,64 @@
+"""Calibrate the checks' out-of-fold scores on real labels, and choose the threshold."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from dre.judges.cells2.scoring import LEARNED, calibration_inputs
+from scripts.judge.corpus import Item
+from scripts.judge.verifier import Example
+
+# The share of clean texts that may be flagged, a little under what is promised of new ones.
+FALSE_POSITIVES = {"real": 0.05, "business": 0.04, "voices": 0.04}
+
+
+def is_real(example: Example) -> bool:
+    """On a labelled error, or about the same row: only an error's first occurrence is marked."""
+    rows = {row for row, _ in example.finding.cells}
+    repeats = any(row in rows for span in example.item.spans for row, _ in span.get("cells", []))
+    return bool(example.item.spans_at(example.finding)) or repeats
+
+
+def calibrate(examples: Sequence[Example]) -> np.ndarray:
+    """Fit a logistic model on the real responses, and set every example's score by it."""
+    learned = sorted((e for e in examples if e.check in LEARNED and e.features), key=lambda e: e.segment)
+    inputs = np.vstack(
+        [
+            calibration_inputs([(e.check, e.finding.start, e.score) for e in segment])
+            for _, segment in groupby(learned, lambda e: e.segment)
+        ]
+    )
+    used = np.array([e.item.set == "real" and e.score > 0.05 for e in learned])
+    labels = np.array([is_real(example) for example in learned])
+    model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(inputs[used], labels[used])
+    for example, score in zip(learned, model.predict_proba(inputs)[:, 1].tolist(), strict=True):
+        example.score = score
+    return model.coef_[0]
+
+
+def strongest(items: Sequence[Item], examples: Sequence[Example]) -> np.ndarray:
+    best = dict.fromkeys(map(id, items), 0.0)
+    for example in examples:
+        best[id(example.item)] = max(best.get(id(example.item), 0), example.score)
+    return np.array([best[id(item)] for item in items])
+
+
+def choose_threshold(items: Sequence[Item], examples: Sequence[Example]) -> float:
+    """The lowest that keeps the false positives within bounds on every set."""
+    clean = {name: [i for i in items if i.set == name and not i.is_faulty] for name in FALSE_POSITIVES}
+    limits = (np.quantile(strongest(clean[n], examples), 1 - rate) for n, rate in FALSE_POSITIVES.items())
+    return math.ceil(100 * max(limits)) / 100
+
+
+def fit_unseen(
+    items: Sequence[Item], examples: Sequence[Example], values: dict[int, int]
+) -> np.ndarray:
+    """The chance of an error that no check sees, from how many values a response has."""
+    real = [item for item in items if item.set == "real"]
+    quiet = [item for item, score in zip(real, strongest(real, examples), strict=True) if score < 0.1]
+    sizes = [[math.log1p(values[id(item)])] for item in quiet]
+    model = LogisticRegression().fit(sizes, [item.is_faulty for item in quiet])
+    return np.array([model.intercept_[0], model.coef_[0, 0]])
