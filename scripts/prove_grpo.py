@@ -56,7 +56,7 @@ def with_shuffled_rewards(recipe: Recipe) -> Recipe:
 def with_more_sft(recipe: Recipe) -> Recipe:
     recipe = control(recipe, "more-sft")
     rollouts = (recipe.grpo.max_steps or 0) * recipe.grpo.batch * recipe.grpo.rollouts
-    folder, recipe.sft.stop_at_f1 = StageFolder(recipe, "sft"), None
+    folder, recipe.sft.stop_at_accuracy = StageFolder(recipe, "sft"), None
     if not (recipe.output / "critic-sft").exists():
         last = max(checkpoints_in(folder.path, "checkpoint-"))
         recipe.sft.max_steps = last + rollouts // recipe.sft.batch

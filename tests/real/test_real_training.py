@@ -156,6 +156,19 @@ def test_the_best_step_is_exported_and_not_the_last(tmp_path, tiny_qwen, leagues
     assert request["messages"][0]["content"] == (critic / "prompt.txt").read_text().strip()
 
 
+def test_sft_ends_with_the_weights_that_are_accurate_enough(
+    tmp_path, tiny_qwen, leagues, monkeypatch
+):
+    from training.backends.trl import validation
+
+    scores = iter([{"f1": 0.67, "reward": 0.5}, {"f1": 0.5, "reward": 0.6}])
+    monkeypatch.setattr(validation, "summarize", lambda _: next(scores))
+    sft = {"validate_every": 1, "stop_at_accuracy": 0.6}
+    recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=sft))
+    assert StageFolder(recipe, "sft").best.step == len(history(recipe, "sft", "loss")) == 2
+    assert (recipe.output / "sft/checkpoint-2").exists()
+
+
 TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
 NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}"
 

@@ -48,7 +48,7 @@ def find_source(recipe: Recipe, choice: str | None) -> Source:
     stage = StageFolder(recipe, "sft" if choice == "sft" else "grpo")
     description = "SFT" if choice == "sft" else "SFT and then GRPO"
     if best := stage.best:
-        description += f", at step {best.step}, which had the best validation F1"
+        description += f", at step {best.step}, chosen on the validation set"
     identity = [stage.started_with, best.step, best.f1] if best else stage.started_with
     return Source(str(stage.weights), description, identity, stage.is_done)
 

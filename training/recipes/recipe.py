@@ -125,7 +125,7 @@ class Sft(_Training):
     epochs: _Count = 2
     warmup: float = Field(default=0.03, ge=0, lt=1)
     schedule: Literal["linear", "constant"] = "linear"  # of the learning rate, after warm-up
-    stop_at_f1: float | None = Field(default=None, gt=0, le=1)  # on the validation set
+    stop_at_accuracy: float | None = Field(default=None, gt=0, le=1)  # on the validation set
     share_prompts: bool = False
 
 

@@ -17,17 +17,17 @@ sft:
   warmup: 0
   schedule: constant
   # The model learns to look a cell up quite suddenly, at a step that differs between machines.
-  # SFT ends as that begins, just above the 0.67 of always saying "DRE", and leaves GRPO the rest.
-  stop_at_f1: 0.7
+  # SFT ends part of the way there, and leaves GRPO the rest.
+  stop_at_accuracy: 0.7
   max_steps: 1000
   validate_every: 25
   save_every: 200
 grpo:
   backend: trl
-  batch: 32
+  batch: 64
   rollouts: 2
   micro_batch: 64
-  learning_rate: 1.5e-4
+  learning_rate: 7.0e-5
   max_steps: 160
   kl: 0
   drop_uniform_groups: true

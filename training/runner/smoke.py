@@ -92,7 +92,7 @@ def _shortened(recipe: Recipe) -> Recipe:
     )
     for stage in (small.sft, small.grpo):
         stage.max_steps = stage.validate_every = stage.save_every = STEPS
-    small.sft.stop_at_f1 = None
+    small.sft.stop_at_accuracy = None
     small.grpo.drop_uniform_groups = False  # an untrained model's groups all are
     return small
 

@@ -14,7 +14,7 @@ Settings = dict[str, Any]
 # These change how a run is carried out, watched or ended, and not what its steps learn.
 _FREE = re.compile(
     r"(?:sft|grpo)\.(?:micro_batch|epochs|max_steps|validate_every|save_every|rollout_memory)"
-    r"|sft\.stop_at_f1"
+    r"|sft\.stop_at_accuracy"
     r"|verl's (?:(?:ray_kwargs|global_profiler)\..*"
     r"|trainer\.(?:logger|project_name|experiment_name|save_freq|test_freq|val_before_train"
     r"|total_epochs|total_training_steps|log_val_generations|max_actor_ckpt_to_keep)"

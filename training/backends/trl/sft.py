@@ -57,7 +57,9 @@ def train(recipe: Recipe) -> None:
         peft_config=setup.lora_config(sft),
     )
     trainer.add_callback(Timing())
-    trainer.add_callback(Validation(trainer, tokenizer, recipe, sft.validate_every, sft.stop_at_f1))
+    trainer.add_callback(
+        Validation(trainer, tokenizer, recipe, sft.validate_every, sft.stop_at_accuracy)
+    )
     setup.train_and_save(trainer, recipe, StageFolder(recipe, "sft"))
 
 

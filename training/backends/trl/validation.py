@@ -25,10 +25,10 @@ class Validation(TrainerCallback):  # type: ignore[misc]
         tokenizer: Any,
         recipe: Recipe,
         every: int,
-        enough_f1: float | None = None,
+        enough: float | None = None,
     ) -> None:
         self._trainer, self._tokenizer = trainer, tokenizer
-        self._recipe, self._every, self._enough_f1 = recipe, every, enough_f1
+        self._recipe, self._every, self._enough = recipe, every, enough
         prompts = (
             (prompt_ids(tokenizer, row["prompt"]), row["reward_model"]["ground_truth"])
             for row in read_rows(recipe.data_folder, "validation")
@@ -47,16 +47,16 @@ class Validation(TrainerCallback):  # type: ignore[misc]
         state.log_history.append(record | {"step": state.global_step})
         self._trainer.callback_handler.on_log(self._trainer.args, state, control, record)
         control.should_log = should_log
-        self._keep_if_best(state.global_step, figures)
-        if self._enough_f1 and figures["f1"] >= self._enough_f1:
+        # The reward is 1 for a right verdict and else 0, so its mean is the accuracy.
+        is_enough = self._enough is not None and figures["reward"] >= self._enough
+        self._keep_if_best(state.global_step, figures, is_enough)
+        if is_enough:
             control.should_training_stop = control.should_save = True
 
-    def _keep_if_best(self, step: int, figures: dict[str, float]) -> None:
+    def _keep_if_best(self, step: int, figures: dict[str, float], is_enough: bool) -> None:
         trainer, stage = self._trainer, Path(self._trainer.args.output_dir)
-        is_best, is_first = (
-            checkpoints.is_new_best(stage, figures["f1"]),
-            not trainer.args.process_index,
-        )
+        is_best = is_enough or checkpoints.is_new_best(stage, figures["f1"])
+        is_first = trainer.args.process_index == 0
         if is_first:
             log_figures(stage, step, "validation", figures)
             shutil.rmtree(checkpoints.best_draft(stage), ignore_errors=True)
