@@ -28,7 +28,7 @@ grpo:
   rollouts: 2
   micro_batch: 64
   learning_rate: 7.0e-5
-  max_steps: 160
+  max_steps: 260
   kl: 0
   drop_uniform_groups: true
   validate_every: 20
