@@ -34,11 +34,14 @@ def compare(a: Group, b: Group) -> dict[str, Any]:
     """
     changes = {"accuracy": _change(a, b, accuracy), "dre_rate": _change(a, b, flagged)}
     first, second = corrected_rate(a), corrected_rate(b)
-    corrected = Estimate()
+    sign = 0
     if first and second:
-        corrected = independent_difference(first.estimate, second.estimate)
-        changes["dre_rate_corrected"] = corrected
-    real = {"accuracy": bool(changes["accuracy"].sign), "dre_rate": bool(corrected.sign)}
+        changes["dre_rate_corrected"] = independent_difference(first.estimate, second.estimate)
+        sign = changes["dre_rate_corrected"].sign
+        # With no labels the verdicts are the only evidence, so they must show the change too.
+        if "measured_errors" in (first.basis, second.basis) and sign != changes["dre_rate"].sign:
+            sign = 0
+    real = {"accuracy": bool(changes["accuracy"].sign), "dre_rate": bool(sign)}
     return {name: asdict(change) for name, change in changes.items()} | {"real": real}
 
 

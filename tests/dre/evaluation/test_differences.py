@@ -40,6 +40,11 @@ def test_a_difference_is_real_only_if_the_judges_error_cannot_explain_it(flagged
     assert (dre_verdict(difference), difference["real"]["dre_rate"]) == (words, "real" in words)
 
 
+def test_many_samples_of_one_question_show_no_real_difference():
+    records = [judged(0, *[response(x)] * 50, model=x) for x in ("clean", "dre")]
+    assert not score(records, compare=True)["differences"][0]["real"]["dre_rate"]
+
+
 def test_labels_can_show_a_difference_that_the_judge_alone_cannot(tmp_path):
     records = run(20, 200) + run(50, 200, model="b")
     for each in records:

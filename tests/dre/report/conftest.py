@@ -14,7 +14,7 @@ def browser():
     names = filter(None, [os.environ.get("DRE_CHROMIUM"), "chromium", "google-chrome"])
     path = next(filter(None, map(shutil.which, names)), None) or missing("Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu"])
 
 
 @pytest.fixture
