@@ -1,4 +1,4 @@
-"""Training, validation and test questions. No table is in two of them."""
+"""Training, validation and test questions. No table or near-duplicate is in two of them."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from dre.answers import is_markable
 from dre.errors import InputError
 from dre.records import Record
 from dre.records.files import read_lines
+from dre.tables.duplicates import distinct_tables, near_duplicates
 from dre.tables.table import table_key
 
 
@@ -41,9 +42,12 @@ def read_splits(path: Path, validation: float, test: float) -> Splits:
 
 
 def _linked_by_tables(records: list[Record]) -> list[list[Record]]:
-    """Group the records that share a table, directly or through other records."""
+    """Group the records that share a table or a near-duplicate, directly or through other records."""
     keys = [[table_key(table) for table in record.tables] for record in records]
-    linked = DisjointSet(key for each in keys for key in each)
+    tables = distinct_tables(table for record in records for table in record.tables)
+    names, linked = list(tables), DisjointSet(tables)
+    for at, other_at in near_duplicates(*[list(tables.values())] * 2):
+        linked.merge(names[at], names[other_at])
     for first, *others in keys:
         for other in others:
             linked.merge(first, other)

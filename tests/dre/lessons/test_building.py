@@ -220,3 +220,13 @@ def test_the_builder_sees_every_table_and_the_earlier_turns():
     shown = request_for([attempt], Pack(), [], set(), Sampling()).messages[1].content
     for words in ("Table 1: Actuals", "| crew1a |", "Table 2: Targets", "Use the targets."):
         assert words in shown
+
+
+def test_exports_of_one_table_stay_in_one_split(tmp_path):
+    def export(table, day):
+        rows = [[f"crew{table}{row}", str(table + 7 * row)] for row in range(10)]
+        return question(table, 0) | {"table": [["Crew", "Points"], *rows, ["Late", str(day)]]}
+
+    exports = [export(table, day) for table in range(10) for day in range(3)]
+    splits = read_splits(write_jsonl(tmp_path / "q.jsonl", exports), 0.3, 0.3)
+    assert [len({each.table.rows[0][0] for each in part}) for part in splits] == [4, 3, 3]
