@@ -5,7 +5,7 @@ from typing import Any
 
 from dre.errors import InputError
 from dre.importing.logged import Logged, as_messages, failure, read_replies
-from dre.importing.messages import mapping
+from dre.importing.messages import hosted_results, mapping
 from dre.records.files import read_lines
 
 _PROMPT_NAMES = ("conversations", "messages", "contents", "input", "prompt")
@@ -21,6 +21,7 @@ def read_call(fields: dict[str, Any]) -> Logged | None:
         return None
     reply = fields if "choices" in fields else fields.get("response")
     responses = None if reply is None else read_replies(reply, request.get("prompt"))
+    messages = [*messages, *hosted_results(reply)]
     if fields.get("error") and not reply:
         responses = failure("the logged call failed")
     used = {_first(request, _PROMPT_NAMES), _first(request, _SYSTEM_NAMES)}
@@ -55,7 +56,7 @@ class BatchRequests:
         known = {"id": name, "model": asked.get("model") or mapping(body).get("model")}
         if "table" in request or "tables" in request:
             return Logged([], responses, request | known)
-        return Logged(_messages(asked), responses, known)
+        return Logged([*_messages(asked), *hosted_results(body)], responses, known)
 
 
 def _first(request: dict[str, Any], names: tuple[str, ...]) -> str:

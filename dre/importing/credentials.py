@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 REDACTED = "REDACTED"
@@ -11,17 +12,23 @@ REDACTED = "REDACTED"
 _SECRET_NAME = re.compile(
     r"secret|passw(?:or)?d|passphrase|credential|authorization|cookie|connection_?string"
     r"|(?:api|access|private|account|license|subscription)_?key|(?:access|auth|session)_?token"
-    r"|(?:db|mail|smtp|proxy|redis|user|admin)_pass$"
-    r"|(?:^|_)(?:headers|auth|bearer|jwt|pwd|pat|dsn|sas|sig|signature|key|keys|token)"
-    r"(?:_(?:value|hash|b64|base64))?$"
+    r"|(?:api|refresh|bearer)_?token|webhook|(?:db|mail|smtp|proxy|redis|user|admin)_pass$"
+    r"|(?:^|_)(?:headers|auth|bearer|jwt|pwd|pat|dsn|sas|sig|signature|creds|key|keys|[a-z]*token)"
+    r"(?:_?(?:value|hash|b64|base64|str|string|old|new|prod|dev|backup|\d+))?$"
 )
 _HARMLESS_NAME = re.compile(
     r"(?:answer|gold|sort|group|primary|foreign|partition|row|column|table|question|cache)_keys?$"
     r"|(?:bos|eos|pad|unk|stop|first|per)_token$|secretar[yi]"
 )
 _URL = re.compile(r"://[^\s\"'<>|]+")
-_URL_PASSWORD = re.compile(r"^://[^/?#,;]+@")
-_PARAMETER = re.compile(r"(?<=[?&#])([\w.-]{1,60})=([^&;#,()\\]+)")
+# A password may hold a slash, where a port is only digits.
+_URL_PASSWORD = re.compile(r"^://(?:[^/?#,;]+|[\w.%-]*:(?!\d+/)[^@,;]+)@")
+_WEBHOOK = re.compile(r"(hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/)[\w/-]+")
+_PARAMETER = re.compile(
+    r"(?:(?<=[?&#])|(?<=&amp;)|(?<=%3F)|(?<=%26))([\w.-]{1,60})(=|%3D)"
+    r"((?:(?!%3F|%26)[^?&;#,()\\])+)"
+)
+_MIN_CODE = 20  # characters of a `code` that is a key, as in Azure Functions, and no product's
 # Messages hold tables, so only forms that are too long to be a product's code count there.
 _KNOWN_KEY = re.compile(
     r"(?<![\w-])(?:(?:sk|xox[a-z]|glpat|xai|pplx)-(?=[\w-]{0,60}\d)[\w-]{32,}"
@@ -32,9 +39,12 @@ _KNOWN_KEY = re.compile(
 )
 _SHORT_KEY = re.compile(r"(?<![\w-])sk-[\w-]{6,}|(?<=^Bearer )\S+$")
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w.-])([A-Za-z][\w.-]{1,60})(["']?[ \t]*[:=][ \t]*["']?(?:Bearer |Basic )?)"""
-    r"""([^\s"',;&(){}\[\]]+)"""
+    r"""(?<![\w.-])((?:--)?[A-Za-z][\w.-]{1,60})"""
+    r"""(["']?[ \t]*[:=][ \t]*["']?(?:Bearer |Basic |Token )?)"""
+    r"""((?<=")[^"\n]{1,200}(?=")|(?<=')[^'\n]{1,200}(?=')|[^\s"',;&(){}\[\]]+)"""
 )
+_FLAG = re.compile(r"""(?<![\w-])(--?[A-Za-z][\w-]{0,60}) +(?!-)("[^"\n]*"|'[^'\n]*'|\S+)""")
+_LOGIN_FLAGS = ("-u", "--user")  # curl's, before NAME:PASSWORD
 
 
 def redact(text: str) -> str:
@@ -43,8 +53,13 @@ def redact(text: str) -> str:
 
 
 def _redact_url(url: re.Match[str]) -> str:
+    def hide(parameter: re.Match[str]) -> str:
+        name, equals, value = parameter.groups()
+        is_secret = _is_secret(name) or (name == "code" and len(value) >= _MIN_CODE)
+        return f"{name}{equals}{REDACTED}" if is_secret else parameter[0]
+
     text = _URL_PASSWORD.sub(f"://{REDACTED}@", url[0])
-    return _PARAMETER.sub(lambda m: f"{m[1]}={REDACTED}" if _is_secret(m[1]) else m[0], text)
+    return _PARAMETER.sub(hide, _WEBHOOK.sub(rf"\1{REDACTED}", text))
 
 
 def without_credentials(value: Any, dropped: set[str] | None = None) -> Any:
@@ -53,13 +68,17 @@ def without_credentials(value: Any, dropped: set[str] | None = None) -> Any:
     if isinstance(value, str):
         return _clean_text(value, dropped)
     if isinstance(value, list):
-        return [without_credentials(each, dropped) for each in value if not _is_secret_pair(each)]
+        return [
+            REDACTED if _follows_secret_flag(before, each) else without_credentials(each, dropped)
+            for before, each in pairwise([None, *value])
+            if not _is_secret_pair(each)
+        ]
     if not isinstance(value, dict):
         return value
     names = {name for name, each in value.items() if _holds_secret(name, each)}
     dropped |= names
     return {
-        name: without_credentials(each, dropped)
+        redact(name) if isinstance(name, str) else name: without_credentials(each, dropped)
         for name, each in value.items()
         if name not in names
     }
@@ -75,13 +94,28 @@ def _clean_text(text: str, dropped: set[str]) -> str:
     def hide(match: re.Match[str]) -> str:
         is_prose = match[1].isalpha() and match[2] == ": "  # as in "Key: bold is best"
         is_secret = _is_secret(match[1]) and not (is_prose and len(match[1]) < 6)
-        return f"{match[1]}{match[2]}{REDACTED}" if is_secret else match[0]
+        if is_secret:
+            return f"{match[1]}{match[2]}{REDACTED}"
+        is_quoted = match[2].endswith(("'", '"'))  # and so may hold assignments of its own
+        return match[1] + match[2] + _ASSIGNMENT.sub(hide, match[3]) if is_quoted else match[0]
 
+    text = _FLAG.sub(
+        lambda m: f"{m[1]} {REDACTED}" if _follows_secret_flag(m[1], m[2]) else m[0], text
+    )
     return _ASSIGNMENT.sub(hide, _SHORT_KEY.sub(REDACTED, redact(text)))
+
+
+def _follows_secret_flag(flag: object, value: object) -> bool:
+    """Whether these are two words of a command line, such as `--api-key KEY`."""
+    if not (isinstance(flag, str) and isinstance(value, str) and re.fullmatch(r"-[\w-]+", flag)):
+        return False
+    return ":" in value if flag in _LOGIN_FLAGS else _is_secret(flag)
 
 
 def _holds_secret(name: str, value: object) -> bool:
     is_count = isinstance(value, int | float) and "pass" not in name.lower()
+    if name.lower() == "tokens" and isinstance(value, dict):  # by service, unless they are counts
+        return any(isinstance(each, str) for each in value.values())
     return not (value is None or isinstance(value, bool) or is_count) and _is_secret(name)
 
 

@@ -18,6 +18,9 @@ _ROLES: dict[str, Role] = {
 }
 _PART_TYPES = ("text", "input_text", "output_text", "json", "resource", "resource_link")
 _MEDIA_TYPES = ("image", "image_url", "input_image", "input_file", "file", "audio", "document")
+# Tools that the provider runs. Their results stand in the assistant's own reply.
+_HOSTED_ITEMS = ("mcp_call", "code_interpreter_call", "file_search_call", "web_search_call")
+_CALL_TYPES = ("tool_use", "function_call", "server_tool_use", "mcp_tool_use")
 UNREADABLE = "[not text]"
 
 
@@ -69,6 +72,9 @@ def _read(item: dict[str, Any], calls: dict[object, Call], reasoning: str) -> It
     if kind.endswith("_call_output"):
         yield _result(item.get("output"), item.get("call_id"), calls)
         return
+    if kind in _HOSTED_ITEMS:
+        yield _hosted_result(item, calls)
+        return
     if role == "tool":
         yield _result(content, item.get("tool_call_id"), calls, item.get("name"))
         return
@@ -77,6 +83,7 @@ def _read(item: dict[str, Any], calls: dict[object, Call], reasoning: str) -> It
         made = list(_calls(item, parts))
         for call_id, call in made:
             calls[call_id if isinstance(call_id, str) else object()] = call
+        yield from (_hosted_result(part, calls) for part in parts if _is_hosted_result(part))
         thought, text = message_parts(item | {"content": content})
         is_call = item.get("from") == "function_call"  # ShareGPT writes it as the turn's text
         yield Message(
@@ -97,7 +104,7 @@ def _read(item: dict[str, Any], calls: dict[object, Call], reasoning: str) -> It
 def _calls(item: dict[str, Any], parts: list[dict[str, Any]]) -> Iterator[tuple[object, Call]]:
     listed = item.get("tool_calls")
     made = [*(listed if isinstance(listed, list) else []), item.get("function_call")]
-    made += [part for part in [item, *parts] if part.get("type") in ("tool_use", "function_call")]
+    made += [part for part in [item, *parts] if part.get("type") in _CALL_TYPES]
     made += [part.get("functionCall") or part.get("toolUse") for part in parts]
     for call in filter(None, map(mapping, made)):
         fields = mapping(call.get("function")) or call
@@ -109,6 +116,39 @@ def _calls(item: dict[str, Any], parts: list[dict[str, Any]]) -> Iterator[tuple[
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
         call_id = call.get("call_id") or call.get("id") or call.get("toolUseId")
         yield call_id, Call(str(name), without_credentials(arguments))
+
+
+def hosted_results(reply: Any) -> list[Any]:
+    """As messages, the results in a reply of the tools that its provider ran."""
+    reply = mapping(reply)
+    listed = reply.get("output") or reply.get("content")
+    if isinstance(candidates := reply.get("candidates"), list) and candidates:
+        listed = mapping(mapping(candidates[0]).get("content")).get("parts")
+    parts = list(map(mapping, listed)) if isinstance(listed, list) else []
+    if results := [part for part in parts if part.get("type") in _HOSTED_ITEMS]:
+        return results
+    own = [part for part in parts if _is_hosted_result(part) or part.get("type") in _CALL_TYPES]
+    return [{"role": "assistant", "content": own}] if any(map(_is_hosted_result, own)) else []
+
+
+def _is_hosted_result(part: dict[str, Any]) -> bool:
+    return str(part.get("type")).endswith("_tool_result") or "codeExecutionResult" in part
+
+
+def _hosted_result(part: dict[str, Any], calls: dict[object, Call]) -> Message:
+    """What a program printed or an MCP server sent. A search's result counts as unread."""
+    match part:
+        case {"type": "mcp_tool_result", "content": content}:
+            pass
+        case {"content": {"stdout": content}} | {"codeExecutionResult": {"output": content}}:
+            pass
+        case {"type": "mcp_call", "output": content}:
+            pass
+        case {"outputs": [*outputs]}:
+            content = "\n".join(str(mapping(each).get("logs", UNREADABLE)) for each in outputs)
+        case _:
+            content = UNREADABLE
+    return _result(content, str(part.get("tool_use_id")), calls, part.get("name"))
 
 
 def _result_part(part: dict[str, Any], calls: dict[object, Call]) -> Message | None:

@@ -160,6 +160,17 @@ def test_a_reply_that_only_calls_a_tool_is_counted_and_left_out(tmp_path):
         {"sent": [["Authorization", "hush"], {"name": "x-api-key", "value": "hush"}]},
         {"note": "used sk-proj-hush0123456789abcdefgh"},
         {"response": {"error": {"message": "POST https://gw.example/v1?key=hush failed"}}},
+        {"argv": ["serve", "--api-key", "hush", "--port", "1"]},
+        {"cmd": "serve --api-key hush --hf-token='a hush'; curl -u me:hush x"},
+        {"OPENAI_KEY_2": "hush", "refreshtoken": "hush", "api_tokens": ["hush"], "creds": "hush"},
+        {"tokens": {"github": "hush"}, "token_str": "hush"},
+        {"raw": "password='a hush' note=\"then token=hush\" Authorization: Token hush"},
+        {"database": "postgres://me:a/hush@db.example/x"},
+        {"calls": {"https://gw.example/v1?key=hush": 3}},
+        {"url": "https://a.example/?next=https%3A%2F%2Fb.example%3Fkey%3Dhush&amp;token=hush"},
+        {"url": "https://a.example/?next=https://b.example?key=hush"},
+        {"url": "https://f.example/api?code=hush0123456789abcdefgh"},
+        {"notify": "https://hooks.slack.com/services/T0/B0/hush"},
         {"system": "Fetch https://api.example/rows?token=hush first."},
     ],
 )
@@ -178,6 +189,9 @@ def test_fields_that_only_look_like_credentials_are_kept(tmp_path):
         "author": "Ann",
         "pass": "yes",
         "eos_token": "</s>",
+        "counts": {"tokens": {"in": 3}, "max_token": 5},
+        "command": "run --max-tokens 5 -u ann --sort-key id",
+        "link": "http://a.example:80/people/@ann?code=FR",
         "note": "Key: bold is best. See https://a.example/p?page=2",
     }
     (line,) = imported(tmp_path, {"messages": ASKING, "response": "Heron"} | own)
@@ -189,3 +203,44 @@ def test_a_tables_cells_are_not_taken_for_credentials(tmp_path):
     text = "\n".join(map(",".join, [["Item", "Site", "Mail", "Key"], *rows]))
     (line,) = imported(tmp_path, {"prompt": f"```csv\n{text}\n```\nWho?", "response": "Ann"})
     assert line["table"]["rows"] == rows
+
+
+BOATS = "| Boat | Seats |\n|---|---|\n| Gull | 1 |\n| Skua | 4 |"
+SAID = {"type": "message", "role": "assistant", "content": [TEXT]}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"content": [{"type": "mcp_tool_result", "content": [TEXT | {"text": BOATS}]}, TEXT]},
+        {"content": [{"type": "code_execution_tool_result", "content": {"stdout": BOATS}}, TEXT]},
+        {"output": [{"type": "mcp_call", "name": "sql", "output": BOATS}, SAID]},
+        {"output": [{"type": "code_interpreter_call", "outputs": [{"logs": BOATS}]}, SAID]},
+        {
+            "candidates": [
+                {
+                    "content": {
+                        "role": "model",
+                        "parts": [{"codeExecutionResult": {"output": BOATS}}, {"text": "7"}],
+                    }
+                }
+            ]
+        },
+    ],
+)
+def test_the_result_of_a_tool_that_the_provider_ran_is_a_source(tmp_path, reply):
+    (line,) = imported(tmp_path, {"request": {"messages": ASKING}, "response": reply})
+    assert [table["header"][0] for table in line["tables"]] == ["Crew", "Boat"]
+    assert line["responses"] == [{"text": "7"}]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        [{"type": "web_search_call", "status": "completed"}, SAID],
+        [SAID | {"content": [{"type": "web_search_tool_result", "content": [{"url": "u"}]}, TEXT]}],
+    ],
+)
+def test_a_providers_search_leaves_no_older_table_to_judge_by(tmp_path, turn):
+    (line,) = imported(tmp_path, {"id": "c", "messages": [*ASKING, SAID, *turn]})
+    assert line["id"] == "c#1"
