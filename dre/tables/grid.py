@@ -189,7 +189,8 @@ def split_title(grid: Grid) -> tuple[str, int]:
         is_comment = bool(_COMMENT.match(row[0]))
         if not following or not (is_title or is_comment):
             return "\n".join(lines), index
-        if is_comment and len(texts) == usual and not shapes.is_header(following, rest):
+        names, *body = [r for r in [following, *rest] if not _COMMENT.match(r[0])] or [[]]
+        if is_comment and len(texts) == usual and not shapes.is_header(names, body):
             return "\n".join(lines), index
         if not (stands_apart or is_comment) and shapes.is_data(following, rest[-1:]):
             return "\n".join(lines), index

@@ -1,7 +1,7 @@
 """HTML tables. A merged cell's text is repeated in every place that it covers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import takewhile
 
 from lxml import etree, html
@@ -20,13 +20,15 @@ _CONTROL = re.compile(
 )
 _UNDISPLAYED = re.compile(r"(?i)(?<![\w-])display\s*:\s*none")
 _INVISIBLE = re.compile(r"(?i)(?<![\w-])visibility\s*:\s*(?:hidden|collapse)")
+_STYLE = re.compile(r"(?is)<style\b[^<>]*>(?:\s*<!--)?(.*?)(?:</style|\Z)")
 _CSS_NOISE = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|@media[^{]*+\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "p", "figcaption", "b", "strong")
 _SECTIONS = {"thead": 0, "tfoot": 2}
 _MAX_TITLE = 200  # characters
 
 
-def parse_html(text: str) -> list[Table]:
+def parse_html(text: str, hidden: Set[str] = frozenset()) -> list[Table]:
+    """The tables of a page. `hidden` are the `hidden_selectors` of the page around a piece."""
     check_matches(r"<[tT][dDhH]\b|<[tT][rR]>(?=<[tT][rR])", text, "<")
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     try:
@@ -38,7 +40,7 @@ def parse_html(text: str) -> list[Table]:
     # The parser gives up there, and would return the page without its end.
     if stop := next((each for each in parser.error_log if "depth" in each.message), None):
         raise InputError(f"line {stop.line}: the HTML is nested too deeply, past the limit")
-    _drop_hidden(page)
+    _drop_hidden(page, hidden | hidden_selectors(text))
     for element in page.iter("br", "p", "div", "li", "tr"):
         element.tail = _LINE_BREAK + (element.tail or "")
     for element in page.iter("sup"):
@@ -59,15 +61,19 @@ def parse_html(text: str) -> list[Table]:
     return join_pieces(tables)
 
 
-def _drop_hidden(page: html.HtmlElement) -> None:
-    styles = _CSS_NOISE.sub("", "".join(page.xpath("//style/text()")))
+def hidden_selectors(text: str) -> set[str]:
+    """The selectors that the text's style sheets do not display."""
+    styles = _CSS_NOISE.sub("", "".join(_STYLE.findall(text)))
     rules = (rule.partition("{") for rule in styles.split("}"))
-    selectors = {
+    return {
         selector.strip()
         for listed, _, declarations in rules
         if _UNDISPLAYED.search(declarations)
         for selector in listed.split(",")
     }
+
+
+def _drop_hidden(page: html.HtmlElement, selectors: Set[str]) -> None:
     for element in page.xpath("//script | //style | //template | //*[@hidden or @style or @class]"):
         style = element.get("style", "")
         names = (f"{tag}.{name}" for name in element.classes for tag in ("", element.tag))

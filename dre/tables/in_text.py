@@ -116,21 +116,22 @@ def _with_real_header(table: Table) -> list[Table]:
 
 
 def _find_html(text: str) -> Iterator[Found]:
+    if not re.search(r"(?i)<table\b", text):
+        return
+    from dre.tables.html import hidden_selectors, parse_html
+
+    hidden = hidden_selectors(text)
     depth = start = 0
     for tag in re.finditer(r"(?i)<(/?)table\b[^<>]*>", text):
         if not tag[1]:
             start, depth = start if depth else tag.start(), depth + 1
         elif depth and not (depth := depth - 1):
-            yield from _parsed_html(text, start, tag.end())
+            for table in parse_html(text[start : tag.end()], hidden):
+                yield Found(table, start, tag.end())
     if depth and (last_row := text.rfind("</tr>", start)) > 0:  # it was cut short
-        for found in _parsed_html(text, start, last_row + len("</tr>")):
-            yield found._replace(table=add_to_title(found.table, below=TRUNCATED))
-
-
-def _parsed_html(text: str, start: int, end: int) -> Iterator[Found]:
-    from dre.tables.html import parse_html
-
-    return (Found(table, start, end) for table in parse_html(text[start:end]))
+        end = last_row + len("</tr>")
+        for table in parse_html(text[start:end], hidden):
+            yield Found(add_to_title(table, below=TRUNCATED), start, end)
 
 
 def _shows_format(found: Found, text: str) -> bool:

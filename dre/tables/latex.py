@@ -11,7 +11,9 @@ from dre.tables.table import Table, add_to_title, check_count
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _OPTION = r"(?:\[[^\[\]\n]*\])?"
 _EDGE = re.compile(r"\\(begin|end)\{(tabular[*xy]?|longtable|tblr|array)\}")
-_COMMENT = re.compile(r"(?m)(?:^|(?<=\\\\)|(?<=[\s}]))%(?![^\n]*(?:&|\\\\)).*$|^\s*%.*$")
+_COMMENT = re.compile(
+    r"(?m)(?:^|(?<=\\\\)|(?<=[\s}]))%(?![^\n]*(?:&|\\\\)).*$|(?:^|(?<=\\\\))[ \t]*%.*$"
+)
 _CAPTION = re.compile(rf"\\caption\*?{_OPTION}({_GROUP})")
 _HEAD_RULE = re.compile(r"\\(?:midrule|hline)\b")
 _INVISIBLE = re.compile(

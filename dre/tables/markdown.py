@@ -16,7 +16,9 @@ _RULE = re.compile(r":?[-–—=]+:?(?:\+:?[-=]+:?)*")
 _ESCAPE_OR_BREAK = re.compile(r"\\([\\|<*_$-])|<br\s*/?>", re.IGNORECASE)
 _ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _LABEL = re.compile(r"[^|]*[:：>]\s*(?=\|)")  # on the header's line: "Table: | a | b |"
+_ENCLOSED = re.compile(r"`[^`\\]*`|\[\[[^\[\]\\]*\]\]")
 _QUOTED = re.compile(r"[ \t]*(?:>[ \t]*)*")
+_MAX_ROW_LINES = 10
 
 
 def split_pipe_row(line: str) -> list[str]:
@@ -41,7 +43,7 @@ def parse_markdown(text: str) -> list[Table]:
 def find_markdown(text: str) -> Iterator[Found]:
     if "|" not in text:
         return
-    lines = _without_double_spacing(split_lines(text))
+    lines = _without_double_spacing(_with_broken_rows_joined(split_lines(text)))
     for has_pipes, group in groupby(lines, key=lambda line: "|" in line.text):
         if not has_pipes:
             continue
@@ -55,6 +57,30 @@ def find_markdown(text: str) -> Iterator[Found]:
             yield from _unruled([_after(_LABEL, block[0]), *block[1:]])
         for start, end in zip(starts, [*starts[1:], len(block)], strict=False):
             yield from _ruled(block[start:end])
+
+
+def _with_broken_rows_joined(lines: list[Line]) -> list[Line]:
+    """html2text writes a cell's `<br>` as two spaces and a new line, in the middle of its row."""
+    joined: list[Line] = []
+    pipes = at = 0  # of each row of the table that we are in
+    while at < len(lines):
+        line, size = lines[at], 1
+        if is_rule(line.text) and not line.text.startswith("|"):
+            pipes = line.text.count("|")
+        elif pipes:
+            parts = [line]
+            for more in lines[at + 1 : at + _MAX_ROW_LINES]:
+                count = sum(each.text.count("|") for each in parts)
+                if count >= pipes or not parts[-1].text.endswith("  ") or not more.text.strip():
+                    break
+                parts.append(more)
+            text = "<br>".join(each.text.strip() for each in parts)
+            if parts[1:] and text.count("|") == pipes:
+                line, size = Line(text, line.start, parts[-1].end), len(parts)
+            pipes *= "|" in line.text
+        joined.append(line)
+        at += size
+    return joined
 
 
 def _without_double_spacing(lines: list[Line]) -> list[Line]:
@@ -79,7 +105,10 @@ def _is_header(block: list[Line], at: int, first: int) -> bool:
         return True
     row, top = split_pipe_row(block[at].text), split_pipe_row(block[first].text)
     is_row = len(row) == len(top) and row != top and any(map(shapes.is_quantity, row))
-    return not is_row and not is_rule(block[at].text) and not is_rule(block[at - 2].text)
+    # Under a table of one row, only names over numbers tell a header from a row between rules.
+    below = [split_pipe_row(line.text) for line in block[at + 2 : at + 3]]
+    is_apart = not is_rule(block[at - 2].text) or shapes.is_header(row, below)
+    return not is_row and not is_rule(block[at].text) and is_apart
 
 
 def _after(prefix: re.Pattern[str], line: Line) -> Line:
@@ -99,12 +128,21 @@ def _ruled(block: list[Line]) -> Iterator[Found]:
             break
         rows.pop()
     body = [
-        split_pipe_row(line.text)
+        _cells_under(names, line.text)
         for line in rows
         if "--" not in line.text or not is_rule(line.text)
     ]
     for table in _tables(names, body):
         yield Found(table, header.start, (rows or [rule])[-1].end)
+
+
+def _cells_under(names: list[str], line: str) -> list[str]:
+    """A row's cells. One that is too long may have a pipe inside `code`, or in a wiki's link."""
+    cells = split_pipe_row(line)
+    if len(cells) <= len(names):
+        return cells
+    whole = split_pipe_row(_ENCLOSED.sub(lambda span: span[0].replace("|", "\\|"), line))
+    return whole if len(whole) == len(names) else cells
 
 
 def _is_prose(line: Line, names: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Tables held as JSON or Python data: records, columns, or a header and rows, in any envelope."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, TypeGuard
 
 from dre.errors import InputError
@@ -59,6 +60,10 @@ def _tables(data: Any, read_text: ReadText, depth: int) -> Iterator[Table]:
     if isinstance(data, str):
         yield from read_text(data)
     elif isinstance(data, Mapping) and data and data.get("isError") is not True:
+        if data.get("majorDimension") == "COLUMNS" and is_list(data.get("values")):  # Google Sheets
+            columns = [_cells(column, at) for at, column in enumerate(data["values"])]
+            check_size(max(map(len, columns), default=0), len(columns))
+            data = {"values": list(map(list, zip_longest(*columns, fillvalue="")))}
         whole = _with_header(data) or _from_columns(data)
         tables = [whole] if whole else list(_inside(data, read_text, depth))
         for table in tables:

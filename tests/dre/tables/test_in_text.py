@@ -212,3 +212,38 @@ def test_any_text_gives_rectangles_in_order(text, is_result):
     for table, start, end in found:
         assert 0 <= start < end <= len(text)
         assert {len(row) for row in table.rows} <= {len(table.header)}
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (pipes("`a|b` | 7", "Heron | 9"), [["`a|b`", "7"], ["Heron", "9"]]),
+        (
+            "Crew| Wins  \n---|---  \nTern  \nNorth| 7  \nHeron| 9  \n\nWho won?",
+            [["Tern\nNorth", "7"], ["Heron", "9"]],
+        ),
+        (
+            "See: <style>.key {display: none}</style><table><tr><th>Crew<th>Wins"
+            "<tr><td>Tern<td><span class=key>00</span>7</table> Who won?",
+            [["Tern", "7"]],
+        ),
+        (
+            "\\begin{tabular}{lr} Crew & Wins \\\\ \\hline\n"
+            "Tern & 7 \\\\ % Skua & 5 \\\\\nHeron & 9 \\\\ \\end{tabular}",
+            [["Tern", "7"], ["Heron", "9"]],
+        ),
+        (
+            '{"majorDimension": "COLUMNS", "values": [["Crew", "Tern", "Heron"], ["Wins", "7"]]}',
+            [["Tern", "7"], ["Heron", ""]],
+        ),
+    ],
+    ids=["code", "html2text", "hidden", "comment", "sheets"],
+)
+def test_what_is_not_a_cell_is_not_read_as_one(text, rows):
+    (found,) = find_tables(text)
+    assert (found.table.header, found.table.rows) == (["Crew", "Wins"], rows)
+
+
+def test_a_table_of_one_row_ends_at_the_next_header():
+    text = pipes("Tern | 7") + "\n" + pipes("Gull | 1", header="Boat | Seats")
+    assert labels(text) == [["Tern"], ["Gull"]]

@@ -217,3 +217,10 @@ def test_a_header_may_open_with_a_hash_and_a_file_may_have_none():
     assert cells("# Rank,Crew\n1,Tern\n2,Heron\n")[0] == ["# Rank", "Crew"]
     assert cells("Tern,7\nHeron,9\n") == [["", ""], *TEXT[1:]]
     assert cells("Size,10,20,30\nTern,7,8,9\n")[0] == ["Size", "10", "20", "30"]
+
+
+def test_comments_with_commas_are_not_the_header(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "# Exported in May, by Ann\n# Final\nCrew,Wins\nTern,7\nHeron,9\n"
+    )
+    assert cells(tmp_path / "t.csv") == TEXT
