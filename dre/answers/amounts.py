@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from dre.answers.units import Scales, is_known_unit, normal_unit
-from dre.text.numbers import CURRENCIES, ORDINAL_WORDS, parse_quantity
+from dre.text.numbers import CURRENCIES, NUMBER_WORDS, ORDINAL_WORDS, parse_quantity
 
 _MAX_PLACES = 5  # FinQA rounds its executed answers to five
 _BOUNDS = {
@@ -24,6 +24,10 @@ _CHANGE = re.compile(
     rf"(?i)^(?:an? )?(?:({_RISE})|({_FALL}))d? (?:of|by) | (?:({_RISE})|({_FALL}))$"
 )
 _MOVED_UNIT = re.compile(r"([A-Z]{3}) ?(\d.*)|(.*\d) \((.+)\)")  # "USD 5" and "5 (km)"
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)$")
+_RATE = re.compile(r"\b(?:per|an?|each) (\w+)$")
+_WORDED_FRACTION = re.compile(r"(?:([a-z]+)[ -])?([a-z]+?)s?")
+_DENOMINATORS = {"half": 2, "quarter": 4} | {w: n for w, n in ORDINAL_WORDS.items() if 2 < n <= 10}
 _NO_UNIT = re.compile(
     r"\b(?:or|not|than|is|are|was|were|ha[sd]|have|for|at|from|on|to|the)\b|\bin "
 )
@@ -36,6 +40,7 @@ class Amount(NamedTuple):
     bound: str = ""  # "<", "≤", ">" or "≥"
     direction: int = 0  # 1 for "a rise of 5", -1 for "a fall of 5"
     may_be_name: bool = False  # "3M" and "12B"
+    per: str = ""  # "kg", for "$5 per kg"
 
     @property
     def is_money(self) -> bool:
@@ -59,17 +64,32 @@ def read_amount(text: str) -> Amount | None:
         text, direction = _CHANGE.sub("", text, count=1), 1 if match[1] or match[3] else -1
     if (moved := _MOVED_UNIT.fullmatch(text)) and is_known_unit(unit := moved[1] or moved[4]):
         text = f"{moved[2] or moved[3]} {unit}"
-    if not (quantity := parse_quantity(str(ORDINAL_WORDS.get(text.lower(), text)))):
+    is_ordinal = text.lower() in ORDINAL_WORDS or _ORDINAL.match(text) is not None
+    if not (quantity := parse_quantity(_in_digits(text))):
         return None
     words = quantity.unit.partition(" ")[2] if quantity.scale else quantity.unit
     if words and not is_known_unit(words) and not _is_plain_unit(text[-len(words) - 1 :]):
         return None
-    unit = normal_unit(words)
+    # The parser gives units in lower case, where "mW" and "MW" are one.
+    unit = normal_unit(text[-len(words) :] if text.lower().endswith(words) and words else words)
+    unit = unit or ("th" if is_ordinal else "")
+    per = normal_unit(rate[1]) if (rate := _RATE.search(words)) else ""
     if quantity.is_percent or quantity.currency:
         dollar = re.search(r"\b[RCA]\$", text)  # not the US dollar
         unit = "%" if quantity.is_percent else dollar[0] if dollar else quantity.currency
     may_be_name = re.fullmatch(r"\d+[A-Za-z]", text) is not None
-    return Amount(quantity.value, quantity.scale, unit, bound, direction, may_be_name)
+    return Amount(quantity.value, quantity.scale, unit, bound, direction, may_be_name, per)
+
+
+def _in_digits(text: str) -> str:
+    """Spell "third" as 3, and "two thirds" as 2/3."""
+    if (fraction := _WORDED_FRACTION.fullmatch(text.lower())) and (
+        below := _DENOMINATORS.get(fraction[2])
+    ):
+        above = 1 if fraction[1] in (None, "a") else NUMBER_WORDS.get(fraction[1], 0)
+        if above and (fraction[1] or below == 2):
+            return f"{above}/{below}"
+    return str(ORDINAL_WORDS.get(text.lower(), text))
 
 
 def _is_plain_unit(words: str) -> bool:
@@ -114,7 +134,7 @@ def _aligned(
     """Each way to express `first` in the terms of `second`. None, if they cannot be the same."""
     if first.bound != second.bound or first.direction * second.direction < 0:
         return
-    if first.unit and second.unit and first.unit != second.unit:
+    if any(a and b and a != b for a, b in ((first.unit, second.unit), (first.per, second.per))):
         return
     # "A fall of 5" answers both "what was the change?" and "how far did it fall?".
     signs = (1, -1) if first.direction + second.direction == -1 else (1,)

@@ -22,6 +22,7 @@ _LABEL = re.compile(
     r"(?:\b(?:final answer|answer(?: to (?:the|this|your) question(?: \"[^\"\n]{0,300}\")?)?)"
     r"[*_ ]{0,4}(?::|(?:, \w+, )?\b(?:is|are|would be|should be)\b[*_ ]{0,4}:?)"
     r"|^[#*_ ]{0,8}(?:final )?answer[*_ ]{0,4}$"
+    r"|^####(?= -?[$€£]?\d[\d,.]*%?\s*\Z)"  # as GSM8K's answers end
     r"|答案(?:[是为][:：]?|[:：]))",
     re.IGNORECASE | re.MULTILINE,
 )

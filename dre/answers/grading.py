@@ -3,7 +3,7 @@
 from dre.answers import tablebench
 from dre.answers.claims import claim_match, claim_verdict
 from dre.answers.general import Matcher
-from dre.answers.markup import tidy
+from dre.answers.markup import tidy, without_special_tokens
 from dre.answers.reading import read_answer, read_description, read_verdict
 from dre.answers.wtq import hitab_match, wtq_match
 from dre.records import Record, Response
@@ -88,6 +88,7 @@ def claim_labels(record: Record, response: Response) -> tuple[str, str | None] |
 
 
 def _readings(reply: str, record: Record, matcher: Matcher) -> list[list[str]]:
+    reply = without_special_tokens(reply)
     if record.benchmark in _CLAIMS:
         return read_verdict(reply, matcher.question)
     if is_description(record):

@@ -25,6 +25,14 @@ _SYMBOLS = {
 }
 _COMMAND = re.compile(rf"\\({'|'.join(_SYMBOLS)})(?![a-z])")
 _NOISE = re.compile(r"(?<=\d)\\,(?=\d)|\\[\[\]()!]|\*\*|`|\$\$|</?answer>?|\x1b\[[\d;]*m")
+# Left in a reply that was decoded with its special tokens.
+_SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,40}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
+
+
+def without_special_tokens(reply: str) -> str:
+    """The reply as a chat would show it. GLM's box tokens become an answer's tags."""
+    reply = reply.replace("<|begin_of_box|>", "<answer>").replace("<|end_of_box|>", "</answer>")
+    return _SPECIAL_TOKEN.sub("", reply)
 
 
 def tidy(answer: str) -> str:

@@ -24,6 +24,8 @@ _FRAME = re.compile(
     r"(?i)^(?:(?:it|that)(?:['’]s| would be)|definitely|clearly|probably|only|so),? |!$"
 )
 _CONTRAST = re.compile(r"^(?:Compared|Unlike|Although|While|Besides|Ahead of|Apart from) [^,]+, ")
+_COUNT = re.compile(rf"(?i)there (?:are|were|is|was) (\d+|{'|'.join(NUMBER_WORDS)}) [^:]*: ")
+_TURN = re.compile(r", (?:so|hence|therefore),? |\bnot [^,.]{1,60},? but ")  # before a conclusion
 _NEGATED = re.compile(r"(?i)\b(?:not|never|neither)\b|n't\b")
 _MAX_PHRASE_WORDS = 4
 
@@ -41,6 +43,8 @@ def core_answer(text: str, question: Question, cells: CellTexts, *, is_marked: b
         return name
     if reply := re.match(r"(?i)(yes|no)(?:, |\. (?!\d))", plain):
         return reply[1]
+    if (count := _COUNT.match(plain)) and "how many" in question and count[1] not in question:
+        return count[1]
     plain = without_clause(plain, cells)
     if read_amount(result := tidy(re.split("(?<![<>!])[=≈]", plain)[-1])):
         plain = result
@@ -121,6 +125,10 @@ def _stressed(text: str, question: Question, cells: CellTexts) -> str:
 
 def _from_sentence(plain: str, question: Question, cells: CellTexts) -> str:
     plain = _CONTRAST.sub("", plain)
+    if turn := _TURN.search(plain):
+        names = [each.text for each in cells.named_in(plain[turn.end() :]) if each.columns]
+        if len(names) == 1 and question.wants_entity and plain[turn.end() :].startswith(names[0]):
+            return plain if _NEGATED.search(plain[turn.end() :]) else names[0]
     *lead, complement = (tidy(piece) for piece in VERB.split(plain))
     complement = without_clause(complement, cells)
     numbers = [each for each in _NUMBER.finditer(plain) if each["number"] not in question]

@@ -40,6 +40,8 @@ _SPELLINGS = {
     "x": "time, ×",
     "°": "degree",
 } | {unit: unit for unit in "kb mb gb tb kw mw gw kwh hz khz mhz ghz".split()}
+# Milli and bits. In any other spelling, these letters are mega and bytes.
+_CASED_UNITS = ("mW", "mWh", "mHz", "mV", "mPa", "mJ", "Kb", "Mb", "Gb", "Tb")
 _UNITS = {
     spelling: unit
     for unit, others in _SPELLINGS.items()
@@ -57,13 +59,15 @@ _SHORT_SCALES = {"0": 3, "k": 3, "m": 6, "b": 9, "千": 3, "万": 4, "百": 6, "
 
 def normal_unit(words: str) -> str:
     """One spelling for a unit: "kilometres" is "km", and "wins" is "win"."""
+    if words.strip() in _CASED_UNITS:
+        return words.strip()
     words = words.casefold().strip()
     singular = re.sub(r"(?<=ss|sh|ch)es$|(?<=\w[^s])s$", "", words)
     return _UNITS.get(words) or _UNITS.get(singular) or singular
 
 
 def is_known_unit(words: str) -> bool:
-    return normal_unit(words) in _SPELLINGS
+    return normal_unit(words.casefold()) in _SPELLINGS
 
 
 class Scales:

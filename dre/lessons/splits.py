@@ -42,7 +42,7 @@ def read_splits(path: Path, validation: float, test: float) -> Splits:
 
 
 def _linked_by_tables(records: list[Record]) -> list[list[Record]]:
-    """Group the records that share a table or a near-duplicate, directly or through other records."""
+    """Group the records that share a table or a near-duplicate, directly or through others."""
     keys = [[table_key(table) for table in record.tables] for record in records]
     tables = distinct_tables(table for record in records for table in record.tables)
     names, linked = list(tables), DisjointSet(tables)

@@ -26,11 +26,15 @@ from dre.tables.read import parse_table
 from dre.tables.structured import table_from_data
 from dre.tables.table import Table
 
+# As `str` writes them. "Nan", "None" and "N/A" may be answers.
+_MISSING = ("", "nan", "NaN", "<NA>", "NaT")
+
 
 def _as_gold(value: Any) -> Any:
     """Blank or NaN gold, as pandas or a CSV file gives for a missing value, is no gold."""
     parts = as_parts(value)
-    return None if isinstance(parts, list) and not "".join(parts).strip() else parts
+    is_missing = isinstance(parts, list) and all(part.strip() in _MISSING for part in parts)
+    return None if is_missing else parts
 
 
 def _as_table(value: Any) -> Any:

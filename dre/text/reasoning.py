@@ -19,6 +19,7 @@ _TAGS = {
     "<seed:think>": "</seed:think>",
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
 }
 # A decoder must keep these where a vocabulary marks them as special.
 SPECIAL_TOKENS: tuple[str, ...] = (

@@ -185,3 +185,26 @@ def test_scitab_labels_for_macro_f1():
     record = answered("refuted", "unsure", dataset="scitab", gold=["supports"])
     labels = [claim_labels(record, response) for response in record.responses]
     assert labels == [("true", "false"), ("true", None)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_same"),
+    [
+        ("$5 per kg", "$5 per ton", False),
+        ("3% a month", "3% a year", False),
+        ("$5 per kilogram", "$5 per kg", True),
+        ("$5 per kg", "$5", True),
+        ("5 mW", "5 MW", False),
+        ("5 Mb", "5 MB", False),
+        ("5 mb", "5 MB", True),
+        ("1st", "1%", False),
+        ("third", "3", True),
+        ("two thirds", "2/3", True),
+        ("one-quarter", "25%", True),
+        ("half", "0.5", True),
+        ("a third", "3", False),
+    ],
+)
+def test_rates_prefixes_ordinals_and_worded_fractions(first, second, is_same):
+    assert is_correct(first, [second]) is is_same
+    assert len(set(answer_keys(answered(first, second)))) == (1 if is_same else 2)

@@ -218,3 +218,31 @@ PIECES = [
 def test_any_text_gives_an_answer_or_none(text):
     answer = graded(text, gold=["1"]).answer
     assert answer is None or (answer and all(answer))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Final Answer: 251<|im_end|>",
+        "Final Answer: 251</s>",
+        "Final Answer: 251<｜end▁of▁sentence｜>",
+        "It is <|begin_of_box|>251<|end_of_box|>, of 300.",
+        "<|START_THINKING|>Answer: 3<|END_THINKING|><|START_RESPONSE|>251<|END_RESPONSE|>",
+        "<|begin_of_thought|>3<|end_of_thought|><|begin_of_solution|>251<|end_of_solution|>",
+        "250 + 1 gives it.\n#### 251",
+    ],
+)
+def test_special_tokens_and_marks_are_no_part_of_the_answer(text):
+    assert graded(text).answer == ["251"]
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        ("Which is higher, Lima or Talca?", "Lima is lower than Talca, so Talca wins.", "Talca"),
+        ("Which place is in the south?", "It was not Lima but Talca.", "Talca"),
+        ("How many places are inland?", "There are 2 inland places: Lima and Talca.", "2"),
+    ],
+)
+def test_the_conclusion_of_a_sentence_is_its_answer(question, text, answer):
+    assert graded(text, question=question).answer == [answer]

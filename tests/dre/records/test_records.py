@@ -70,7 +70,7 @@ def test_a_cut_gzip_file_is_refused(tmp_path):
         list(read_records(tmp_path / "r.jsonl.gz"))
 
 
-@pytest.mark.parametrize("gold", ["", " ", float("nan"), [None], [""], []])
+@pytest.mark.parametrize("gold", ["", " ", float("nan"), "nan", ["NaN"], "<NA>", [None], [""], []])
 def test_blank_gold_is_no_gold(tmp_path, gold):
     (parsed,) = read_records(write_jsonl(tmp_path / "r.jsonl", [record(gold=gold)]))
     assert parsed.gold is None
