@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BufferedReader, TextIOWrapper
@@ -139,8 +140,29 @@ class WrittenNumber(float):
         return self._text
 
 
-def parse_json(text: str, first_line: int = 1) -> Any:
+def load_json(text: str) -> Any:
+    """JSON that may hold a table: numbers keep their digits, and a repeated key its value."""
+    return json.loads(text, parse_float=WrittenNumber, strict=False, object_pairs_hook=_every_pair)
+
+
+def _every_pair(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A join's result repeats a column's name. The second becomes `name.1`, as in pandas."""
+    if len(fields := dict(pairs)) == len(pairs):
+        return fields
+    names, fields, repeats = set(fields), {}, Counter[str]()
+    for name, value in pairs:
+        key = name
+        while key in fields or (key != name and key in names):
+            repeats[name] += 1
+            key = f"{name}.{repeats[name]}"
+        fields[key] = value
+    return fields
+
+
+def parse_json(text: str, first_line: int = 1, *, is_table: bool = False) -> Any:
     try:
+        if is_table:
+            return _shallow(load_json(text))
         return _shallow(json.loads(text, parse_float=WrittenNumber, strict=False))
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1

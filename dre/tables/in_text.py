@@ -26,6 +26,7 @@ from dre.tables.small_results import small_result
 from dre.tables.table import TRUNCATED, Table, add_to_title, check_count, check_matches
 from dre.tables.titles import caption_after, title_before
 from dre.tables.underlined import find_underlined
+from dre.tables.wiki import find_mediawiki
 
 _Finder = Callable[[str], Iterator[Found]]
 
@@ -74,6 +75,7 @@ def _finders(is_result: bool) -> list[_Finder]:
     return [
         find_fenced,
         find_marked,
+        find_mediawiki,
         find_boxed,
         find_markdown,
         partial(find_data, read_text=tables_in_string, is_result=is_result),

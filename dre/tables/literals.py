@@ -2,14 +2,13 @@
 
 import ast
 import datetime
-import json
 import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dre.io import limits
-from dre.io.files import WrittenNumber
+from dre.io.files import WrittenNumber, load_json
 from dre.tables.table import check_matches
 
 # A string opens only where a value may, so that an apostrophe in prose opens none.
@@ -74,7 +73,7 @@ def _bracket_pairs(text: str) -> Iterator[tuple[int, int]]:
 def parse_literal(source: str) -> Any:
     """The value of JSON, or of what Python prints for one. Raises `ValueError` for other text."""
     try:
-        return json.loads(source, parse_float=WrittenNumber, strict=False)
+        return load_json(source)
     except (ValueError, RecursionError):
         if len(source) > _MAX_PYTHON:
             raise ValueError("too long") from None

@@ -10,6 +10,7 @@ from dre.tables.grid import Grid, table_from_grid, table_from_rows
 from dre.tables.lines import Found, Line, split_lines
 from dre.tables.sheets import tables_on_sheet
 from dre.tables.table import Table, check_count
+from dre.tables.wiki import without_cell_markup
 
 _CELL = re.compile(r"((?:\\.|[^|\\]|\\$)*+)(?:\||$)")
 _RULE = re.compile(r":?[-–—=]+:?(?:\+:?[-=]+:?)*")
@@ -172,7 +173,7 @@ def _unruled(block: list[Line]) -> Iterator[Found]:
             split_pipe_row(t.replace("||", "|") if t[:2] == t[-2:] == "||" else t) for t in texts
         ]
         if is_fenced and len(lines) > 1 and any(map(any, grid)):
-            yield Found(table_from_rows(grid), lines[0].start, lines[-1].end)
+            yield Found(table_from_rows(without_cell_markup(grid)), lines[0].start, lines[-1].end)
 
 
 def _unescape(cell: str) -> str:

@@ -143,8 +143,8 @@ def _parse_json(text: str) -> list[Table]:
     lines = [(number, line.strip()) for number, line in enumerate(raw_lines(text), 1)]
     lines = [(number, line) for number, line in lines if line]
     if len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for _, line in lines):
-        return _parse_data([parse_json(line, number) for number, line in lines])
-    data = parse_json(text)
+        return _parse_data([parse_json(line, number, is_table=True) for number, line in lines])
+    data = parse_json(text, is_table=True)
     if tables := tables_in_data(data, tables_in_string):
         return tables
     return [found.table for found in find_tables(text, is_result=True)] or _parse_data(data)

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from datetime import timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -135,7 +136,8 @@ class _Workbook:
                 check_unpacked(characters := characters + len(cell.value))
             elif cell.data_type == "f":
                 styling.formulas.append((r, c))
-            if cell.data_type in "nf" and cell.number_format not in ("General", "@"):
+            is_number = cell.data_type in "nf" or isinstance(cell.value, timedelta)
+            if is_number and cell.number_format not in ("General", "@"):
                 styling.formats[r, c] = cell.number_format
         return styling
 
@@ -161,6 +163,8 @@ def _shown(value: object, code: str | None) -> str:
     """A value as the sheet shows it: 0.714 under the format `0.0%` is "71.4%"."""
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, timedelta) and code:
+        value = value / timedelta(days=1)
     if not isinstance(value, int | float):
         return cell_text(value).strip()
     plain = f"{value:.15g}"  # a sheet keeps 15 digits; the rest is binary noise

@@ -11,6 +11,7 @@ from dre.tables.lines import FOOTER, WIDE, Found, Line, as_drawn, split_lines
 from dre.tables.table import check_size
 
 RULE = re.compile(r" *[-=─]+(?: +[-=─]+)* *")
+_BETWEEN_CELLS = re.compile(" {2,}")
 
 
 def find_underlined(text: str, is_result: bool = False) -> Iterator[Found]:
@@ -50,7 +51,7 @@ def _ruled(lines: list[Line], first: int, at: int, is_result: bool) -> tuple[Fou
     rule = lines[at]
     spans = text_runs([rule.text])  # a run of dashes for each column
     end = at + 1
-    while end < len(lines) and _fits(lines[end].text, spans):
+    while end < len(lines) and _is_row(lines[end].text, spans):
         end += 1
     has_footer = end < len(lines) and FOOTER.fullmatch(lines[end].text) is not None
     body = lines[at + 1 : end]
@@ -97,6 +98,12 @@ def _fits(text: str, spans: list[Span]) -> bool:
     return not is_apart and _drawn(text, spans) is not None
 
 
+def _is_row(text: str, spans: list[Span]) -> bool:
+    """A row may be out of line, after an emoji or an edit, if wide gaps still part its cells."""
+    is_parted = len(_BETWEEN_CELLS.split(text.strip())) == len(spans) > 1
+    return _fits(text, spans) or (is_parted and not FOOTER.fullmatch(text))
+
+
 def _is_prose(text: str, spans: list[Span], is_result: bool) -> bool:
     is_short = len(spans) > 1 and not any(_cells(text, spans)[1:])
     is_padded = text.endswith("  ")  # a row whose other cells are empty
@@ -106,6 +113,9 @@ def _is_prose(text: str, spans: list[Span], is_result: bool) -> bool:
 
 
 def _cells(text: str, spans: list[Span]) -> list[str]:
-    line = _drawn(text, spans) or text
+    line = _drawn(text, spans)
+    if line is None and len(cells := _BETWEEN_CELLS.split(text.strip())) == len(spans):
+        return cells
+    line = line or text
     edges = [0, *(start for start, _ in spans[1:]), None]
     return [line[left:right].replace(WIDE, "").strip() for left, right in pairwise(edges)]

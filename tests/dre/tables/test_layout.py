@@ -1,5 +1,6 @@
 """Sheets, pages and converters' output read as a person sees them."""
 
+from datetime import timedelta
 from io import StringIO
 
 import openpyxl
@@ -224,3 +225,9 @@ def test_comments_with_commas_are_not_the_header(tmp_path):
         "# Exported in May, by Ann\n# Final\nCrew,Wins\nTern,7\nHeron,9\n"
     )
     assert cells(tmp_path / "t.csv") == TEXT
+
+
+@pytest.mark.parametrize(("code", "shown"), [("[h]:mm", "30:05"), ("[h]:mm:ss", "30:05:00")])
+def test_a_duration_reads_as_its_format_shows_it(tmp_path, code, shown):
+    rows = [["Crew", "Time"], ["Tern", timedelta(hours=30, minutes=5)]]
+    assert cells(workbook(tmp_path, rows, code=code))[1] == ["Tern", shown]

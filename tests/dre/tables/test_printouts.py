@@ -169,3 +169,28 @@ def test_polars_wraps_a_wide_frames_names_and_cells():
         <= {name: str(frame[name][0]) for name in frame.columns}.items()
     )
     assert len(header) == 8
+
+
+@pytest.mark.parametrize("style", ["mediawiki", "textile", "moinmoin"])
+def test_wiki_markup_is_no_part_of_a_cell(style):
+    table = [["Town name", "Cap"], ["New Ash", ""], ["Brook", "-340"]]
+    assert cells(tabulate([["New Ash", None], ["Brook", -340]], table[0], style)) == table
+
+
+def test_mediawiki_with_a_cell_on_each_line():
+    lines = ["{|", "|+ Caps", "! Town", "! Cap", "|-", "| [[Ash (town)|Ash]]", "| rowspan=2 | 7"]
+    (found,) = find_tables("\n".join([*lines, "|-", "| Brook", "|}"]))
+    assert (found.table.title, found.table.rows) == ("Caps", [["Ash", "7"], ["Brook", "7"]])
+
+
+def test_a_row_that_is_out_of_line_does_not_end_the_table():
+    text = "town    cap\n------  ---\nAsh     210\nNew Brook  340\nCove    120"
+    assert cells(text)[1:] == [["Ash", "210"], ["New Brook", "340"], ["Cove", "120"]]
+
+
+def test_a_joins_repeated_column_name_loses_no_column(tmp_path):
+    text = '[{"name":"Ann","name":"Ops","n":1},\n{"name":"Bo","name":"Dev","n":2}]'
+    table = [["name", "name.1", "n"], ["Ann", "Ops", "1"], ["Bo", "Dev", "2"]]
+    (tmp_path / "t.json").write_text(text)
+    (read,) = read_tables(tmp_path / "t.json").values()
+    assert cells(text) == [read.header, *read.rows] == table
