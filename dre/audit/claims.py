@@ -111,8 +111,6 @@ class ClaimChecker:
                     figure.status, figure.cells, figure.note = "untraced", [], ""
             kept = [each for each in figures if not any(_overlap(each, x) for x in found)]
             claim.figures = sorted(kept + found, key=lambda each: each.start)
-        if sentence.prose.is_heading:
-            claim.figures = [each for each in claim.figures if each.cells]
         for figure in claim.untraced if sentence.cites_source else ():
             figure.status = "cited"
         return claim

@@ -3,7 +3,7 @@
 import re
 
 from dre.grounding.index import Entry
-from dre.text.numbers import Number, is_year
+from dre.text.numbers import CURRENCIES, Number, is_year
 
 _YEARS = range(1950, 2060)
 _COUNTS = re.compile(r"(?i)\b(?:ha[sd]|have|with|[a-z]+ed|sold|won|only|about) \d{4} [a-z]+s\b")
@@ -14,6 +14,8 @@ def is_figure(text: str, start: int, end: int, number: Number) -> bool:
     """Whether the number at this place is an amount in digits: no year, rank or part of a name."""
     written, before = text[start:end], text[max(start - 2, 0) : start]
     if number.is_ordinal or not any(map(str.isdigit, written)) or written.startswith("FY"):
+        return False
+    if written.lstrip(CURRENCIES) == "000":  # a unit, as in "($000)"
         return False
     if written[0].isdigit() and re.search(r"[A-Za-z]\Z|[A-Z]-\Z", before):
         return False

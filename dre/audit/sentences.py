@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dre.audit.document import Place, Prose
 from dre.audit.figures import is_figure
-from dre.audit.references import CAPTION, CITATION, REFERENCE, labels_in
+from dre.audit.references import CITATION, REFERENCE, labels_in
 from dre.text.sentences import sentence_spans
 from dre.text.tokens import Token, tokenize
 
@@ -19,7 +19,7 @@ PLANS = re.compile(
 _SECTION = re.compile(
     r"(?i)\b(?:section|chapter|appendix|page|note|step|phase) \d+(?:\.\d+)*|§ ?\d+"
 )
-_NUMBERING = re.compile(r"^\s*\d\d?(?:(?:\.\d+)+\.?|\.) ")
+_NUMBERING = re.compile(r"^\s*\d\d?(?:\.\d\d?)*(?:\. | (?=[A-Z]))")
 _LOOK_BACK = 700  # characters of the section's earlier text
 
 
@@ -63,8 +63,6 @@ def sentences_of(body: list[Prose]) -> Iterator[Sentence]:
         earlier += "- " if prose.is_item else "## " if prose.is_heading else ""
         text = ""
         for start, end in sentence_spans(plain):
-            if CAPTION.match(flat[start:end]):
-                continue
             text = plain[start:end]
             references = REFERENCE.finditer(flat, start, end)
             labels = [each for found in references for each in labels_in(found)]

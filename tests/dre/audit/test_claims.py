@@ -145,7 +145,14 @@ def test_a_derived_figure_shows_its_working_and_cells(audit, folder, text, worki
 
 
 @pytest.mark.parametrize(
-    "text", ["The lease runs for 41 months.", "North shipped 2000 parcels.", "We opened line 14."]
+    "text",
+    [
+        "The lease runs for 41 months.",
+        "North shipped 2000 parcels.",
+        "We opened line 14.",
+        "# 2. Our 900 desks",
+        "Figure 1: Our 900 desks ($000)",
+    ],
 )
 def test_a_figure_is_not_supported_by_chance_or_passed_over(audit, text):
     (claim,) = audit(text).claims
