@@ -1,7 +1,7 @@
 """Turn sentences into claims: ground each in its tables, trace its figures and ask the judge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -18,8 +18,11 @@ from dre.grounding.grounder import Grounder
 from dre.grounding.links import Cell
 from dre.judges import Case, Judge, Verdict
 from dre.judges.cells import CellsJudge
+from dre.records import Finding
 
 _CLAIMS_ALL = re.compile(r"(?i)\b(?:only|all|every|no|none|sole|except)\b")
+_NO_NOTE = "the judge found an error"
+_SURE = 0.95
 _MAX_SCOPES = 32  # are kept indexed
 _MAX_JUDGED = 3  # tables for one claim
 
@@ -78,10 +81,8 @@ class ClaimChecker:
         """For the sentences of one paragraph: the figures of each, and the tables it is about."""
         text = "".join(each.text for each in sentences)
         grounding = scope.grounder.ground(text, before=sentences[0].before)
-        tracer, start = (
-            Tracer(grounding, scope.layout, scope.arithmetic),
-            grounding.passage.segment_start,
-        )
+        tracer = Tracer(grounding, scope.layout, scope.arithmetic)
+        start = grounding.passage.segment_start
         for sentence in sentences:
             end = start + len(sentence.text)
             figures = [_figure(each, sentence, start, scope) for each in tracer.trace(start, end)]
@@ -100,20 +101,31 @@ class ClaimChecker:
             verdict = await self._judge.judge(case, sentence.before, sentence.text, True)
             if verdict.status == "unknown":
                 claim.error = verdict.error or "the judge gave no verdict"
-            found = list(_findings(verdict, sentence, sources))
-            if isinstance(self._judge, CellsJudge):
-                is_plan = PLANS.search(sentence.text)
-                found = [
-                    each for each in found if not (is_plan or _is_accounted_for(each, figures))
-                ]
-            else:  # another judge has the last word
-                for figure in (each for each in figures if each.status == "contradicted"):
-                    figure.status, figure.cells, figure.note = "untraced", [], ""
-            kept = [each for each in figures if not any(_overlap(each, x) for x in found)]
-            claim.figures = sorted(kept + found, key=lambda each: each.start)
+            claim.figures = self._merged(sentence, figures, verdict, sources)
         for figure in claim.untraced if sentence.cites_source else ():
             figure.status = "cited"
         return claim
+
+    def _merged(
+        self, sentence: Sentence, figures: list[Figure], verdict: Verdict, sources: Sequence[Source]
+    ) -> list[Figure]:
+        """`cells` adds to what tracing found. Any other judge alone says what is contradicted."""
+        is_cells = isinstance(self._judge, CellsJudge)
+        found = []
+        for finding in verdict.findings:
+            figure = _contradicted(finding, sentence, sources)
+            traced = [each for each in figures if _overlap(each, figure)]
+            if _applies(finding, sentence) and not (
+                is_cells and _is_overruled(finding, sentence, traced)
+            ):
+                found.append(figure)
+        if verdict.status == "dre" and not verdict.findings:
+            found.append(Figure(0, "", sentence.place(), "contradicted", note=_NO_NOTE))
+        for figure in figures:
+            if figure.status == "contradicted" and not is_cells:
+                figure.status, figure.cells, figure.note = "untraced", [], ""
+        kept = [each for each in figures if not any(_overlap(each, other) for other in found)]
+        return sorted(kept + found, key=lambda each: each.start)
 
 
 def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figure:
@@ -125,29 +137,31 @@ def _figure(trace: Trace, sentence: Sentence, shift: int, scope: _Scope) -> Figu
         note = f"{cells[0].label} is {cells[0].text}"
     elif trace.status == "contradicted":
         note = f"{cells[0].label} is {cells[0].text}, not {words}"
-    return Figure(start, words, sentence.place(start), trace.status, cells, note)
+    return Figure(start, words, sentence.place(start), trace.status, cells, note, trace.confidence)
 
 
-def _findings(
-    verdict: Verdict, sentence: Sentence, sources: tuple[Source, ...]
-) -> Iterator[Figure]:
-    is_whole = not sentence.prose.is_item and _CLAIMS_ALL.search(sentence.text)
-    for finding in verdict.findings:
-        # Nobody asked a report for every row, and a sentence is judged before its list ends.
-        if finding.kind == "omitted_information" and not (
-            is_whole or finding.type == "false_absence"
-        ):
-            continue
-        start, end = (max(at - len(sentence.before), 0) for at in (finding.start, finding.end))
-        cells = [SourceCell(sources[finding.table], *cell) for cell in finding.cells]
-        words, note = sentence.text[start:end].rstrip(), finding.note or "the judge found an error"
-        yield Figure(start, words, sentence.place(start), "contradicted", cells, note)
-    if verdict.status == "dre" and not verdict.findings:
-        yield Figure(0, "", sentence.place(), "contradicted", note="the judge found an error")
+def _contradicted(finding: Finding, sentence: Sentence, sources: Sequence[Source]) -> Figure:
+    start, end = (max(at - len(sentence.before), 0) for at in (finding.start, finding.end))
+    cells = [SourceCell(sources[finding.table], *cell) for cell in finding.cells]
+    words, note = sentence.text[start:end].rstrip(), finding.note or _NO_NOTE
+    return Figure(start, words, sentence.place(start), "contradicted", cells, note)
 
 
-def _is_accounted_for(finding: Figure, figures: list[Figure]) -> bool:
-    return any(each.status != "untraced" and _overlap(each, finding) for each in figures)
+def _applies(finding: Finding, sentence: Sentence) -> bool:
+    """Nobody asked a report for every row, and a sentence is judged before its list ends."""
+    if finding.kind != "omitted_information" or finding.type == "false_absence":
+        return True
+    return not sentence.prose.is_item and _CLAIMS_ALL.search(sentence.text) is not None
+
+
+def _is_overruled(finding: Finding, sentence: Sentence, traced: list[Figure]) -> bool:
+    """Whether the sentence is of plans, or tracing has a better account of the same words."""
+    return PLANS.search(sentence.text) is not None or any(
+        each.status in ("derived", "contradicted")
+        # A wrong sign or scale leaves the digits of a sure quote as they are.
+        or (each.status == "quoted" and each.confidence > _SURE and finding.type != "miscopied")
+        for each in traced
+    )
 
 
 def _overlap(one: Figure, other: Figure) -> bool:

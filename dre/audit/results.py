@@ -52,6 +52,7 @@ class Figure:
     status: FigureStatus = "untraced"
     cells: list[SourceCell] = field(default_factory=list)
     note: str = ""
+    confidence: float = 0  # in its status
 
     @property
     def is_supported(self) -> bool:

@@ -30,7 +30,7 @@ _MIN_CONFIDENCE = 0.6  # to call a figure supported
 _FIRST_FEW = 3  # derivations are tried even for a figure of one digit
 _MAX_NEIGHBOURS = 4
 _MIN_POINTING = 0.2
-_MIN_SUPPORT = 0.5  # for a name or date
+_MIN_SUPPORT = 0.5  # for a name, a date or a number in words
 
 # An operation that is rare in reports is taken only where the sentence has a word for it.
 _CUES: dict[Operation, re.Pattern[str]] = {
@@ -69,7 +69,8 @@ class Tracer:
         figures = [
             each
             for each in mentions
-            if each.number and is_figure(passage.text, each.start, each.end, each.number)
+            if (each.number and is_figure(passage.text, each.start, each.end, each.number))
+            or self._is_spelled_figure(each)
         ]
         if not figures:
             return list(filter(None, map(self._quoted_words, mentions)))
@@ -107,6 +108,13 @@ class Tracer:
                 yield link.cell
             elif link.expectation > _MIN_POINTING:
                 yield link.expected
+
+    def _is_spelled_figure(self, mention: Mention) -> bool:
+        """A number in words counts only where the linker expects a cell."""
+        number, link = mention.number, self._links.get(mention.start)
+        if not (number and link and mention.is_amount) or number.is_ordinal or number.value == 1:
+            return False
+        return self._passage.text[mention.start].isalpha() and link.expectation > _MIN_SUPPORT
 
     def _quoted_words(self, mention: Mention) -> Trace | None:
         link = self._links.get(mention.start)

@@ -17,6 +17,7 @@ from dre.audit.auditing import audit_reports
 from dre.audit.results import Audit, Problem
 from dre.audit.sources import Source, SourceCell, read_sources
 from dre.judges.cells import CellsJudge
+from scripts.judge.corpus import Item, read_corpus
 from scripts.quality.pages import ROOT, fill, table
 
 TUNED_ON, HELD_OUT = ("transit", "software"), ("hospital", "grocer")
@@ -152,18 +153,14 @@ ROWS = {
 }
 
 
-def summaries(corpus: Path, *, held_out: bool) -> list[str]:
-    from scripts.quality.corpus import read_items
-
+def summaries(items: list[Item]) -> list[str]:
     caught, right = [], []
-    for item in read_items(corpus / "labelled-basketball.jsonl.gz"):
-        if item.is_held_out is not held_out:
-            continue
+    for item in items:
         sentences = re.finditer(r".+?(?: \. |$)", item.text)
         inside = [range(*s.span()) for s in sentences if not _BEYOND_THE_GAME.search(s[0])]
-        sources = [Source("box score", each) for each in item.record.tables]
+        sources = [Source("box score", each) for each in item.case.tables]
         starts = [each.place.column - 1 for each in contradictions(audited(item.text, sources))]
-        spans = [(s["type"], range(s["start"] - 3, s["end"] + 3)) for s in item.label["spans"]]
+        spans = [(s["type"], range(s["start"] - 3, s["end"] + 3)) for s in item.spans]
         caught += [
             any(start in span for start in starts)
             for kind, span in spans
@@ -187,10 +184,11 @@ def main(corpus: Path | None) -> None:
     rows = ([title, *(share(marks[key]) for marks in results)] for key, title in ROWS.items())
     sections = {"planted": table(["", *header], *rows)}
     if corpus:
+        games = [item for item in read_corpus([corpus]) if item.set == "summaries"]
         sections["summaries"] = table(
             ["Summaries", "Recall of number errors", "Precision"],
-            ["Held out", *summaries(corpus, held_out=True)],
-            ["Tuned on", *summaries(corpus, held_out=False)],
+            ["Held out", *summaries([each for each in games if each.is_test])],
+            ["Trained on", *summaries([each for each in games if not each.is_test])],
         )
     fill(ROOT / "docs/audit.md", sections)
 
