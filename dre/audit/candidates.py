@@ -16,6 +16,7 @@ from dre.audit.sentences import PLANS
 from dre.grounding.links import Cell, Scored
 from dre.grounding.mentions import Mention
 from dre.text.numbers import Number
+from dre.text.tokens import word_key
 
 _MAX_RIVALS, _MAX_OWN = 20, 3
 _TEMPER = 0.9  # the linker is surer than it should be
@@ -31,7 +32,7 @@ _BEFORE_NO_LEVEL = re.compile(
     r" (?:of|was))(?: (?:about|around|roughly|nearly|almost|just|only|some|a further))?[ *]+$"
 )
 _AFTER_NO_LEVEL = re.compile(
-    r"[ *]+(?:\w+ )?(?:more|less|fewer|higher|lower|above|below|ahead|behind|points?|pts|pp|times"
+    r"[ *]+(?:\w+ )?(more|less|fewer|higher|lower|above|below|ahead|behind|points?|pts|pp|times"
     r"|longer|shorter|increase|decrease|growth|rise|drop|gain|decline)\b"
 )
 _BEFORE_HEDGE = re.compile(
@@ -69,7 +70,7 @@ def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Ca
 
     none = float(scored.none[at])
     scale = (1 - none + _MIN_NOT_A_CELL) / (sum(chances.values()) + _MIN_NOT_A_CELL)
-    is_no_level = _BEFORE_NO_LEVEL.search(before[-40:]) or _AFTER_NO_LEVEL.match(after)
+    is_no_level = _is_no_level(before, after, layout)
     own, rivals = {}, {}
     for cell, chance in chances.items():
         is_other_kind = is_plan and not layout.is_plan(cell)
@@ -79,6 +80,13 @@ def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Ca
             rivals[cell] = scale * chance * (_UNLIKELY if is_no_level else 1)
     none = 1 if is_no_level or is_plan else max(none, _MIN_NOT_A_CELL)
     return Candidates(mention, mention.number, link.expected, own, rivals, none)
+
+
+def _is_no_level(before: str, after: str, layout: Layout) -> bool:
+    """Whether the words make a figure a change or a limit. "Points" may be a column, though."""
+    then = _AFTER_NO_LEVEL.match(after)
+    is_change = then is not None and word_key(then[1]) not in layout.index.words
+    return is_change or _BEFORE_NO_LEVEL.search(before[-40:]) is not None
 
 
 def unit_fit(number: Number, cell: Cell, layout: Layout) -> float:

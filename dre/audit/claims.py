@@ -114,10 +114,8 @@ class ClaimChecker:
         found = []
         for finding in verdict.findings:
             figure = _contradicted(finding, sentence, sources)
-            traced = [each for each in figures if _overlap(each, figure)]
-            if _applies(finding, sentence) and not (
-                is_cells and _is_overruled(finding, sentence, traced)
-            ):
+            is_overruled = is_cells and _is_overruled(figure, finding, sentence, figures)
+            if _applies(finding, sentence) and not is_overruled:
                 found.append(figure)
         if verdict.status == "dre" and not verdict.findings:
             found.append(Figure(0, "", sentence.place(), "contradicted", note=_NO_NOTE))
@@ -154,14 +152,23 @@ def _applies(finding: Finding, sentence: Sentence) -> bool:
     return not sentence.prose.is_item and _CLAIMS_ALL.search(sentence.text) is not None
 
 
-def _is_overruled(finding: Finding, sentence: Sentence, traced: list[Figure]) -> bool:
-    """Whether the sentence is of plans, or tracing has a better account of the same words."""
-    return PLANS.search(sentence.text) is not None or any(
-        each.status in ("derived", "contradicted")
-        # A wrong sign or scale leaves the digits of a sure quote as they are.
-        or (each.status == "quoted" and each.confidence > _SURE and finding.type != "miscopied")
-        for each in traced
-    )
+def _is_overruled(
+    found: Figure, finding: Finding, sentence: Sentence, traced: list[Figure]
+) -> bool:
+    """Whether it is about plans, or tracing accounts better for the words or the cell."""
+    if PLANS.search(sentence.text):
+        return True
+    for figure in traced:
+        if _overlap(figure, found):
+            # A wrong sign or scale leaves the digits of a sure quote as they are.
+            is_sure = figure.confidence > _SURE and finding.type != "miscopied"
+            if figure.status in ("derived", "contradicted") or (
+                figure.status == "quoted" and is_sure
+            ):
+                return True
+        elif figure.status == "contradicted" and figure.cells == found.cells:
+            return True
+    return False
 
 
 def _overlap(one: Figure, other: Figure) -> bool:
