@@ -8,10 +8,10 @@ from dre.errors import InputError
 from dre.io.files import read_json
 from dre.io.writing import open_output, refuse_same_file
 from dre.records.files import random_sample, write_records
+from dre.tables.duplicates import plain
 from training.data import card as cards
 from training.data.blind import blind_auroc
 from training.data.lengths import Lengths
-from training.data.overlap import plain
 from training.data.parquet import to_parquet
 from training.data.selection import refuse_empty, select
 from training.recipes.recipe import Recipe, Trial
@@ -73,6 +73,8 @@ def build_data(
         if path.exists() and not (overwrite or is_repeat):
             raise InputError(f"{path}: this file exists. Name another folder, or use --overwrite")
 
+    if is_repeat and not overwrite and (folder / "README.md").exists():
+        del files["README.md"]  # it may have been edited
     # The card comes last, and its hashes show a folder that was left half written.
     for name, content in files.items():
         with open_output(folder / name, overwrite=True) as file:

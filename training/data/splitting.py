@@ -11,9 +11,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from critic.measuring import truth
 from dre.errors import InputError
 from dre.records import Record
+from dre.tables.duplicates import distinct_tables, near_duplicates, plain
 from dre.tables.table import cell_text, table_key
 from training.data.examples import Responses
-from training.data.overlap import distinct_tables, near_duplicates, plain, text_key
+from training.data.overlap import text_key
 from training.recipes.recipe import Data
 
 Split = Literal["train", "validation", "test"]

@@ -116,7 +116,7 @@ def export(recipe: Recipe, source: Source, target: Path, *, overwrite: bool) -> 
 def _earlier_export(target: Path, made_from: object, overwrite: bool) -> Measurements | None:
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return None
-    # Replacing removes the folder, so it must be one of ours.
+    # Its weights will be replaced, so it must be one of ours.
     if not all((target / name).exists() for name in (MEASUREMENTS, FILE_NAME)):
         raise InputError(f"{target}: it exists, and is not an exported critic; name another")
     if overwrite:

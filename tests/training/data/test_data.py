@@ -165,7 +165,9 @@ def test_no_faulty_segment_is_an_error_that_points_to_synthetic_ones(tmp_path):
 def test_the_same_command_repeats_and_another_does_not_overwrite(leagues, tmp_path):
     command = "train", "data", leagues, "-o", tmp_path, "--synthetic", 0.5, "--sft", 8, "--grpo", 8
     first = dre_json(*command, "--set", "data.test=4", "--set", "data.validation=4")
+    (tmp_path / "README.md").write_text("edited")
     assert dre_json(*command, "--set", "data.test=4", "--set", "data.validation=4") == first
+    assert (tmp_path / "README.md").read_text() == "edited"
     with pytest.raises(InputError, match="--overwrite"):
         build([leagues], tmp_path, "seed=1")
     assert read_card(tmp_path, "reason").model_dump() == first

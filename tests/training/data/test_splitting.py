@@ -5,10 +5,11 @@ import pytest
 
 from dre import InputError, Table
 from dre.judges import Case
+from dre.tables.duplicates import near_duplicates
 from tests.support import write_jsonl
 from tests.training_samples import league
 from training.data.examples import Example
-from training.data.overlap import leaks, near_duplicates
+from training.data.overlap import leaks
 from training.data.splitting import split_responses
 from training.recipes.recipe import Data
 

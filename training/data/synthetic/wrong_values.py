@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dre.grounding.index import Entry
+from dre.tables.duplicates import plain
 from dre.text.numbers import is_year, read_number
 from training.data.evidence import claim_at, write_checks
 from training.data.examples import Pair
-from training.data.overlap import plain
 from training.data.synthetic.sites import Anchor, Sites
 
 _NEIGHBOURS = 6
