@@ -42,6 +42,8 @@ class Annotate:
         return isinstance(self.judge, CellsJudge)
 
     async def __call__(self, record: Record) -> None:
+        if not (record.fingerprint or record.vote or any(r.status for r in record.responses)):
+            record.keep_user_field("judge")  # with no verdict of ours, it names a user's grader
         await off_loop(record.work, lambda: grade(record))
         case = self.case(record)
         await gather(self.label(case, response) for response in record.responses)

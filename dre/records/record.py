@@ -182,7 +182,7 @@ class Record(OpenModel):
         `correct` is None where there is no gold to compare with. A user's own mark then stays,
         and one from gold that has since been removed goes.
         """
-        if not (response.graded or self.judge or self.vote):
+        if not (response.graded or response.status or self.vote):
             if response.answer != answer:
                 response.keep_user_field("answer")
             if correct is not None and response.correct != correct:

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dre import InputError, Record, read_records, write_records
+from dre import InputError, Record, annotate, read_records, write_records
 from tests.support import CREWS, record, write_jsonl
 
 LINES = [record("Café", id="a"), record("two")]
@@ -119,3 +119,12 @@ def test_writing_replaces_only_the_same_records(tmp_path):
 def test_a_record_takes_the_shapes_that_a_table_file_does(table):
     parsed = Record(table=table).table
     assert (parsed.header, parsed.rows) == (["Crew", "Wins"], [["Tern", "7"]])
+
+
+def test_marks_of_a_users_own_judge_are_kept():
+    response = {"text": "Answer: Tern", "answer": "mine", "correct": True}
+    given = Record(table=CREWS, gold="Heron", judge="my grader", responses=[response])
+    (done,) = annotate([given])
+    assert (done.judge, done.to_dict()["user_judge"]) == ("cells", "my grader")
+    kept = done.responses[0].to_dict()
+    assert (kept["correct"], kept["user_correct"], kept["user_answer"]) == (False, True, ["mine"])
