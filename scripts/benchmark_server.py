@@ -149,7 +149,7 @@ async def workers(path: str) -> None:
             calls.append(await client.call(requests[next(turns) % len(requests)]))
         return calls
 
-    for number in (1, 2, 1, 2):
+    for number in (1, 2):
         with dre_serve("--workers", number) as port:
             await asyncio.sleep(5)  # /health shows only that one worker is up
             turns, start = count(), time.perf_counter()
