@@ -13,6 +13,7 @@ from dre.text.numbers import Number
 # The shares of the kinds of slip.
 _OTHER_CELL, _ONE_DIGIT, _SWAP, _SCALE, _NEAR = 0.4, 0.3, 0.1, 0.05, 0.15
 _MAX_CELLS = 64  # that hold one value
+_FAR = 3  # rows or columns; cells further off are as likely as these
 _SPREAD = 0.25  # of a figure that is merely near its cell, as a logarithm
 _RANGE = 7.0  # of unrelated figures, as a logarithm: three powers of ten
 
@@ -35,7 +36,7 @@ def chance_if_misread(mention: Mention, meant: Cell, index: Index) -> float:
         for row, column in zip(entry.rows[:_MAX_CELLS], entry.columns[:_MAX_CELLS], strict=True)
         if (row == meant[0]) != (column == meant[1])
     ]
-    return _OTHER_CELL / (4 * min(steps)) if steps else 0
+    return _OTHER_CELL / (4 * min(*steps, _FAR)) if steps else 0
 
 
 def chance_if_miscopied(number: Number, entry: Entry) -> float:
@@ -52,7 +53,7 @@ def chance_if_miscopied(number: Number, entry: Entry) -> float:
 
 def _by_digits(number: Number, written: float, meant: float) -> float:
     if not written or not meant:
-        return 0
+        return _ONE_DIGIT / 9 if max(written, meant) < 30 else 0
     ours, theirs = (f"{each:.{max(number.places, 0)}f}" for each in (written, meant))
     # A Cauchy distribution, since some slips are large.
     distance = math.log(written / meant) / _SPREAD

@@ -157,6 +157,8 @@ class Tracer:
         if derivation:
             value, rank = derivation
             chance = max(found.not_a_cell, _MIN_TOTAL * (value.operation == "total"))
+            if mention.digits < 3 and not number.is_percent and value.operation != "total":
+                chance **= 2  # small whole numbers follow from each other all too easily
             trace = Trace(mention, "derived", value.cells, value.working)
             accounts.append((chance * _DERIVED / rank, trace))
         weight, trace = max(accounts, key=lambda each: each[0])

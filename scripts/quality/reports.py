@@ -21,7 +21,7 @@ from scripts.judge.corpus import Item, read_corpus
 from scripts.quality.pages import ROOT, fill, table
 
 TUNED_ON, HELD_OUT = ("transit", "software"), ("hospital", "grocer")
-TRIALS, ERRORS_PER_TRIAL = 40, 8
+TRIALS, ERRORS_PER_TRIAL = 25, 8
 DIGIT, NEXT_ROW = "Prose, a digit changed", "Prose, the next row's value"
 
 _NUMBER = re.compile(
@@ -188,7 +188,7 @@ def main(corpus: Path | None) -> None:
         sections["summaries"] = table(
             ["Summaries", "Recall of number errors", "Precision"],
             ["Held out", *summaries([each for each in games if each.is_test])],
-            ["Trained on", *summaries([each for each in games if not each.is_test])],
+            ["Tuned on", *summaries([each for each in games if not each.is_test])],
         )
     fill(ROOT / "docs/audit.md", sections)
 
