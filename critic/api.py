@@ -79,7 +79,7 @@ def resample(
     judge: str | Judge = "cells",
     *,
     max_resamples: int = Bounds.retries,
-    max_segments: int = Bounds.segments,
+    max_segments: int | None = Bounds.segments,
     token_budget: int = Bounds.tokens,
     hint: bool = False,
     whole: bool = False,

@@ -84,6 +84,7 @@ class FakeUpstream:
 
     def __init__(self):
         self.script, self.requests, self.bodies = lambda body: "Hello", [], []
+        self.lists_models = False  # if so, that route is scripted too
         methods = ["GET", "POST", "DELETE"]
         self.app = Starlette(routes=[Route("/{path:path}", self._answer, methods=methods)])
 
@@ -95,7 +96,7 @@ class FakeUpstream:
 
     async def _answer(self, request):
         path, raw = request.url.path, await request.body()
-        is_probe = path == "/v1/models" and request.headers["user-agent"].startswith("dre/")
+        is_probe = path == "/v1/models" and not self.lists_models
         if is_probe or path in ("/tokenize", "/apply-template") or PROBE_TEXT.encode() in raw:
             return error(404, "no such route")  # so raw text cannot be continued
         body = json.loads(raw) if raw.startswith(b"{") else raw

@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Option
 
 MaxResamples = Annotated[int, Option(min=0, help="Retries for each segment that has a DRE.")]
-MaxSegments = Annotated[int, Option(min=1, help="A longer response is cut off.")]
+MaxSegments = Annotated[
+    int | None, Option(min=1, help="A longer response is cut off. [default: no limit]")
+]
 TokenBudget = Annotated[
     int, Option(min=1, help="Tokens over all attempts, after which DREs are kept and marked.")
 ]

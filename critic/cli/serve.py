@@ -9,7 +9,7 @@ from typer import Option, echo
 
 from critic.cli import options as resampling
 from critic.resampling.bounds import Bounds
-from critic.server.settings import BOUNDS, CALLS, Action, ProxyMode, ServerSettings
+from critic.server.settings import CALLS, Action, ProxyMode, ServerSettings
 from dre.cli import options
 from dre.errors import InputError
 from dre.io.limits import MEGABYTE
@@ -66,9 +66,7 @@ def serve(
         str | None, Option(help="For resampling, if the upstream cannot render its own prompts.")
     ] = None,
     max_resamples: resampling.MaxResamples = Bounds.retries,
-    max_segments: Annotated[
-        int | None, Option(min=1, help="A longer response is cut off. [default: no limit]")
-    ] = None,
+    max_segments: resampling.MaxSegments = Bounds.segments,
     token_budget: resampling.TokenBudget = Bounds.tokens,
     hint: resampling.Hint = False,
     split_reasoning: Annotated[
@@ -122,7 +120,7 @@ def serve(
         locked=frozenset(lock or ()),
         lessons=lessons,
         tokenizer=tokenizer,
-        bounds=Bounds(max_resamples, max_segments or BOUNDS.segments, token_budget),
+        bounds=Bounds(max_resamples, max_segments, token_budget),
         with_hints=hint,
         splits_reasoning=split_reasoning,
         on_dre=on_dre,

@@ -61,7 +61,7 @@ def one_kind(examples: list[Example]) -> list[Example]:
 def _examples(path: Path) -> Iterator[Example]:
     for line in read_lines(path):
         record = line.record()
-        shared = record, Case.of(record), record.table.digest()
+        shared = record, Case.of(record), "".join(each.digest() for each in record.tables)
         for response in record.responses:
             if response.is_empty:
                 continue

@@ -64,7 +64,8 @@ async def resample_segments(
 ) -> None:
     """Fill `trace`. Text given to `publish` has been seen, so it is never rewound."""
     kept, rejections = trace.kept, _Rejections(bounds.retries)
-    while not trace.is_finished and len(kept) < bounds.segments:
+    max_segments = bounds.segments or float("inf")
+    while not trace.is_finished and len(kept) < max_segments:
         async with aclosing(drafts(trace)) as stream:  # closing it cancels the generation
             async for draft in stream:
                 before = trace.text
@@ -81,7 +82,7 @@ async def resample_segments(
                 if publish and trace.text != before:
                     rejections.fixed = len(kept)
                     await publish(trace.text[len(before) :])
-                if not kept or kept[-1] is not judged or len(kept) >= bounds.segments:
+                if not kept or kept[-1] is not judged or len(kept) >= max_segments:
                     break
 
 

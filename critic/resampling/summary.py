@@ -54,7 +54,9 @@ def summarize_resampling(records: Iterable[Record]) -> dict[str, Any]:
             whole="whole" in (record.method or ""),
         )
         for comparison in (everything, with_dre) if plain.status == "dre" else (everything,):
-            comparison.add(record.table.digest(), plain.correct, response.correct)
+            comparison.add(
+                "".join(each.digest() for each in record.tables), plain.correct, response.correct
+            )
     return {
         "all": everything.to_dict(),
         "with_dre": with_dre.to_dict(),

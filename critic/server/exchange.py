@@ -3,8 +3,10 @@
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+
+from pydantic import ValidationError
 
 from critic.resampling.resampler import Publish, Resampler, response_of
 from critic.resampling.segments import Trace
@@ -27,6 +29,8 @@ from critic.server.voting import vote
 from critic.server.wire import Body, ErrorReply, Event
 from dre.answers import grade
 from dre.concurrency import cancel, gather, off_loop
+from dre.errors import InputError
+from dre.importing.messages import hosted_results
 from dre.llm.calls import CannotContinue
 from dre.pipeline.annotate import Annotate
 from dre.records import Record, Response
@@ -135,9 +139,24 @@ class Exchange:
 
     async def _checked(self, reply: Reply) -> Outcome:
         choices = self.samples.choices(reply)
-        await gather(judge_choice(choice, self.annotate, self._case) for choice in choices)
+        if await self._add_hosted_results(reply):
+            await gather(judge_choice(choice, self.annotate, self._case) for choice in choices)
+        else:
+            for choice in choices:
+                choice.response.status = "unknown"
         await self._grade([choice.response for choice in choices])
         return Outcome(reply, choices)
+
+    async def _add_hosted_results(self, reply: Reply) -> bool:
+        """Add what the upstream's own tools returned to the sources. False if it cannot be read."""
+        if not (results := hosted_results(reply.body)):
+            return True
+        messages, record = [*self._api.conversation(self._request), *results], None
+        with suppress(InputError, ValidationError):
+            record = await asyncio.to_thread(self.options.record, messages)
+        if record:
+            self.record, self._case = record, self.annotate.case(record)
+        return record is not None
 
     async def _voted(self) -> Outcome:
         record, count = self.record.model_copy(), self.options.n or self.settings.samples

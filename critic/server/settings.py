@@ -1,6 +1,5 @@
 """What the operator sets. It imports nothing heavy, since the command line reads its defaults."""
 
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,6 @@ ProxyMode = Literal["check", "vote", "resample"]
 Action = Literal["annotate", "warn", "block"]
 
 CALLS = CallOptions(concurrency=64, retries=1, no_cache=True)
-BOUNDS = Bounds(segments=sys.maxsize)  # an answer that the model would finish is not cut off
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class ServerSettings:
     locked: frozenset[str] = frozenset()  # options that a request may not set
     lessons: Path | None = None
     tokenizer: str | None = None
-    bounds: Bounds = BOUNDS
+    bounds: Bounds = field(default_factory=Bounds)
     with_hints: bool = False
     splits_reasoning: bool | None = None  # None is as the upstream's own chat does
 

@@ -43,7 +43,7 @@ def summarize_votes(records: Iterable[Record]) -> dict[str, Any]:
         is_oracle |= bool(record.vote and record.vote.oracle)
         if any(response.correct is not None for response in record.responses):
             counts["graded"] += 1
-            table, own = record.table.digest(), _accuracies(record)
+            table, own = "".join(each.digest() for each in record.tables), _accuracies(record)
             for method, accuracy in own.items():
                 accuracies[method].add(table, accuracy)
                 if method in gains:

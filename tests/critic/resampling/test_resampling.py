@@ -95,6 +95,7 @@ def test_tokens_and_segments_are_bounded():
     assert (len(requests), trace.text) == (3, BAD + END)
     response = response_of(run(FIXED * 50, segments=5)[0])
     assert (len(response.segments), response.cut_off) == (5, True)
+    assert not response_of(run("Wait, so. " * 210)[0]).cut_off
 
 
 def test_a_hint_names_the_misread_cell():

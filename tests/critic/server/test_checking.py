@@ -84,6 +84,18 @@ def test_a_tool_call_passes_through_in_one_sample_and_is_not_called_clean(upstre
     assert (call.index, json.loads(call.function.arguments)["wins"]) == (0, 9)
 
 
+@pytest.mark.parametrize(
+    ("result", "status"),
+    [('[{"crew": "Skua", "wins": 31}]', "clean"), ("Skua did well, with thirty-one.", "unknown")],
+)
+def test_a_result_of_the_upstreams_own_tool_is_a_source(upstream, proxy, result, status):
+    call = {"type": "mcp_call", "name": "crews", "arguments": "{}", "output": result}
+    said = {"type": "message", "content": [{"type": "output_text", "text": "Skua has 31 wins."}]}
+    upstream.says(JSONResponse({"output": [call, said]}))
+    report = http().post(f"{proxy()}/v1/responses", json={"input": MESSAGES}).json()["dre"]
+    assert (report["status"], len(report["tables"])) == (status, 1 + (status == "clean"))
+
+
 def test_a_stream_is_relayed_before_it_ends(upstream, proxy):
     upstream.says(events(chunk("Tern"), 60.0))
     with chat(proxy(), stream=True) as stream:

@@ -25,6 +25,7 @@ def test_readiness_follows_the_upstream_and_the_judge(upstream, proxy, server, m
         reply = http().get(f"{url}/ready")
         return reply.status_code, reply.json()["upstream"], reply.json()["judge"]
 
+    upstream.lists_models = True
     upstream.says(error(503, "loading"))
     server.script = lambda body: (400, {"error": "no"})
     assert (ready(), http().get(f"{url}/health").status_code) == ((503, False, False), 200)

@@ -133,7 +133,7 @@ def test_an_azure_address(upstream, proxy):
 def test_inference_routes_pass_through_and_others_do_not(upstream, proxy):
     upstream.says(JSONResponse({"data": [{"id": "m", "embedding": [0.5]}], "text": "Hi"}))
     url = proxy()
-    client = openai_client(url)
+    client, upstream.lists_models = openai_client(url), True
     assert client.embeddings.create(model="m", input="a").data[0].embedding == [0.5]
     assert client.models.list().data[0].id == "m"
     assert client.audio.transcriptions.create(model="m", file=b"RIFF").text == "Hi"
