@@ -13,8 +13,14 @@ _ASK = (
 
 
 def wanted_by(extra: str) -> list[Requirement]:
-    listed = map(Requirement, requires("dre") or [])
-    return [each for each in listed if each.marker and each.marker.evaluate({"extra": extra})]
+    """What the extra adds. A base requirement may have a marker too, for the Python version."""
+    return [
+        each
+        for each in map(Requirement, requires("dre") or [])
+        if each.marker
+        and each.marker.evaluate({"extra": extra})
+        and not each.marker.evaluate({"extra": ""})
+    ]
 
 
 def installed_here(wanted: list[Requirement]) -> dict[str, str]:
