@@ -119,8 +119,7 @@ def test_python(code, files, server, request, capsys):
             url = stack.enter_context(dre_server(files, "--upstream", f"{server.url}/v1"))
             code = code.replace("http://127.0.0.1:8080", url)
             client = openai.OpenAI(base_url=f"{url}/v1", api_key="none")
-            given = {"openai": openai, "client": client, "messages": [ASKED]}
-            given["sales"] = record()["table"]
+            given = {"client": client, "messages": [ASKED], "sales": record()["table"]}
         if "inspect_ai" in code and not find_spec("inspect_ai"):
             missing("the extra 'inspect'")
         if "dask" in code:  # its default would start processes
@@ -128,8 +127,9 @@ def test_python(code, files, server, request, capsys):
         if "GRPOTrainer" in code:
             given = on_a_cpu_with_a_tiny_model(request)
         if "training.run(" in code:
+            if not find_spec("trl"):
+                missing("the extra 'train'")
             code = code.replace('"critic-4b"', '"toy"').replace('"export"', '"fetch"')
-            given = {"training": importlib.import_module("training")}
         exec(code, given)
     printed = capsys.readouterr().out
     for promised in re.findall(r"(?m)^ *print.*  # (.*)", code):
@@ -138,11 +138,12 @@ def test_python(code, files, server, request, capsys):
 
 def on_a_cpu_with_a_tiny_model(request):
     model = str(request.getfixturevalue("tiny_qwen"))
-    given = {name: importlib.import_module(name) for name in ("datasets", "dre", "trl")}
-    settings = given["trl"].GRPOConfig("out", use_cpu=True, bf16=False, report_to="none")
-    trainer = partial(given["trl"].GRPOTrainer, args=settings)
-    request.getfixturevalue("monkeypatch").setattr(given["trl"], "GRPOTrainer", trainer)
-    return given | {"model": model}
+    import trl
+
+    settings = trl.GRPOConfig("out", use_cpu=True, bf16=False, report_to="none")
+    trainer = partial(trl.GRPOTrainer, args=settings)
+    request.getfixturevalue("monkeypatch").setattr(trl, "GRPOTrainer", trainer)
+    return {"model": model}
 
 
 @pytest.fixture(scope="module")
@@ -169,7 +170,7 @@ def test_configs_flags_and_links(page, all_commands):
         if config.startswith("models:"):
             EvalConfig.model_validate(yaml.safe_load(config))
     text = page.read_text()
-    ours = flags_in(re.sub(r"scripts[./][^`\n]*| -- .*|`--all`", "", text))  # not other programs'
+    ours = flags_in(re.sub(r"scripts[./].*| -- .*|`--all`", "", text))  # not other programs'
     assert not ours.difference(["--help"], *map(flags_of, all_commands.values()))
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
