@@ -1,4 +1,4 @@
-"""The linker's inputs. They say nothing of a target's value but its form, such as "a percentage"."""
+"""The linker's inputs. Of a target's value they give only the form, such as "a percentage"."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -24,12 +24,16 @@ _OPEN, _CLOSE, _PIPE, _BREAK, _CLAUSE, _JOIN = range(1, 7)
 _CLASSES = {
     **dict.fromkeys(words("but while whereas versus vs against than aber pero mais"), _CLAUSE),
     **dict.fromkeys([*words("and or und et y e 和 与 及 と"), ",", "/", "-"], _JOIN),
-    **{"(": _OPEN, ")": _CLOSE, "|": _PIPE, "\n": _BREAK, ";": _CLAUSE},
+    "(": _OPEN,
+    ")": _CLOSE,
+    "|": _PIPE,
+    "\n": _BREAK,
+    ";": _CLAUSE,
 }
 
 
 class Inputs(NamedTuple):
-    """For T words, M targets, A anchors, R rows and C columns. Anchors are all the mentions near."""
+    """For T words, M targets, A anchors, R rows and C columns. Every mention near is an anchor."""
 
     words: np.ndarray  # T
     shapes: np.ndarray  # T
@@ -248,7 +252,7 @@ def _chunk(
 def _context(
     passage: Passage, layout: _Layout, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The anchors and the words to read: a window, the question, and what the targets stand under."""
+    """The anchors and the words to read: a window, the question, and the lines above it."""
     first = max(targets[0] - _BEFORE, 0)
     last = min(targets[-1] + _AFTER, len(layout.position) - 1)
     start = max(layout.position[first] - 2 * PADDING, 0)

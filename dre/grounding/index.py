@@ -220,7 +220,9 @@ class Index:
             self.dates[date.month, date.day].append(number)
             share = entry.shares.get(keys[0], 1) if len(keys) < 3 else 0.5
             self.concepts[month_concept(date.month)][number] = share * (0.5 if date.day else 0.7)
-            self.words[f"@q{(date.month + 2) // 3}"][number] = 0.4
+            # "Three months ended September 30" is the third quarter, and "nine months" is not.
+            if "month" not in keys or "3" in keys:
+                self.words[f"@q{(date.month + 2) // 3}"][number] = 0.7 if "month" in keys else 0.4
 
     def _add_words(self, number: int, entry: Entry, frequency: Counter[str]) -> None:
         weights: dict[str, float] = {}

@@ -28,7 +28,8 @@ class Line(NamedTuple):
 
 _ROLES = re.compile(
     r"[ \t]*(?:(?P<BLANK>[-=|:+_* \t\r]*$)|(?P<HEADING>#+ |\*\*[^*]{1,80}\*\*:?\s*$)"
-    r"|(?P<TABLE_ROW>\||[^|]*\|[^|]*\|)|(?P<ITEM>[-*•+–·] |[・•]|\**\d{1,3}[.)、]|(?i:row|index) ?\d))"
+    r"|(?P<TABLE_ROW>\||[^|]*\|[^|]*\|)"
+    r"|(?P<ITEM>[-*•+–·] |[・•]|\**\d{1,3}[.)、]|(?i:row|index) ?\d))"
 )
 _PROGRAM = re.compile(r"\s*```\s*(?:sql|python|py|r|bash|js|javascript)\b", re.IGNORECASE)
 

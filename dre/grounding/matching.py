@@ -4,8 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import cached_property
 from itertools import islice
-from os.path import commonprefix
 from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from dre.grounding.index import Entry, Index, Matches
 from dre.grounding.lexicon import PHRASES, STOP_WORDS, month_concept, stem
@@ -95,7 +96,7 @@ class Matcher:
             if len(phrase) == 1:
                 merge(found, index.concepts.get(concept, {}), 1)
         for other in self._stems.get(stem(key), ())[:8]:
-            shared = len(commonprefix([key, other])) / max(len(key), len(other))
+            shared = Prefix.normalized_similarity(key, other)
             merge(found, index.words[other], 0.3 + 0.6 * shared)
         if not found and key.isalpha():
             ends = [key[start:] for start in range(3, len(key) - 4)] if len(key) > 9 else []
@@ -229,5 +230,7 @@ def _date_quality(date: Date, entry: Entry, has_year: bool) -> float:
         return 0
     quality = 1 if (fitting.day is None) == (date.day is None) else 0.6
     if date.year and not fitting.year and not has_year:
+        if any(token.number and is_year(token.number) for token in entry.tokens):
+            return 0  # "September 30 / 2024" is of another year
         quality *= 0.6
     return quality if len(entry.tokens) < 4 else 0.7 * quality

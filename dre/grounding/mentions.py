@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from dre.grounding.index import SEPARATORS, Matches
 from dre.grounding.lexicon import PHRASES, ROW_WORDS, STOP_WORDS, stem
@@ -45,8 +47,13 @@ class Mention:
 
     @property
     def digits(self) -> int:
-        number = self.number
-        return significant_digits(abs(float(number.value)), number.places) if number else 0
+        """The significant digits of its number, or 0."""
+        return _digits(str(self.number.value)) if self.number else 0
+
+
+@lru_cache(maxsize=20_000)
+def _digits(value: str) -> int:
+    return significant_digits(abs(float(value)), Number(Decimal(value)).places)
 
 
 _MIN_NAME = 0.34  # of a cell's text
@@ -170,12 +177,12 @@ def _run(tokens: list[Token], at: int, matcher: Matcher) -> tuple[int, Matches] 
 def _phrase(tokens: list[Token], at: int, matcher: Matcher) -> tuple[int, Matches] | None:
     """A synonym of several words."""
     for phrase, concept in PHRASES[tokens[at].key]:
-        if len(phrase) > 1 and concept in matcher.index.concepts:
-            if tuple(token.key for token in tokens[at : at + len(phrase)]) == phrase:
-                found = dict(best_of(matcher.index.concepts[concept]))
-                for key in phrase:
-                    merge(found, matcher.word(key), 1)
-                return len(phrase), found
+        is_known = len(phrase) > 1 and concept in matcher.index.concepts
+        if is_known and tuple(token.key for token in tokens[at : at + len(phrase)]) == phrase:
+            found = dict(best_of(matcher.index.concepts[concept]))
+            for key in phrase:
+                merge(found, matcher.word(key), 1)
+            return len(phrase), found
     return None
 
 
@@ -184,8 +191,8 @@ def _worded(
 ) -> Mention:
     entries = matcher.index.entries
     cell = label = 0.0
-    for number, quality in matches.items():
-        if entries[number].is_label:
+    for entry, quality in matches.items():
+        if entries[entry].is_label:
             label = max(label, quality)
         else:
             cell = max(cell, quality)

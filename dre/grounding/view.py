@@ -1,8 +1,10 @@
 """A bounded part of the tables, as the arrays that the linker scores."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from heapq import nlargest
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +15,10 @@ from dre.text.tokens import TIME
 
 MAX_ROWS = 64
 MAX_COLUMNS = 40
-_MAX_SELECTIVE = 2000  # a value in more cells than this helps to choose no row
+_MAX_SELECTIVE = 300  # a value in more cells than this helps to choose no row
 ENTRY_FEATURES = 11
+
+Votes = dict[int, float]
 
 
 class View:
@@ -63,7 +67,7 @@ class View:
     def kinds(self) -> np.ndarray:
         """What each cell holds."""
         kinds = [[0] * ENTRY_FEATURES, *map(_entry_features, self.entries)]
-        return np.array(kinds, np.float32)[self.grid]
+        return np.array(kinds, np.float32).take(self.grid, 0)
 
     @cached_property
     def cell_features(self) -> np.ndarray:
@@ -90,7 +94,7 @@ class View:
         periods = self._periods
         is_latest = periods == np.fmax.reduce(periods)
         kinds = self.kinds.sum(0) / count[:, None]
-        parts = [places, self.is_key, distinct, ~np.isnan(periods), is_latest, kinds]
+        parts: list[Any] = [places, self.is_key, distinct, ~np.isnan(periods), is_latest, kinds]
         return np.column_stack(parts).astype(np.float32)
 
     @cached_property
@@ -131,11 +135,13 @@ def whole_view(index: Index) -> View | None:
 
 def view_for(index: Index, mentions: Sequence[Mention], sentences: Sequence[int]) -> View:
     """The rows on which a sentence's mentions agree, their neighbours, and the columns named."""
-    by_sentence: dict[int, Counter[int]] = {}
-    rows, columns = Counter[int](), Counter[int]()
+    by_sentence: dict[int, Votes] = defaultdict(lambda: defaultdict(float))
+    rows: Votes = defaultdict(float)
+    columns: Votes = defaultdict(float)
     for mention, sentence in zip(mentions, sentences, strict=True):
-        votes = by_sentence.setdefault(sentence, Counter())
-        votes.update(mention.rows)
+        votes = by_sentence[sentence]
+        for row, belief in mention.rows.items():
+            votes[row] += belief
         entries = [(index.entries[entry], quality) for entry, quality in mention.matches.items()]
         cells = sum(len(entry.rows) for entry, _ in entries)
         for entry, quality in entries:
@@ -145,15 +151,19 @@ def view_for(index: Index, mentions: Sequence[Mention], sentences: Sequence[int]
             for row in entry.rows if is_selective else entry.rows[:1]:
                 votes[row] += quality * (0.5 * is_selective + 0.5 / cells)
     for votes in by_sentence.values():
-        for rank, (row, weight) in enumerate(votes.most_common(MAX_ROWS // 2)):
-            rows[row] = max(rows[row], weight + 1 / (1 + rank))
-    for row, weight in rows.most_common(MAX_ROWS // 2):
+        for rank, row in enumerate(_leading(votes, MAX_ROWS // 2)):
+            rows[row] = max(rows[row], votes[row] + 1 / (1 + rank))
+    for row in _leading(rows, MAX_ROWS // 2):
         for neighbour in {max(row - 1, 0), min(row + 1, index.height - 1)}:
-            rows[neighbour] = max(rows[neighbour], 0.3 * weight)
-    chosen = [row for row, _ in rows.most_common(MAX_ROWS)] or [index.height - 1]
+            rows[neighbour] = max(rows[neighbour], 0.3 * rows[row])
+    chosen = _leading(rows, MAX_ROWS) or [index.height - 1]
     tables = sorted({index.table_of(row) for row in chosen})
     wanted = [column for table in tables for column in index.columns_of(table)]
     return View(index, chosen, sorted(wanted, key=lambda c: -columns[c])[:MAX_COLUMNS])
+
+
+def _leading(votes: Votes, count: int) -> list[int]:
+    return nlargest(count, votes, key=votes.__getitem__)
 
 
 def _entry_features(entry: Entry) -> list[float]:

@@ -49,7 +49,8 @@ _NUMERIC = [
         r"(?<!\d)(?P<year>[12]\d{3})(?P<by> ?- ?|[/.])"
         r"(?P<month>[01]?\d)(?P=by)(?P<day>[0-3]?\d)(?!\d)",
         rf"(?<!\d)(?P<either>[0-3]?\d)(?P<by> ?[/.] ?|-)(?P<or>[0-3]?\d)(?P=by){_YEAR}",
-        r"(?:(?P<year>\d{4})[年년] ?)?(?<!\d)(?P<month>[01]?\d)[月월](?: ?(?P<day>[0-3]?\d)[日号일])?",
+        r"(?:(?P<year>\d{4})[年년] ?)?(?<!\d)(?P<month>[01]?\d)[月월]"
+        r"(?: ?(?P<day>[0-3]?\d)[日号일])?",
     )
 ]
 # A cheap test for whether a text is worth scanning with the patterns above.

@@ -15,8 +15,9 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL)} | {
     for place, tens in enumerate(_TENS, 2)
     for unit in range(10)
 }
-_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
-    thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split()
+_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh
+    twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth
+    twentieth""".split()
 ORDINAL_WORDS = {word: value for value, word in enumerate(_ORDINALS) if value} | {
     f"{tens}-{_ORDINALS[unit]}": 10 * place + unit
     for place, tens in enumerate(_TENS, 2)

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-_ABBREVIATIONS = """mr mrs ms dr prof st vs e.g i.e approx avg est inc ltd co corp fig jr sr mt ca cf
-    jan feb mar apr jun jul aug sep sept oct nov dec mio mrd tsd bzw z.b nr тыс млн руб"""
+_ABBREVIATIONS = """mr mrs ms dr prof st vs e.g i.e approx avg est inc ltd co corp fig jr sr mt ca
+    cf jan feb mar apr jun jul aug sep sept oct nov dec mio mrd tsd bzw z.b nr тыс млн руб"""
 _END = re.compile(r"""[.!?…]["'”’)\]*_]{0,3}[ \t]+|[。！？][”’）]?[ \t]*|\n[ \t]*""")
 # A full stop that ends no sentence: after an abbreviation, an initial or a list's number.
 _NO_END = re.compile(
@@ -12,6 +12,7 @@ _NO_END = re.compile(
     r"|(?<![^\s.(*])[A-Z]|^[ \t*#]*\d{1,3})\Z",
     re.MULTILINE,
 )
+_NUMBERED = re.compile(r"\b[Nn]o\. \d")
 _LOOK_BACK = 12
 
 
@@ -35,9 +36,6 @@ def _ends_sentence(text: str, match: re.Match[str]) -> bool:
     at = match.start()
     if not match[0].startswith(". "):
         return True
-    if text[match.end() : match.end() + 1].isdigit() and text[at - 3 : at].lower() in (
-        " no",
-        "(no",
-    ):
+    if _NUMBERED.search(text, max(0, at - 2), match.end() + 1):
         return False
     return not _NO_END.search(text, max(0, at - _LOOK_BACK), at)

@@ -22,7 +22,8 @@ _UNITS = "|".join(word for word, value in (NUMBER_WORDS | ORDINAL_WORDS).items()
 _COMPOUND = rf"(?:[Tt]wen|[Tt]hir|[Ff]or|[Ff]if|[Ss]ix|[Ss]even|[Ee]igh|[Nn]ine)ty-(?:{_UNITS})\b"
 _TOKEN = re.compile(
     rf"(?=[-−–+▲△.\d{CURRENCIES}URCA])(?:({_TIME})|(?![1-4](?:Q|季度))({NUMBER}))"
-    rf"|((?=[QqT1-4第一二三四FfSstEeNn])(?:{_QUARTER}|{_SPELLED_QUARTER}|FY ?'?\d\d(?:\d\d)?\b|{_COMPOUND})"
+    rf"|((?=[QqT1-4第一二三四FfSstEeNn])(?:{_QUARTER}|{_SPELLED_QUARTER}"
+    rf"|FY ?'?\d\d(?:\d\d)?\b|{_COMPOUND})"
     rf"|[A-Z]{{1,2}}&[A-Z]\b|[Nn]/[Aa]\b|{_LETTER}+(?:['’][ts]\b|[\u0300-\u036f]+{_LETTER}*)*|[{_CJK}])"
     r"|(\\u[\da-f]{4}|\\[a-zA-Z]{2,}|\\n|\x1b\[[\d;]*m|[*_`\\{}$]+|-{2,}|->|\n|\S)"
 )

@@ -1,17 +1,18 @@
 """Calibrate the checks' out-of-fold scores on real labels, and choose the threshold."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from dre.judges.cells2.scoring import LEARNED, calibration_inputs
+from dre.judges.cells.scoring import evidence
 from scripts.judge.corpus import Item
 from scripts.judge.verifier import Example
 
-# The share of clean texts that may be flagged, a little under what is promised of new ones.
+# The share of clean texts that may be flagged.
 FALSE_POSITIVES = {"real": 0.05, "business": 0.04, "voices": 0.04}
 
 
@@ -23,20 +24,21 @@ def is_real(example: Example) -> bool:
 
 
 def calibrate(examples: Sequence[Example]) -> np.ndarray:
-    """Fit a logistic model on the real responses, and set every example's score by it."""
-    learned = sorted((e for e in examples if e.check in LEARNED and e.features), key=lambda e: e.segment)
-    inputs = np.vstack(
-        [
-            calibration_inputs([(e.check, e.finding.start, e.score) for e in segment])
-            for _, segment in groupby(learned, lambda e: e.segment)
-        ]
-    )
-    used = np.array([e.item.set == "real" and e.score > 0.05 for e in learned])
-    labels = np.array([is_real(example) for example in learned])
-    model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(inputs[used], labels[used])
-    for example, score in zip(learned, model.predict_proba(inputs)[:, 1].tolist(), strict=True):
+    """Platt scaling, fitted on the real responses' likelier candidates. It sets every score."""
+    learned = [example for example in examples if example.features]
+    segments = defaultdict(list)
+    for example in learned:
+        segments[id(example.item), example.segment].append(example)
+    learned, adjusted = [], []
+    for (_, (_, length)), own in segments.items():
+        learned += own
+        adjusted += evidence([(e.check, e.finding.start, logit(e.score)) for e in own], length)
+    logits = np.array(adjusted)[:, None]
+    used = np.array([example.item.set == "real" for example in learned]) & (logits[:, 0] > -1)
+    model = LogisticRegression().fit(logits[used], np.array(list(map(is_real, learned)))[used])
+    for example, score in zip(learned, model.predict_proba(logits)[:, 1].tolist(), strict=True):
         example.score = score
-    return model.coef_[0]
+    return np.array([model.intercept_[0], model.coef_[0, 0]])
 
 
 def strongest(items: Sequence[Item], examples: Sequence[Example]) -> np.ndarray:
@@ -48,9 +50,13 @@ def strongest(items: Sequence[Item], examples: Sequence[Example]) -> np.ndarray:
 
 def choose_threshold(items: Sequence[Item], examples: Sequence[Example]) -> float:
     """The lowest that keeps the false positives within bounds on every set."""
-    clean = {name: [i for i in items if i.set == name and not i.is_faulty] for name in FALSE_POSITIVES}
-    limits = (np.quantile(strongest(clean[n], examples), 1 - rate) for n, rate in FALSE_POSITIVES.items())
-    return math.ceil(100 * max(limits)) / 100
+    clean = {
+        name: [i for i in items if i.set == name and not i.is_faulty] for name in FALSE_POSITIVES
+    }
+    limits = (
+        np.quantile(strongest(clean[n], examples), 1 - rate) for n, rate in FALSE_POSITIVES.items()
+    )
+    return math.ceil(1000 * max(limits)) / 1000
 
 
 def fit_unseen(
@@ -58,7 +64,9 @@ def fit_unseen(
 ) -> np.ndarray:
     """The chance of an error that no check sees, from how many values a response has."""
     real = [item for item in items if item.set == "real"]
-    quiet = [item for item, score in zip(real, strongest(real, examples), strict=True) if score < 0.1]
+    quiet = [
+        item for item, score in zip(real, strongest(real, examples), strict=True) if score < 0.2
+    ]
     sizes = [[math.log1p(values[id(item)])] for item in quiet]
     model = LogisticRegression().fit(sizes, [item.is_faulty for item in quiet])
     return np.array([model.intercept_[0], model.coef_[0, 0]])

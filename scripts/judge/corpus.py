@@ -18,7 +18,7 @@ from scripts.judge.written import read_answers
 DATA = Path(__file__).parents[2] / "data"
 FOLDS = 5
 _SLACK = 3  # characters
-_BUSINESS = ("finance", "tech", "assistant", "reports")
+_BUSINESS = ("finance", "tech", "assistant", "reports", "analysis")
 
 Span = dict[str, Any]
 
@@ -34,13 +34,12 @@ class Item:
     is_faulty: bool | None = None
     spans: list[Span] = field(default_factory=list)
     generator: str = ""
+    dataset: str = ""
     language: str = "en"
 
     @cached_property
     def table(self) -> int:
-        """Blind to case, punctuation and the order of rows, since sources reformat tables."""
-        rows = sorted(re.sub(r"[\W_]+", "", "".join(row).lower()) for row in self.case.table.rows)
-        return int(hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12], 16)
+        return table_number(self.case.table)
 
     @property
     def is_test(self) -> bool:
@@ -67,6 +66,12 @@ class Item:
             if (finding.start < span["end"] + _SLACK and span["start"] - _SLACK < finding.end)
             or (span.get("type") == "missing" and finding.kind == span["kind"])
         ]
+
+
+def table_number(table: Table) -> int:
+    """Blind to case, punctuation and the order of rows, since sources reformat tables."""
+    rows = sorted(re.sub(r"[\W_]+", "", "".join(row).lower()) for row in table.rows)
+    return int(hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12], 16)
 
 
 def text_key(text: str) -> str:
@@ -111,5 +116,5 @@ def _recorded(path: Path, labels: dict[tuple[str, str], Span]) -> Iterator[Item]
                 if label is None:
                     yield Item("unlabelled", source, case, text, generator=generator)
                 else:
-                    spans = label.get("spans", [])
-                    yield Item(name, source, case, text, label.get("dre", True), spans, generator)
+                    marks = label.get("dre", True), label.get("spans", [])
+                    yield Item(name, source, case, text, *marks, generator, record.dataset or "")

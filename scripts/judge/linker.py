@@ -90,7 +90,9 @@ def train(
     weights = _initial_weights(examples[0].inputs, len(vocabulary))
     for name in weights if start else ():
         weights[name].data = torch.from_numpy(start[name]).float()
-    optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(
+        weights.values(), betas=(0.9, 0.98), weight_decay=0.05, fused=True
+    )
     batches = _batches(examples)
     steps, step, started = epochs * len(batches), 0, time.process_time()
     for epoch in range(epochs):
@@ -107,7 +109,10 @@ def train(
             optimizer.step()
             totals.update(loss=loss.item(), targets=batch.weights.sum().item())
         seconds = time.process_time() - started
-        print(f"epoch {epoch + 1}: loss {totals['loss'] / totals['targets']:.3f}, {seconds:.0f} s", flush=True)
+        print(
+            f"epoch {epoch + 1}: loss {totals['loss'] / totals['targets']:.3f}, {seconds:.0f} s",
+            flush=True,
+        )
     trained = {name: each.detach().numpy().astype(np.float16) for name, each in weights.items()}
     return trained | {"vocabulary": np.array(vocabulary)}
 
@@ -124,7 +129,9 @@ def _loss(weights: dict[str, torch.Tensor], batch: Example) -> torch.Tensor:
     is_lost = (torch.rand(inputs.anchors.shape) < _LOST_LABELS) & is_worded
     words[texts[is_lost], inputs.anchors[is_lost]] = 1
     shapes[texts[is_lost], inputs.anchors[is_lost]] = 0
-    inputs = inputs._replace(words=words, shapes=shapes, is_other=inputs.is_other & ~is_lost[:, None])
+    inputs = inputs._replace(
+        words=words, shapes=shapes, is_other=inputs.is_other & ~is_lost[:, None]
+    )
     logits, _ = network.forward(torch, weights, inputs)
     likelihood = torch.cat([batch.cells.float().flatten(2), batch.none[..., None]], -1)
     likelihood = likelihood + _ERRORS * batch.none[..., None] + 1e-9
@@ -184,7 +191,10 @@ def _initial_weights(inputs: Inputs, words: int) -> dict[str, torch.Tensor]:
         "cell": (_STATE, network.CELL_HEADS + inputs.cells.shape[-1]),
         "none": (_STATE, 1),
     }
-    weights = {"words": 0.1 * torch.randn(words, _WIDTH), "shapes": 0.1 * torch.randn(SHAPES, _WIDTH)}
+    weights = {
+        "words": 0.1 * torch.randn(words, _WIDTH),
+        "shapes": 0.1 * torch.randn(SHAPES, _WIDTH),
+    }
     for name, (wide, narrow) in layers.items():
         gain = 4 if name in ("row", "column") else 1
         weights[name] = gain * torch.randn(wide, narrow) / math.sqrt(wide)

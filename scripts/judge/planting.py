@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from dre.grounding.links import Link
 from dre.grounding.mentions import Kind
-from dre.judges.cells2.reading import Reading
-from dre.judges.cells2.lists import Listing, listings
+from dre.judges.cells.lists import Listing, listings
+from dre.judges.cells.reading import Reading
 from scripts.judge.corpus import Item, Span
 
 _APART = 350  # characters between two errors, so that each stands alone
@@ -31,7 +31,10 @@ def _edited(item: Item, text: str, edits: list[tuple[int, int, str, Span]]) -> I
     result, at, spans = "", 0, []
     for start, end, new, span in sorted(edits, key=lambda edit: edit[0]):
         result += text[at:start]
-        spans.append({"start": len(result), "end": len(result) + len(new), "kind": "incorrect_citation"} | span)
+        spans.append(
+            {"start": len(result), "end": len(result) + len(new), "kind": "incorrect_citation"}
+            | span
+        )
         result, at = result + new, end
     return replace(item, set="planted", text=result + text[at:], is_faulty=True, spans=spans)
 
@@ -53,7 +56,7 @@ def _wrong_values(reading: Reading, rng: random.Random) -> list[tuple[int, int, 
         if link.mention.kind is not Kind.NUMBER and not _has_witness(link, reading):
             continue
         if all(abs(start - other) > _APART for other, _, _ in edits):
-            new = _wrong_value(link, reading, rng)
+            new = wrong_value(link, reading, rng)
             if new and new.lower() != passage.text[start:end].lower():
                 edits.append((start, end, new))
     return edits
@@ -61,11 +64,15 @@ def _wrong_values(reading: Reading, rng: random.Random) -> list[tuple[int, int, 
 
 def _has_witness(link: Link, reading: Reading) -> bool:
     others = reading.by_sentence[int(reading.passage.sentence_of[link.number])]
-    cells = (each.cell for each in others if each.cell and each.cell != link.cell and each.confidence > 0.8)
+    cells = (
+        each.cell
+        for each in others
+        if each.cell and each.cell != link.cell and each.confidence > 0.8
+    )
     return link.cell is not None and any(row == link.cell[0] for row, _ in cells)
 
 
-def _wrong_value(link: Link, reading: Reading, rng: random.Random) -> str:
+def wrong_value(link: Link, reading: Reading, rng: random.Random) -> str:
     assert link.cell
     index, mention, (row, column) = reading.passage.index, link.mention, link.cell
     written, own = reading.passage.text[mention.start : mention.end], index.entry_at(row, column)
@@ -86,8 +93,14 @@ def _wrong_value(link: Link, reading: Reading, rng: random.Random) -> str:
         return ""
     # In the way that the right value was written: as rounded, and as scaled.
     value = abs(float(mention.number.value) * other.value / own.value)
-    digits = f"{value:{',' if mention.number.separator == ',' else ''}.{max(mention.number.places, 0)}f}"
-    return re.sub(r"\d[\d,.]*\d|\d", digits, written, count=1) if own.is_percent == other.is_percent else ""
+    digits = (
+        f"{value:{',' if mention.number.separator == ',' else ''}.{max(mention.number.places, 0)}f}"
+    )
+    return (
+        re.sub(r"\d[\d,.]*\d|\d", digits, written, count=1)
+        if own.is_percent == other.is_percent
+        else ""
+    )
 
 
 def _miscopied(written: str, rng: random.Random) -> str:
@@ -98,7 +111,12 @@ def _miscopied(written: str, rng: random.Random) -> str:
     if chance < 0.35 and at:
         signs[places[at - 1]], signs[places[at]] = signs[places[at]], signs[places[at - 1]]
     elif chance < 0.45 and len(places) > 1:  # ten times too large or too small
-        return re.sub(r"(\d)([.,])(\d)(?=\d)|(\d)[.,](\d)", lambda m: f"{m[1]}{m[3]}{m[2]}" if m[1] else m[4] + m[5], written, count=1)
+        return re.sub(
+            r"(\d)([.,])(\d)(?=\d)|(\d)[.,](\d)",
+            lambda m: f"{m[1]}{m[3]}{m[2]}" if m[1] else m[4] + m[5],
+            written,
+            count=1,
+        )
     else:
         for place in places if chance > 0.8 else [places[at]]:
             signs[place] = rng.choice("123456789")
@@ -106,12 +124,17 @@ def _miscopied(written: str, rng: random.Random) -> str:
 
 
 def _is_whole(listing: Listing) -> bool:
-    """Whether a list is plainly all the rows that meet a condition, as it would hardly be by chance."""
+    """Whether a list is plainly all the rows that meet a condition."""
     if listing.block.form in ("whole", "paragraph") or len(listing.order) < 3:
         return False
     weight, condition = listing.conditions[0]
     is_table = listing.listed == listing.sheet.body and len(listing.order) > 4
-    return is_table or (condition.rows == listing.listed and weight > 2.5 and condition.naming >= 1 and condition.kind != "top")
+    return is_table or (
+        condition.rows == listing.listed
+        and weight > 2.5
+        and condition.naming >= 1
+        and condition.kind != "top"
+    )
 
 
 def _dropped_item(listing: Listing, rng: random.Random) -> tuple[int, int, Span] | None:
@@ -125,7 +148,9 @@ def _dropped_item(listing: Listing, rng: random.Random) -> tuple[int, int, Span]
         start, end = link.mention.start, links[at + 1].mention.start
     else:
         return None
-    if len(links) != len(listing.order) or re.match(r"\s*\d+[.)]", passage.text[start:end]) and rng.random() < 0.7:
+    if len(links) != len(listing.order) or (
+        re.match(r"\s*\d+[.)]", passage.text[start:end]) and rng.random() < 0.7
+    ):
         return None  # a gap in the numbering would give it away
     cell = listing.order[at], 0
     return start, end, {"kind": "omitted_information", "cells": [cell]}

@@ -13,7 +13,6 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +20,9 @@ import numpy as np
 from dre.grounding import links
 from dre.grounding.grounder import Grounder
 from dre.grounding.links import Linker
-from dre.judges.cells2 import scoring
-from dre.judges.cells2.judge import CHECKS
-from dre.judges.cells2.reading import Prompt, Reading, read
+from dre.judges.cells import scoring
+from dre.judges.cells.judge import CHECKS
+from dre.judges.cells.reading import Prompt, Reading, read
 from dre.records.segments import split
 from scripts.judge import calibration, linker, verifier
 from scripts.judge.corpus import Item, read_corpus
@@ -34,7 +33,7 @@ from scripts.judge.verifier import Example
 _PER_THOUSAND = 600  # texts are taken from a source of 1,000; more, but not in step, from a larger
 _EPOCHS, _TUNING_EPOCHS = 5, 2
 _WRITTEN = ("business", "voices", "plain")
-_REPEATS = 3  # of each written answer in an epoch of tuning
+_REPEATS = 2  # of each written answer in an epoch of tuning
 _REPLAYED = 2500  # real texts are mixed in, so that they are not forgotten
 
 Weights = dict[str, np.ndarray]
@@ -58,8 +57,13 @@ def train_linkers(items: Sequence[Item], work: Path) -> list[Weights]:
         start = dict(np.load(base))
         vocabulary = start["vocabulary"].tolist()
         games = [item for item in unlabelled if item.set == "summaries"]
-        replayed = linker.examples_of(linker.read(rng.sample(unlabelled, _REPLAYED) + games), vocabulary)
-        halves = [linker.examples_of((t for t in written if t[0].half == half), vocabulary) for half in (1, 0)]
+        replayed = linker.examples_of(
+            linker.read(rng.sample(unlabelled, _REPLAYED) + games), vocabulary
+        )
+        halves = [
+            linker.examples_of((t for t in written if t[0].half == half), vocabulary)
+            for half in (1, 0)
+        ]
         for path, own in zip(paths, [*halves, halves[0] + halves[1]], strict=True):
             tuned = linker.train(own * _REPEATS + replayed, vocabulary, _TUNING_EPOCHS, start)
             np.savez_compressed(path, **tuned)
@@ -81,10 +85,12 @@ def _sample(items: Sequence[Item]) -> list[Item]:
 def plain_statements(items: Sequence[Item]) -> list[Item]:
     tables = {i.table: i for i in items if i.set in ("business", "voices") and i.language == "en"}
     rng = random.Random(0)
-    return [plain for item in tables.values() for _ in range(2) for plain in plain_items(item, rng)]
+    return [plain for item in tables.values() for plain in plain_items(item, rng)]
 
 
-def ground(items: Sequence[Item], linkers: Sequence[Linker]) -> Iterator[tuple[Item, list[Reading]]]:
+def ground(
+    items: Sequence[Item], linkers: Sequence[Linker]
+) -> Iterator[tuple[Item, list[Reading]]]:
     """Each labelled text, and after a clean one, its twins with planted errors."""
     rng, grounder = random.Random(0), None
     for item in items:
@@ -92,7 +98,11 @@ def ground(items: Sequence[Item], linkers: Sequence[Linker]) -> Iterator[tuple[I
             grounder = Grounder(item.case.tables, item.case.context, linkers[item.half])
         readings = _read(item, grounder)
         yield item, readings
-        for twin in plant(item, readings[0], rng) if readings and not item.is_faulty and item.set != "plain" else ():
+        for twin in (
+            plant(item, readings[0], rng)
+            if readings and not item.is_faulty and item.set != "plain"
+            else ()
+        ):
             yield twin, _read(twin, grounder)
 
 
@@ -105,13 +115,14 @@ def _read(item: Item, grounder: Grounder) -> list[Reading]:
 
 
 def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path) -> Weights:
-    examples, values, segment = [], {}, 0
+    examples, values = [], {}
     for item, readings in ground(items, linkers):
         values[id(item)] = sum(len(reading.links) for reading in readings)
         for reading in readings:
-            segment += 1
+            start, passage = reading.passage.segment_start, reading.passage
+            segment = start + passage.shift, len(passage.text) - start
             examples += [
-                Example(item, segment, name, each.features, each.finding(reading.passage), each.score)
+                Example(item, segment, name, each.features, each.finding(passage), each.score)
                 for name, check in CHECKS.items()
                 for each in check(reading)
             ]
@@ -126,36 +137,49 @@ def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path)
     return weights
 
 
-def _report(items: Sequence[Item], examples: Sequence[Example], threshold: float, work: Path) -> None:
-    """Print the out-of-fold figures, with and without each check, and keep the real ones' scores."""
+def _report(
+    items: Sequence[Item], examples: Sequence[Example], threshold: float, work: Path
+) -> None:
+    """Print the out-of-fold figures, with and without each check, and keep the real scores."""
     print(f"threshold {threshold}")
     for left_out in (None, *CHECKS):
         kept = [e for e in examples if e.check != left_out]
         hits = [e for e in kept if e.item.set == "real" or e.item.spans_at(e.finding)]
         figures = []
         for name in calibration.FALSE_POSITIVES:
-            faulty, clean = ([i for i in items if i.set == name and i.is_faulty is side] for side in (True, False))
+            faulty, clean = (
+                [i for i in items if i.set == name and i.is_faulty is side]
+                for side in (True, False)
+            )
             recall = (calibration.strongest(faulty, hits) >= threshold).mean()
             false_positives = (calibration.strongest(clean, kept) >= threshold).mean()
             figures.append(f"{name} {recall:.3f} at {false_positives:.3f}")
         print(f"without {left_out}:" if left_out else "all checks:", "; ".join(figures))
     real = [item for item in items if item.set == "real"]
-    scores = dict(zip((item.key for item in real), calibration.strongest(real, examples).tolist(), strict=True))
+    scores = dict(
+        zip(
+            (item.key for item in real), calibration.strongest(real, examples).tolist(), strict=True
+        )
+    )
     (work / "out-of-fold.json").write_text(json.dumps(scores))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("corpus", type=Path, nargs="+")
     parser.add_argument("--work", type=Path, default=Path("results/judge"))
     parser.add_argument("--share", type=float, default=1)
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    gc.set_threshold(200_000, 50, 100)  # millions of small objects are made, and none in cycles
+    gc.set_threshold(1_000_000, 50, 100)  # millions of small objects are made, few in cycles
     items = [item for item in read_corpus(arguments.corpus) if not item.is_test]
     items += plain_statements(items)
     *halves, whole = train_linkers(items, arguments.work)
-    labelled = [i for i in items if i.is_faulty is not None and i.table // 50 % 100 < 100 * arguments.share]
+    labelled = [
+        i for i in items if i.is_faulty is not None and i.table // 50 % 100 < 100 * arguments.share
+    ]
     weights = train_verifier(labelled, [Linker(half) for half in halves], arguments.work)
     if arguments.share == 1:
         np.savez_compressed(links.WEIGHTS, **whole)

@@ -7,13 +7,13 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from dre.judges.cells2.candidates import Features
+from dre.judges.cells.candidates import Features
 from dre.records import Finding
 from dre.text.tokens import keys_of
 from scripts.judge.corpus import FOLDS, Item, Span
 
 _DEPTH = 5
-_TREES = 250
+_TREES = 300
 _PARAMETERS = {
     "objective": "binary",
     "max_depth": _DEPTH,
@@ -29,11 +29,35 @@ _PARAMETERS = {
     "verbose": -1,
 }
 # More of these is never less of an error, which keeps the trees sane on text unlike their own.
-_RISING = ("rival", "rival.weight", "rival.odds", "rival.given_cell", "rival.row", "rival.column", "weight.margin", "naming")
-_FALLING = ("support", "confidence", "own.given_cell", "follows", "follows.text", "follows.row", "follows.instruction", "follows.column", "follows.aggregate", "is_given", "missing.after", "weight.whole")
+_RISING = (
+    "labels.lead",
+    "rows.lead",
+    "rival",
+    "rival.weight",
+    "rival.odds",
+    "rival.given_cell",
+    "rival.row",
+    "rival.column",
+    "weight.margin",
+    "naming",
+)
+_FALLING = (
+    "support",
+    "confidence",
+    "own.given_cell",
+    "follows",
+    "follows.text",
+    "follows.row",
+    "follows.instruction",
+    "follows.column",
+    "follows.aggregate",
+    "is_given",
+    "missing.after",
+    "weight.whole",
+)
 # The weights of an error: planted by a script, planted by a writer, and really made by a model.
-_PLAIN = 0.7
-_SCRIPTED, _WRITTEN, _REAL = 0.1, 0.35, 1.5
+_PLAIN = 1.3
+_SCRIPTED, _WRITTEN, _REAL = 0.1, 0.33, 2
 
 
 @dataclass
@@ -41,7 +65,7 @@ class Example:
     """A candidate in a labelled text."""
 
     item: Item
-    segment: int
+    segment: tuple[int, int]  # its start and its length
     check: str
     features: Features
     finding: Finding
@@ -57,9 +81,11 @@ def matching_span(example: Example) -> Span | None:
         if example.check == "lists":
             if span.get("kind") == finding.kind and _is_left_out(finding, span, item):
                 return span
-        elif is_on and span.get("type") not in ("missing", "context", "not_checkable", "word"):
-            if example.check != "values" or span.get("kind") != "omitted_information":
-                return span
+            continue
+        is_wrong_value = span.get("kind") != "omitted_information"
+        is_in_table = span.get("type") not in ("missing", "context", "not_checkable", "word")
+        if is_on and is_in_table and (is_wrong_value or example.check != "values"):
+            return span
     return None
 
 
@@ -95,7 +121,9 @@ def fit_out_of_fold(examples: Sequence[Example]) -> lightgbm.Booster:
         labels = np.zeros(len(examples), bool)
         labels[positives] = True
         used = (labels | is_clean) & kept
-        data = lightgbm.Dataset(values[used], labels[used], weight=weights[used], feature_name=names)
+        data = lightgbm.Dataset(
+            values[used], labels[used], weight=weights[used], feature_name=names
+        )
         return lightgbm.train(_PARAMETERS | {"monotone_constraints": signs}, data, trees)
 
     first = fit([bag[0] for bag in bags.values() if len(bag) == 1], folds >= 0, 60)

@@ -1,251 +1,266 @@
-"""Measure the judges, and write the tables of docs/quality.md.
+"""Measure `cells` on the test tables, and write the tables and the plot of docs/quality.md.
 
-Usage: python -m scripts.quality.measure CORPUS [CRITIC]
+Usage: python -m scripts.quality.measure CORPUS... [--records FILE]
 
-CRITIC is a judge's string. The slow judges' scores are kept in results/quality/.
+`--records` also writes the real responses' verdicts, for `scripts.quality.rates`: the test tables'
+from the judge, and the others' from the out-of-fold scores that training left in `--work`.
 """
 
-import asyncio
+import argparse
 import json
 import random
 import re
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from matplotlib.figure import Figure
+
+import critic
 import dre
 from critic.measuring.statistics import Outcome, figures
-from critic.voting.selection import answered, filtered_majority, majority
-from critic.voting.stage import ballots_of
+from critic.voting.summary import summarize_votes
 from dre.evaluation.intervals import Proportion
-from dre.judges.loading import load_judge
-from dre.llm import CallOptions, Session
-from dre.pipeline.annotate import Annotate
-from dre.records.segments import SplitRule
-from dre.report.score_tables import percent
+from dre.grounding.grounder import Grounder
+from dre.judges.cells import SURE
+from dre.judges.cells.reading import Prompt, read
+from dre.judges.cells.scoring import shipped_verifier
+from dre.judges.cells.values import is_checked
+from dre.report.wording import percent
+from scripts.judge.corpus import Item, read_corpus, table_number
+from scripts.judge.planting import wrong_value
 from scripts.quality import baselines
-from scripts.quality.corpus import Item, overlap, read_items
 from scripts.quality.pages import ROOT, fill, table
 
-SAMPLE, SHORT = 40, 2600  # responses for the slow judges, and their most characters with the table
 VOTING = ("deepseek-r1-8b", "deepseek-r1-32b", "llama3.2", "mistral")
-BEYOND_THE_GAME = re.compile(
+BANDS = ((0, 0.2), (0.2, 0.35), (0.35, 0.5), (0.5, 0.65), (0.65, 0.8), (0.8, 1.01))
+_BEYOND_THE_GAME = re.compile(
     r"season|streak|straight|averag|in a row|\bgames\b|\btries\b|their last"
 )
 
 
-class Scores(NamedTuple):
-    chances: list[float]
-    flags: list[bool]
-    seconds: float
+class Judged(NamedTuple):
+    item: Item
+    response: dre.Response
+
+    @property
+    def is_flagged(self) -> bool:
+        """Where an error was planted, a finding counts only if it lies on it."""
+        if self.item.set == "real" or not self.item.is_faulty:
+            return self.response.status == "dre"
+        return any(map(self.item.spans_at, self.response.findings))
 
 
-def annotate(records: list[dre.Record], judge: str = "cells") -> None:
-    async def work() -> None:
-        async with Session(CallOptions(no_cache=True)) as session:
-            stage = Annotate(load_judge(judge, session), SplitRule())
-            for record in records:
-                await stage(record)
-
-    asyncio.run(work())
-
-
-def judged(items: list[Item], judge: str = "cells") -> list[dre.Response]:
-    records = [
-        i.record.model_copy(update={"responses": [dre.Response(text=i.text)]}) for i in items
-    ]
-    annotate(records, judge)
-    return [record.responses[0] for record in records]
-
-
-def by_judge(judge: str, items: list[Item]) -> Scores:
-    started = time.process_time()
-    responses = judged(items, judge)
-    flags = [each.status == "dre" for each in responses]
-    chances = [0.5 if each.score is None else each.score for each in responses]
-    return Scores(chances, flags, time.process_time() - started)
-
-
-def by_rule(rule: Callable[[Item], float], items: list[Item]) -> Scores:
-    started = time.process_time()
-    chances = list(map(rule, items))
-    return Scores(chances, [each >= 0.5 for each in chances], time.process_time() - started)
-
-
-def kept(name: str, score: Callable[[list[Item]], Scores], items: list[Item]) -> Scores:
-    path = ROOT / "results/quality" / (re.sub(r"\W+", "-", name) + ".json")
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(score(items)))
-    return Scores(*json.loads(path.read_text()))
-
-
-def share(marks: list[tuple[Item, bool]]) -> str:
-    proportion = Proportion()
-    for item, is_marked in marks:
-        proportion.add(item.table, is_marked)
-    return f"{percent(asdict(proportion.estimate()))} of {len(marks)}" if marks else "–"
-
-
-def comparison(rows: dict[str, tuple[list[Item], Scores]]) -> str:
-    lines = [["Judge", "Faulty caught, %", "Clean flagged, %", "F1, balanced", "AUROC", "A second"]]
-    for name, (items, scores) in rows.items():
-        outcomes = zip(items, scores.flags, scores.chances, strict=True)
-        found = figures([Outcome(i.table, i.label["dre"], f, c, None) for i, f, c in outcomes])
-        speed = len(items) / max(scores.seconds, 1e-9)
-        shown = [percent(found[key]) for key in ("recall", "false_alarms", "balanced_f1", "auroc")]
-        lines.append(
-            [
-                name,
-                *shown,
-                "–" if speed > 1e5 else f"{speed:.3g}" if speed < 100 else f"{speed:.0f}",
-            ]
-        )
-    return table(*lines)
-
-
-def breakdown(items: list[Item], judges: dict[str, Scores]) -> str:
-    def of_kind(kind: str) -> Callable[[Item], bool]:
-        return lambda item: {span["kind"] for span in item.label["spans"]} == {kind}
-
-    def of_model(model: str, is_faulty: bool) -> Callable[[Item], bool]:
-        return lambda item: item.record.model == model and item.label["dre"] is is_faulty
-
-    models = sorted({i.record.model or "" for i in items if i.label["dre"]})
-    parts = {
-        "Only incorrect citations": of_kind("incorrect_citation"),
-        "Only omissions": of_kind("omitted_information"),
-    }
-    for model in models:
-        if sum(map(of_model(model, True), items)) >= 5:
-            parts |= {
-                f"{model}, faulty": of_model(model, True),
-                f"{model}, clean": of_model(model, False),
-            }
-    return table(
-        ["Responses flagged, %", *judges],
-        *(
-            [
-                name,
-                *(
-                    share([(i, f) for i, f in zip(items, s.flags, strict=True) if is_in(i)])
-                    for s in judges.values()
-                ),
-            ]
-            for name, is_in in parts.items()
-        ),
+def record_of(item: Item, text: str | None = None) -> dre.Record:
+    case = item.case
+    fields = {"question": case.question, "context": case.context, "history": list(case.history)}
+    return dre.Record(
+        tables=list(case.tables), responses=[dre.Response(text=text or item.text)], **fields
     )
 
 
-def findings(items: list[Item]) -> str:
-    """A finding in a faulty response that meets no span may be right, so it is left out."""
-    found = [
-        (i, f) for i, response in zip(items, judged(items), strict=True) for f in response.findings
-    ]
-    known = [(i, f, i.spans_at(f)) for i, f in found if i.spans_at(f) or not i.label["dre"]]
-    truths = [
-        (i, f, {tuple(c) for s in spans for c in s.get("cells", [])}) for i, f, spans in known
-    ]
-    placed = [(item, set(finding.cells), cells) for item, finding, cells in truths if cells]
-    bands = {
-        f"Are real, of those scored {low} to {high}": [
-            (i, bool(s)) for i, f, s in known if low <= (f.score or 0) < high
-        ]
-        for low, high in ((0.5, 0.75), (0.75, 1))
+def judge(items: Sequence[Item]) -> list[Judged]:
+    records = dre.annotate(map(record_of, items))
+    return [Judged(item, record.responses[0]) for item, record in zip(items, records, strict=True)]
+
+
+def proportion(marks: Iterable[tuple[Item, bool]]) -> Proportion:
+    counted = Proportion()
+    for item, is_marked in marks:
+        counted.add(str(item.table), is_marked)
+    return counted
+
+
+def share(marks: Sequence[tuple[Item, bool]]) -> str:
+    return f"{percent(asdict(proportion(marks).estimate()))} of {len(marks)}" if marks else "–"
+
+
+def row(name: str, verdicts: Sequence[tuple[Item, bool, float]]) -> list[str]:
+    found = figures([Outcome(str(i.table), bool(i.is_faulty), f, s, None) for i, f, s in verdicts])
+    shown = (percent(found[key]) for key in ("recall", "false_alarms", "balanced_f1", "auroc"))
+    return [name, f"{found['faulty']}, {found['n'] - found['faulty']}", *shown]
+
+
+def by_set(judged: Sequence[Judged]) -> str:
+    sets = {
+        "Real responses": lambda i: i.set == "real",
+        "Business answers": lambda i: i.set == "business",
+        "Other voices and languages": lambda i: i.set == "voices",
+        "Of both, those not in English": lambda i: i.language != "en",
     }
-    rows = bands | {
-        "Name a labelled cell, of the real ones": [
-            (i, bool(ours & theirs)) for i, ours, theirs in placed
+    lines = [
+        row(name, [(j.item, j.is_flagged, j.response.score or 0) for j in judged if is_in(j.item)])
+        for name, is_in in sets.items()
+    ]
+    real = [each.item for each in judged if each.item.set == "real"]
+    rules = {
+        "a number not in the table": baselines.number_not_in_table,
+        'always "DRE"': baselines.always,
+    }
+    lines += [
+        row(f"Real, {name}", [(i, rule(i), rule(i)) for i in real]) for name, rule in rules.items()
+    ]
+    return table(["Set", "Faulty, clean", "Recall", "False-positive rate", "F1", "AUROC"], *lines)
+
+
+def by_type(judged: Sequence[Judged]) -> str:
+    groups: dict[str, list[tuple[Item, bool]]] = {}
+    for each in judged:
+        item = each.item
+        if item.set in ("business", "voices") and item.spans and "type" in item.spans[0]:
+            groups.setdefault(f"Planted: {item.spans[0]['type']}", []).append(
+                (item, each.is_flagged)
+            )
+        elif item.set == "real" and len(kinds := {span["kind"] for span in item.spans}) == 1:
+            groups.setdefault(f"Real: only `{kinds.pop()}`", []).append((item, each.is_flagged))
+    return table(["Error", "Recall"], *([name, share(groups[name])] for name in sorted(groups)))
+
+
+def findings(judged: Sequence[Judged]) -> str:
+    """A response has few marks, so a finding in a faulty one that meets none may still be right."""
+    found = [(j.item, f) for j in judged if j.item.set == "real" for f in j.response.findings]
+    sure = [(item, finding) for item, finding in found if (finding.score or 0) >= SURE]
+    placed = [
+        (j.item, set(finding.cells), cells)
+        for j in judged
+        for finding in j.response.findings
+        if (cells := {tuple(c) for span in j.item.spans_at(finding) for c in span.get("cells", [])})
+    ]
+    rows = {
+        "Lie on a labelled error": [(i, bool(i.spans_at(f))) for i, f in found],
+        "Are in a clean response": [(i, not i.is_faulty) for i, _ in found],
+        f"Score {SURE} or more, and so are kept by `cascade:`": [
+            (i, (f.score or 0) >= SURE) for i, f in found
         ],
-        "Name a labelled row": [
-            (i, bool({r for r, _ in ours} & {r for r, _ in theirs})) for i, ours, theirs in placed
+        "Of those, lie on a labelled error": [(i, bool(i.spans_at(f))) for i, f in sure],
+        "On a labelled error, name one of its cells": [(i, bool(a & b)) for i, a, b in placed],
+        "On a labelled error, name one of its rows": [
+            (i, bool({r for r, _ in a} & {r for r, _ in b})) for i, a, b in placed
         ],
     }
     return table(["Findings that", "%"], *([name, share(marks)] for name, marks in rows.items()))
 
 
-def summaries(items: list[Item]) -> list[str]:
+def checked(judged: Sequence[Judged]) -> str:
+    """Make one checked value of each clean text wrong, and see whether that is reported."""
+    rng, clean = random.Random(0), [each for each in judged if each.item.is_faulty is False]
+    lines = []
+    for name in ("real", "business", "voices"):
+        texts, reported = [each for each in clean if each.item.set == name], []
+        for item, response in texts:
+            first = item.text[: response.segments[0].end] if response.segments else ""
+            reading = read(
+                Grounder(item.case.tables, item.case.context), Prompt(item.case), "", first, True
+            )
+            links = [link for link in reading.links if is_checked(link, reading)]
+            if links and (new := wrong_value(link := rng.choice(links), reading, rng)):
+                start, end = reading.grounding.span(link)
+                if new.lower() != first[start:end].lower():
+                    (record,) = dre.annotate([record_of(item, first[:start] + new + first[end:])])
+                    reported.append((item, record.responses[0].status == "dre"))
+        counts = [each.response.coverage for each in texts if each.response.coverage]
+        covered = sum(c.checked for c in counts) / sum(c.values for c in counts)
+        lines.append([name, f"{100 * covered:.0f}", share(reported)])
+    return table(["Clean texts", "Values checked, %", "Reported when made wrong, %"], *lines)
+
+
+def summaries(judged: Sequence[Judged]) -> str:
     caught, right = [], []
-    for item, response in zip(items, judged(items), strict=True):
+    for item, response in (each for each in judged if each.item.set == "summaries"):
         sentences = re.finditer(r".+?(?: \. |$)", item.text)
-        inside = [range(*s.span()) for s in sentences if not BEYOND_THE_GAME.search(s[0])]
-        for span in item.label["spans"]:
+        inside = [range(*s.span()) for s in sentences if not _BEYOND_THE_GAME.search(s[0])]
+        for span in item.spans:
             if span["type"] == "number" and any(span["start"] in each for each in inside):
-                caught.append((item, any(overlap(each, span) for each in response.findings)))
+                caught.append((item, any(span in item.spans_at(f) for f in response.findings)))
         for finding in response.findings:
             if any(finding.start in each for each in inside):
                 right.append((item, bool(item.spans_at(finding))))
-    return [share(caught), share(right)]
+    return table(["Recall of wrong numbers", "Precision"], [share(caught), share(right)])
 
 
-def voting(corpus: Path) -> str:
-    lines, gains = [], []
+def voting(folders: Sequence[Path]) -> str:
+    lines = []
     for name in VOTING:
-        records = list(dre.read_records(corpus / f"responses/tabfact-{name}.jsonl.gz"))
-        annotate(records)
-        results = []
-        for record in records:
-            ballots = ballots_of(record)
-            winners = majority(ballots, answered(ballots)), filtered_majority(ballots)
-            results.append(
-                [at is not None and bool(record.responses[at].correct) for at in winners]
-            )
-        plain, filtered = (100 * sum(each) / len(results) for each in zip(*results, strict=True))
-        gains.append(filtered - plain)
+        (path,) = (path for folder in folders for path in folder.rglob(f"tabfact-{name}.jsonl.gz"))
+        records = (r for r in dre.read_records(path) if table_number(r.table) % 5 == 0)
+        summary = summarize_votes(critic.vote(records))
         lines.append(
-            [name, str(len(results)), f"{plain:.1f}", f"{filtered:.1f}", f"{gains[-1]:+.1f}"]
+            [
+                name,
+                str(summary["graded"]),
+                percent(summary["majority"]),
+                percent(summary["gain_over_majority"]["filter_majority"]),
+            ]
         )
-    mean = ["Mean", "", "", "", f"{sum(gains) / len(gains):+.1f}"]
-    return table(
-        ["Generator", "Questions", "Majority", "Filter, then majority", "Gain"], *lines, mean
+    return table(["Generator", "Questions", "Majority", "Gain from filtering"], *lines)
+
+
+def plot_reliability(judged: Sequence[Judged], path: Path) -> None:
+    real = [(each.item, each.response.score or 0) for each in judged if each.item.set == "real"]
+    figure = Figure(figsize=(4.2, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="grey", linestyle="--", linewidth=1)
+    for low, high in BANDS:
+        if band := [(item, score) for item, score in real if low <= score < high]:
+            found = proportion((item, bool(item.is_faulty)) for item, _ in band).estimate()
+            mean = sum(score for _, score in band) / len(band)
+            reach = [[max(found.value - found.low, 0)], [max(found.high - found.value, 0)]]
+            axes.errorbar(mean, found.value, reach, fmt="o", color="tab:blue")
+            axes.annotate(f"  n={len(band)}", (mean, found.value), fontsize=8, va="top")
+    axes.set(
+        xlabel="Response's score", ylabel="Share labelled faulty", xlim=(0, 1.05), ylim=(0, 1.02)
     )
+    figure.savefig(path, dpi=110)
 
 
-def short_sample(items: list[Item]) -> list[Item]:
-    short = [i for i in items if len(i.text) + len(str(i.record.table.rows)) <= SHORT]
-    sides = ([i for i in short if i.label["dre"] is side] for side in (True, False))
-    return [item for side in sides for item in random.Random(0).sample(side, SAMPLE // 2)]
+def write_verdicts(judged: Sequence[Judged], work: Path, path: Path) -> None:
+    scores = json.loads((work / "out-of-fold.json").read_text())
+    records = []
+    for item, response in judged:
+        if not item.is_test:
+            response.score = scores[item.key]
+            response.status = "dre" if response.score >= shipped_verifier().threshold else "clean"
+            response.nothing_checked &= response.status == "clean"
+        fields = response.to_dict() | {"label": {"dre": item.is_faulty}}
+        for segment in fields.get("segments", []):
+            segment |= {"status": response.status, "findings": []}
+        record = record_of(item).to_dict() | {"model": item.generator, "dataset": item.dataset}
+        version = dre.load_judge("cells").version
+        records.append(
+            record | {"responses": [fields], "judge": "cells", "prompt_version": version}
+        )
+    dre.write_records(records, path, overwrite=True)
 
 
-def main(corpus: Path, critic: str | None = None) -> None:
-    everything = read_items(corpus / "labelled-qa.jsonl.gz")
-    held_out, tuned = ([i for i in everything if i.is_held_out is side] for side in (True, False))
-    quick: dict[str, Callable[[list[Item]], Scores]] = {
-        "`cells`": partial(by_judge, "cells"),
-        "A number not in the table": partial(by_rule, baselines.number_not_in_table),
-        'Always "DRE"': partial(by_rule, baselines.always),
-    }
-    scores = {name: score(held_out) for name, score in quick.items()}
-    sample = short_sample(held_out)
-    sampled = {name: score(sample) for name, score in quick.items()}
-    sampled["NLI"] = kept(baselines.NLI_MODEL, partial(by_rule, baselines.nli), sample)
-    for name, judge in (
-        {"The tiny critic": critic, "Cascade": f"cascade:{critic}"}.items() if critic else ()
-    ):
-        sampled[name] = kept(f"{name} {critic}", partial(by_judge, f"{judge}"), sample)
-    games = read_items(corpus / "labelled-basketball.jsonl.gz")
-    sections = {
-        "held-out": comparison(
-            {name: (held_out, each) for name, each in scores.items()}
-            | {"`cells`, on the tables it was tuned on": (tuned, by_judge("cells", tuned))}
-        ),
-        "sample": comparison({name: (sample, each) for name, each in sampled.items()}),
-        "sample-kinds": "\n".join(breakdown(sample, sampled).splitlines()[:4]),
-        "breakdown": breakdown(held_out, dict(list(scores.items())[:2])),
-        "findings": findings(held_out),
-        "summaries": table(
-            ["Summaries", "Number errors caught, %", "Findings on a marked error, %"],
-            ["Held out", *summaries([each for each in games if each.is_held_out])],
-            ["Tuned on", *summaries([each for each in games if not each.is_held_out])],
-        ),
-        "voting": voting(corpus),
-    }
-    fill(ROOT / "docs/quality.md", sections)
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("corpus", type=Path, nargs="+")
+    parser.add_argument("--records", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("results/judge"))
+    arguments = parser.parse_args()
+    items = [item for item in read_corpus(arguments.corpus) if item.is_faulty is not None]
+    started = time.process_time()
+    real = judge([item for item in items if item.is_test and item.set == "real"])
+    print(f"{len(real) / (time.process_time() - started):.0f} real responses a second", flush=True)
+    if arguments.records:
+        others = judge([item for item in items if item.set == "real" and not item.is_test])
+        write_verdicts(
+            [*(Judged(i, r.model_copy(deep=True)) for i, r in real), *others],
+            arguments.work,
+            arguments.records,
+        )
+        return
+    judged = real + judge([item for item in items if item.is_test and item.set != "real"])
+    plot_reliability(judged, ROOT / "docs/reliability.png")
+    page = ROOT / "docs/quality.md"
+    for measure in (by_set, by_type, findings, summaries, checked):
+        fill(page, {measure.__name__: measure(judged)})
+    fill(page, {"voting": voting(arguments.corpus)})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:3]) if len(sys.argv) in (2, 3) else sys.exit(__doc__)
+    main()

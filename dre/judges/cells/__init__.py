@@ -1,4 +1,4 @@
-"""The embedded judge. `reading.py` shows the whole pipeline; `docs/cells.md` explains it."""
+"""The default judge: links into findings. `docs/cells.md` explains it."""
 
 from dre.judges.cells.judge import SURE, CellsJudge
 

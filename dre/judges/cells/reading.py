@@ -1,180 +1,129 @@
-"""One pass over a response: lines → mentions → citations → statements, lists and walks → checks."""
+"""A segment, grounded, with what the checks ask of it."""
 
-import re
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from dre.judges.cells import checks, scoring
-from dre.judges.cells.clauses import split_clauses
-from dre.judges.cells.copied_rows import CopiedRowReader
-from dre.judges.cells.given import Given
-from dre.judges.cells.inline_listings import inline_listing
-from dre.judges.cells.listed_rows import ListedRows, resolve
-from dre.judges.cells.listings import BULLET, Listing, ListingCollector, cited
-from dre.judges.cells.past import Past
-from dre.judges.cells.prose import ProseReader
-from dre.judges.cells.sentences import Sentence, split_sentences
-from dre.judges.cells.statements import Statement
-from dre.judges.cells.stops import Stop, stops_in
-from dre.judges.cells.suspicions import Suspicion
-from dre.judges.cells.tally import Tally
-from dre.judges.cells.walks import WalkCollector
-from dre.records import Finding
+import numpy as np
 
-_Part = TypeVar("_Part")
+from dre.grounding.grounder import Grounder, Grounding
+from dre.grounding.lines import Role, read_lines
+from dre.grounding.links import Link
+from dre.grounding.mentions import Mention
+from dre.grounding.passage import LOOK_BACK, Passage, read_passage
+from dre.judges.cells.cues import cues_in
+from dre.judges.protocol import Case
+from dre.text.numbers import find_numbers
+from dre.text.tokens import words
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_LONE_RETURN = re.compile(r"\r(?=[^\n])")
-_HAS_TEXT = re.compile(r"[\w…]|\.\.\.")
-_PROGRAM_FENCE = re.compile(r"\s*```\s*(?:sql|sqlite|py|python|r|js|javascript)\b", re.IGNORECASE)
-# Lists of cell addresses, like queries, say where to look, not what is there.
-_ADDRESS = re.compile(r"\W*(?:row_index|column_name|relevant_cells)")
-_CAREFUL = 8  # values rightly cited
+_MAX_OPEN_LIST = 3000  # characters of a list that an earlier segment left open are read again
+_MAX_CONTEXT = 50_000
+_MAX_INSTRUCTED = 4
+LISTED = (Role.ITEM, Role.TABLE_ROW)
 
 
+class Prompt:
+    """What a response was told besides the tables."""
+
+    def __init__(self, case: Case) -> None:
+        self.question = case.question
+        self._context = case.context[:_MAX_CONTEXT]
+        turns = (turn.text for turn in case.history if turn.role == "user")
+        self.earlier = "\n".join(turns)[-_MAX_CONTEXT:]
+
+    @cached_property
+    def context_keys(self) -> frozenset[str]:
+        return words(self._context) | self.earlier_keys
+
+    @cached_property
+    def earlier_keys(self) -> frozenset[str]:
+        """Of the user's earlier turns. The assistant's own excuse nothing."""
+        return words(self.earlier)
+
+    @cached_property
+    def instructed(self) -> list[float]:
+        """The last numbers that the user gave, such as the 10 of "raise them by 10%"."""
+        numbers = find_numbers(f"{self.earlier}\n{self.question}")
+        return [float(number.value) for _, _, number in numbers][-_MAX_INSTRUCTED:]
+
+
+@dataclass
 class Reading:
-    """The state of a response read so far. It never looks ahead."""
+    grounding: Grounding
+    prompt: Prompt
+    is_last: bool
+    _cues: dict[int, frozenset[str]] = field(default_factory=dict)
 
-    def __init__(self, given: Given) -> None:
-        self.given = given
-        self._past = Past(given.index)
-        self._prose = ProseReader(given.index, self._past.numbering)
-        self._copied_rows = CopiedRowReader(given.index)
-        self._listings = ListingCollector()
-        self._walks = WalkCollector()
-        self._omissions: list[Finding] = []
-        self._offset = 0
-        self._in_program = False
-        self._in_reasoning = False
-        self._at_line_start = True
-        # Of the text that was read last:
-        self.tally = Tally()
-        self.statements: list[Statement] = []
-        self.lists: list[ListedRows] = []
-        self.suspicions: list[Suspicion] = []
+    @property
+    def passage(self) -> Passage:
+        return self.grounding.passage
 
-    def read(self, text: str, *, last: bool) -> list[Finding]:
-        self.tally, self.statements, self.lists, self.suspicions = Tally(), [], [], []
-        for line in _LINE.findall(_LONE_RETURN.sub("\n", text)):
-            self._read_line(line)
-            self._offset += len(line)
-            self._at_line_start = line.endswith("\n")
-        # A response cut off in mid-thought has not finished its list.
-        if last and not self._in_reasoning:
-            self._check_listings(self._listings.close())
-            self._run(checks.WALK_CHECKS, self._walks.close())
-        return self._findings()
+    @cached_property
+    def links(self) -> list[Link]:
+        """Those of the segment itself."""
+        start = self.passage.segment_start
+        return [link for link in self.grounding.links if link.mention.start >= start]
 
-    def _read_line(self, line: str) -> None:
-        if "think>" in line:
-            self._in_reasoning = line.rfind("<think>") > line.rfind("</think>")
-        if line.lstrip().startswith("```"):
-            self._in_program = _PROGRAM_FENCE.match(line) is not None
-            return
-        if not line.strip():
-            self._prose.forget()
-        is_query = "SELECT " in line or "WHERE " in line or _ADDRESS.match(line)
-        if self._in_program or is_query or not _HAS_TEXT.search(line):
-            return
+    @cached_property
+    def asked(self) -> list[Mention]:
+        """The question's mentions."""
+        return self.mentions_in(0, self.passage.answer_start)
 
-        bullet = BULLET.match(line)
-        skipped = bullet.end() if bullet else 0
-        body, offset = line[skipped:].rstrip(), self._offset + skipped
-        rows = self._copied_rows.read(body, offset)
-        if rows == []:
-            return
-        sentences = [] if rows else split_sentences(body, offset, self.given.index)
-        if rows:
-            self._read_copied(rows[0])
-        elif not sentences:
-            self._walks.abridge()
-        leading = rows or []
-        for sentence in sentences:
-            statements = self._read_sentence(sentence)
-            leading = leading or statements
-        if self._at_line_start:
-            closed = self._listings.add_line(
-                line, self._offset, sentences, cited(leading), bool(rows)
-            )
-            self._check_listings(closed)
-        else:  # a segment began in mid-line; a list may still follow from it
-            self._listings.previous = sentences[-2:]
+    @cached_property
+    def asked_keys(self) -> frozenset[str]:
+        return frozenset(mention.key for mention in self.asked)
 
-    def _read_copied(self, row: Statement) -> None:
-        self._check_statements([row])
-        if row.subject:
-            citations = sorted([*row.subject.citations, *row.citations], key=lambda c: c.span)
-            sentence, mentions = citations[0].sentence, [each.mention for each in citations]
-            self.tally.see(sentence, mentions)
-            self._pass(sentence, [Stop(sentence, mentions, row.subject.rows)])
+    @cached_property
+    def asked_cues(self) -> frozenset[str]:
+        return cues_in(self.passage.text[: self.passage.answer_start])
 
-    def _read_sentence(self, sentence: Sentence) -> list[Statement]:
-        self._past.workings.note_heading(sentence)
-        self.tally.see(sentence, sentence.mentions)
-        statements = []
-        if sentence.may_cite:
-            self._past.workings.note(sentence)
-            sentence.clauses = split_clauses(sentence)
-            statements = self._prose.read(sentence)
-        else:
-            self._prose.pass_over(sentence)
-        self._check_statements(statements)
-        if listing := statements and inline_listing(sentence, statements, self._listings.previous):
-            self._check_listings([listing])
-        self._run(checks.SENTENCE_CHECKS, [sentence])
-        self._pass(sentence, stops_in(sentence, self.given.index))
-        return statements
+    @cached_property
+    def by_sentence(self) -> dict[int, list[Link]]:
+        return _grouped(self.links, self.passage.sentence_of)
 
-    def _pass(self, sentence: Sentence, stops: list[Stop]) -> None:
-        before = list(self._past.sentences)
-        self._run(checks.WALK_CHECKS, self._walks.add(sentence, stops, before))
-        self._past.note(sentence, stops)
+    @cached_property
+    def by_line(self) -> dict[int, list[Link]]:
+        """With the lines of a list that the last segment left open."""
+        return _grouped(self.grounding.links, self.passage.line_of)
 
-    def _check_statements(self, statements: list[Statement]) -> None:
-        self.statements += statements
-        for statement in statements:
-            if statement.values:
-                self._run(checks.STATEMENT_CHECKS, [statement])
-                self._past.confirmed += self.tally.confirm(statement, self.given.index)
+    def cues(self, sentence: int) -> frozenset[str]:
+        """The kinds of cue word in a sentence."""
+        if sentence not in self._cues:
+            start, end = self.passage.sentence_span(max(sentence, 0))
+            self._cues[sentence] = cues_in(self.passage.text[start:end])
+        return self._cues[sentence]
 
-    def _check_listings(self, listings: list[Listing]) -> None:
-        resolved = [listed for each in listings if (listed := resolve(each, self.given))]
-        self.lists += resolved
-        for listed in resolved:
-            self.tally.confirm_list(listed)
-        self._run(checks.LISTING_CHECKS, resolved)
+    def cues_at(self, link: Link) -> frozenset[str]:
+        return self.cues(int(self.passage.sentence_of[link.number]))
 
-    def _run(
-        self,
-        group: Iterable[Callable[[_Part, Given, Past], Iterable[Suspicion]]],
-        parts: list[_Part],
-    ) -> None:
-        for part in parts:
-            for check in group:
-                for suspicion in check(part, self.given, self._past):
-                    suspicion.check = check.__name__
-                    if self._past.confirmed >= _CAREFUL:
-                        suspicion.signs.add("careful_so_far")
-                    suspicion.finding.score = scoring.probability(suspicion)
-                    self.suspicions.append(suspicion)
+    def mentions_in(self, start: int, end: int) -> list[Mention]:
+        return self.passage.mentions[self.passage.first_from(start) : self.passage.first_from(end)]
 
-    def _findings(self) -> list[Finding]:
-        """The likely ones. Where two checks found the same thing, the surer is kept."""
-        by_span: dict[tuple[int, int], Finding] = {}
-        for finding in sorted((s.finding for s in self.suspicions), key=lambda f: -(f.score or 0)):
-            if (finding.score or 0) >= scoring.THRESHOLD and not self._repeats_omission(finding):
-                by_span.setdefault((finding.start, finding.end), finding)
-        return sorted(by_span.values(), key=lambda finding: finding.start)
 
-    def _repeats_omission(self, finding: Finding) -> bool:
-        if finding.kind != "omitted_information":
-            return False
-        rows = {row for row, _ in finding.cells}
-        is_repeat = any(
-            other.start < finding.end
-            and finding.start < other.end
-            and rows.intersection(row for row, _ in other.cells)
-            for other in self._omissions[-20:]
-        )
-        self._omissions.append(finding)
-        return is_repeat
+def read(grounder: Grounder, prompt: Prompt, before: str, segment: str, last: bool) -> Reading:
+    """It depends on nothing but its arguments, so a stream and a finished response read alike."""
+    reopened = _open_list(before)
+    look_back = max(LOOK_BACK, reopened + LOOK_BACK // 2)
+    passage = read_passage(grounder.matcher, prompt.question, before, segment, look_back)
+    return Reading(grounder.link(passage, passage.segment_start - reopened), prompt, last)
+
+
+def _open_list(before: str) -> int:
+    """How many characters back the list begins that `before` ends in, or 0."""
+    tail = before[-_MAX_OPEN_LIST:]
+    if read_lines(tail.rstrip().rpartition("\n")[2])[0].role not in LISTED:
+        return 0
+    start = len(tail)
+    for line in reversed(read_lines(tail)):
+        if line.role in LISTED:
+            start = line.start
+        elif line.role is not Role.BLANK and not tail[line.start].isspace():
+            break
+    return len(tail) - start
+
+
+def _grouped(links: list[Link], keys: np.ndarray) -> dict[int, list[Link]]:
+    groups: dict[int, list[Link]] = {}
+    each = keys.tolist()
+    for link in links:
+        groups.setdefault(each[link.number], []).append(link)
+    return groups

@@ -1,28 +1,98 @@
-"""Step 9: turn signs into probabilities, by a logistic model that `scripts.quality.fit` fits."""
+"""From candidates to findings: each check's trees, a calibration on real labels, a threshold."""
 
-import json
 import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
+from itertools import accumulate
+from pathlib import Path
 
-from dre.judges.cells.suspicions import Suspicion
+import numpy as np
 
-_WEIGHTS = json.loads(files(__package__).joinpath("weights.json").read_text())
-THRESHOLD: float = _WEIGHTS["threshold"]
+from dre.judges.cells.candidates import Candidate
+from dre.judges.cells.trees import Trees
 
-
-def probability(suspicion: Suspicion) -> float:
-    """That the suspicion is a real DRE."""
-    weights = _WEIGHTS["signs"]
-    odds = _WEIGHTS["base"] + _WEIGHTS["checks"].get(suspicion.check, 0)
-    return _logistic(odds + sum(weights.get(sign, 0) for sign in sorted(suspicion.signs)))
-
-
-def segment_probability(strongest: float, values: int) -> float:
-    """Beside its strongest suspicion, a segment may hold an error that no check sees."""
-    unseen = _WEIGHTS["unseen"]
-    hidden = _logistic(unseen["base"] + unseen["log_values"] * math.log1p(values))
-    return round(1 - (1 - strongest) * (1 - hidden), 3)
+WEIGHTS = Path(str(files(__package__) / "verifier.npz"))
+LEARNED = {"values": 0.0, "lists": 0.9, "claims": 0.45}  # each check's offset, in logits
+_CONFLICT = 200  # characters; errors this close may be one
 
 
-def _logistic(odds: float) -> float:
-    return round(1 / (1 + math.exp(-odds)), 3)
+class Verifier:
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self._trees = {check: Trees(weights, check) for check in LEARNED}
+        self._calibration = weights["calibration"].tolist()
+        self._unseen = weights["unseen"].tolist()
+        self.threshold = float(weights["threshold"])
+
+    def score(self, candidates: Mapping[str, Sequence[Candidate]], length: int) -> None:
+        """Set the score of each of a segment's candidates: the chance that it is a real error."""
+        learned = {check: [c for c in candidates[check] if c.features] for check in LEARNED}
+        logits = [
+            (check, candidate.start, logit)
+            for check, found in learned.items()
+            if found
+            for candidate, logit in zip(
+                found, self._trees[check].logits([c.features for c in found]), strict=True
+            )
+        ]
+        ordered = (candidate for found in learned.values() for candidate in found)
+        for candidate, each in zip(ordered, evidence(logits, length), strict=True):
+            candidate.score = _logistic(self._calibration, each)
+
+    def segment_score(self, strongest: float, values: int) -> float:
+        """Beside its strongest candidate, a segment may hold an error that no check sees."""
+        unseen = _logistic(self._unseen, math.log1p(values))
+        return round(1 - (1 - strongest) * (1 - unseen), 3)
+
+
+@cache
+def shipped_verifier() -> Verifier:
+    return Verifier(dict(np.load(WEIGHTS, allow_pickle=False)))
+
+
+def evidence(logits: Sequence[tuple[str, int, float]], length: int) -> list[float]:
+    """Adjust the logits of one segment's candidates, each given with its check and its start.
+
+    Errors cluster, so other likely ones nearby add to a candidate. A short text has fewer chances
+    of a false alarm. The constants were chosen out of fold.
+    """
+    likely = sorted((start, _logistic((0, 1), logit)) for _, start, logit in logits if logit > -3.4)
+    starts, sums = [start for start, _ in likely], [0, *accumulate(p for _, p in likely)]
+
+    def within(start: int, reach: int) -> float:
+        return sums[bisect_right(starts, start + reach)] - sums[bisect_left(starts, start - reach)]
+
+    brevity = -0.25 * math.log(min(max(length, 20), 1500) / 300)
+    return [
+        logit + LEARNED[check] + brevity + math.log1p(max(within(at, 1200) - within(at, 60), 0))
+        for check, at, logit in logits
+    ]
+
+
+def _logistic(line: Sequence[float], value: float) -> float:
+    intercept, slope = line
+    return 1 / (1 + math.exp(-intercept - slope * value))
+
+
+def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """One finding for each error, in the order of the text.
+
+    A wrong name makes the values beside it look wrong too, and a wrong value its list look short.
+    """
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda each: each.start):
+        twins = [each for each in kept[-8:] if _are_one(each, candidate)]
+        if all(each.score < candidate.score for each in twins):
+            kept[-8:] = [each for each in kept[-8:] if all(each is not twin for twin in twins)]
+            kept.append(candidate)
+    return kept
+
+
+def _are_one(first: Candidate, second: Candidate) -> bool:
+    if second.start - first.end > _CONFLICT:
+        return False
+    rows, other_rows = ({row for row, _ in each.cells} for each in (first, second))
+    if second.start < first.end:
+        return first.type == second.type or not rows.isdisjoint(other_rows)
+    return first.source in other_rows and second.source in rows and first.is_name != second.is_name

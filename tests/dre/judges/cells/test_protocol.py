@@ -56,7 +56,7 @@ PIECES = [
 def test_findings_always_point_into_the_text_and_table(text):
     response = dre.check(CREWS, text)
     assert response.status != "unknown" or response.is_empty
-    assert "".join(text[s.start : s.end] for s in response.segments) == text
+    assert response.is_empty or "".join(text[s.start : s.end] for s in response.segments) == text
     for segment in response.segments:
         for finding in segment.findings:
             assert 0 <= finding.start < finding.end <= segment.end

@@ -1,0 +1,241 @@
+"""Wrong values: the surrounding text points at one cell, and the written value is not its own."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import DamerauLevenshtein
+
+from dre.grounding.derivation import aggregates, follows
+from dre.grounding.index import Entry
+from dre.grounding.links import Link, Scored
+from dre.grounding.mentions import Kind, Mention
+from dre.judges.cells.candidates import Candidate, Features
+from dre.judges.cells.context import Context
+from dre.judges.cells.notes import wrong_value
+from dre.judges.cells.reading import Reading
+from dre.records import FindingType
+
+_SUPPORTED = 0.6  # a value with this much support is no candidate
+_CHECKED = 0.85
+_MIN_RIVAL = 0.03
+_RIVALS = 5
+
+
+class _Rival(NamedTuple):
+    """A cell that may have been meant."""
+
+    weight: float
+    prior: float
+    row: int  # in the view
+    column: int
+    value: float
+    likeness: Features
+
+
+def check_values(reading: Reading) -> Iterator[Candidate]:
+    context = Context(reading)
+    for scored in reading.grounding.scored:
+        fits = scored.chunk.fits
+        rivals = np.where(fits > 0.35 * fits.max((1, 2), keepdims=True), 0, scored.cells)
+        strongest = rivals.max((1, 2)).tolist()
+        for at, link in enumerate(scored.links):
+            if link.mention.start < reading.passage.segment_start:
+                continue
+            least = _MIN_RIVAL / 8 if link.mention.digits > 1 and not link.cell else _MIN_RIVAL
+            if link.support < _SUPPORTED and strongest[at] > least:
+                yield from _misread(link, scored, at, rivals[at], context)
+
+
+def is_checked(link: Link, reading: Reading) -> bool:
+    """Whether the text points at a value's cell so surely that another value would be reported."""
+    is_asserted = reading.cues_at(link).isdisjoint(("supposition", "claim", "task", "asking"))
+    return link.support > _CHECKED and link.confidence > 0.5 and is_asserted
+
+
+def _misread(
+    link: Link, scored: Scored, at: int, rivals: np.ndarray, context: Context
+) -> Iterator[Candidate]:
+    reading, mention, view = context.reading, link.mention, scored.chunk.view
+    prior, fits = scored.cells[at], scored.fits[at]
+    own_rows, own_columns = fits.max(1), fits.max(0)
+    rival = _likeliest(mention, scored, rivals, own_rows, own_columns)
+    cell = view.rows[rival.row], view.columns[rival.column]
+    if _is_harmless(link, reading, rival, bool(own_columns[rival.column])):
+        return
+    rows, columns, mass = prior.sum(1), prior.sum(0), prior.sum() + 1e-9
+    in_column = np.flatnonzero(fits[:, rival.column])
+    in_row = np.flatnonzero(fits[rival.row])
+    features = context.features(link) | rival.likeness
+    features |= {
+        "none": scored.none[at],
+        "rival": rival.prior,
+        "rival.weight": rival.weight,
+        "rival.odds": rival.weight / (link.support + 1e-3),
+        "rival.best": rivals.max(),
+        "rival.given_cell": rival.prior / mass,
+        "rival.row": rows[rival.row] / mass,
+        "rival.column": columns[rival.column] / mass,
+        "rival.is_key": view.is_key[rival.column],
+        "rival.is_total": view.is_total[rival.row],
+        "rival.cited": context.cited[cell],
+        "rival.cited_here": context.cites(link, cell),
+        "own.given_cell": link.support / mass,
+        "own.row": (rows * (own_rows > 0)).sum() / mass,
+        "own.column": (columns * (own_columns > 0)).sum() / mass,
+        "own.given_column": link.support / ((columns * (own_columns > 0)).sum() + 1e-9),
+        "own.given_row": link.support / ((rows * (own_rows > 0)).sum() + 1e-9),
+        "own.best_in_column": (rivals * own_columns).max() / ((columns * own_columns).sum() + 1e-9),
+        "own.cells": int(np.count_nonzero(fits)),
+        "own.quality": scored.chunk.fits[at].max(),
+        "own.label": scored.chunk.labels[at],
+        "own.in_column": own_columns[rival.column],
+        "own.in_row": own_rows[rival.row],
+        "own.rows_off": abs(in_column - rival.row).min(initial=99),
+        "own.columns_off": abs(in_row - rival.column).min(initial=99),
+        "own.cited": context.cited[link.cell] - link.confidence if link.cell else 0,
+        "column.variety": view.column_features[rival.column, 4],
+    }
+    features |= context.witnesses(link, cell)
+    if mention.is_amount:
+        features |= _arithmetic(link, view.values, rival, context)
+    type_: FindingType = "miscopied" if features["likeness"] > 0.55 else "invented"
+    if len(in_column) or len(in_row):
+        type_ = "wrong_row" if len(in_column) else "wrong_column"
+    elif link.cell and type_ == "invented" and (mention.digits > 2 or not mention.number):
+        type_ = "wrong_row"
+    source = link.cell[0] if link.cell else -1
+    note = partial(wrong_value, reading.passage, mention, cell)
+    yield Candidate(
+        mention.start,
+        mention.end,
+        type_,
+        [cell],
+        note,
+        features,
+        source=source,
+        is_name=not mention.is_amount,
+    )
+
+
+def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool) -> bool:
+    """Another spelling of the rival, or an everyday word that only happens to be a value."""
+    mention, passage = link.mention, reading.passage
+    if rival.likeness.get("is_respelling") or _was_asked_for(mention, reading, rival.value):
+        return True
+    is_word = passage.text[mention.start].isalpha() and mention.length == 1
+    if mention.number:
+        return (
+            is_word
+            and mention.number.is_ordinal
+            and not (is_in_column and rival.likeness["rival.is_ordinal"])
+        )
+    is_vague = 0 < max(mention.matches.values(), default=0) <= 0.7
+    return is_word and is_vague and passage.text[mention.start].islower() and not is_in_column
+
+
+def _was_asked_for(mention: Mention, reading: Reading, cell: float) -> bool:
+    """A figure that the user gave in an earlier turn, or told the model to make of the cell."""
+    prompt = reading.prompt
+    if not (mention.number and mention.is_amount and (prompt.earlier or mention.digits > 2)):
+        return False
+    made = any(follows(mention.number, [cell, operand]) for operand in prompt.instructed)
+    return made or mention.key in prompt.earlier_keys
+
+
+def _likeliest(
+    mention: Mention,
+    scored: Scored,
+    rivals: np.ndarray,
+    own_rows: np.ndarray,
+    own_columns: np.ndarray,
+) -> _Rival:
+    """Of the cells pointed at, the one that would most easily turn into what was written."""
+    view, found = scored.chunk.view, list[_Rival]()
+    for place in np.argsort(-rivals, axis=None)[:_RIVALS].tolist():
+        row, column = divmod(place, rivals.shape[1])
+        prior = float(rivals[row, column])
+        if found and prior < 0.04 * found[0].prior:
+            break
+        likeness = _likeness(mention, view.entries[view.grid[row, column] - 1])
+        ease = 0.1 + max(own_columns[column], 0.7 * own_rows[row]) + 3 * likeness["likeness"] ** 4
+        ease *= 1 if likeness["is_same_form"] else 0.3
+        found.append(
+            _Rival(prior * float(ease), prior, row, column, view.values[row, column], likeness)
+        )
+    return max(found, key=lambda rival: rival.weight)
+
+
+def _likeness(mention: Mention, entry: Entry) -> Features:
+    """How alike a written value and a cell are, in form, size and spelling."""
+    features: Features = {"rival.tokens": len(entry.tokens), "rival.is_number": bool(entry.number)}
+    features["rival.is_ordinal"] = any(t.number and t.number.is_ordinal for t in entry.tokens)
+    number = mention.number
+    if not (number and entry.number and entry.value):
+        keys = " ".join(token.key for token in entry.tokens)
+        is_date = bool(entry.dates) or ":" in keys
+        is_same = is_date if mention.kind is Kind.DATE else bool(number) == bool(entry.number)
+        features |= {"likeness": fuzz.ratio(mention.key, keys) / 100, "is_same_form": is_same}
+        part = features["partial_likeness"] = fuzz.partial_ratio(mention.key, keys) / 100
+        digits, own_digits = (re.sub(r"\D", "", each) for each in (mention.key, keys))
+        if mention.kind is Kind.NAME and digits == own_digits:
+            is_held = max(mention.matches.values(), default=0) > 0.9
+            features["is_respelling"] = not is_held and max(features["likeness"], part - 0.1) > 0.8
+        elif number and len(digits) > 2:
+            features["is_respelling"] = digits == own_digits and " " in keys
+        return features
+    written, value = abs(float(number.value)), abs(entry.value)
+    shifts = [0, -2] if number.is_percent and not entry.is_percent else [0]
+    if number.scale:
+        shifts = [number.scale - each for each in ([entry.scale] if entry.scale else (0, 3, 4, 6))]
+    if written:
+        value /= 10.0 ** min(shifts, key=lambda s: abs(math.log10(written / value) + s))
+    copy, original = (_digits(each, number.places) for each in (written, value))
+    distance = DamerauLevenshtein.distance(copy, original)
+    log_ratio = math.log10(written / value) if written else 9
+    # The right digits with the point in the wrong place.
+    rescaled = value * 10.0 ** round(log_ratio)
+    is_rescaled = (
+        abs(log_ratio) > 0.5 and _digits(rescaled, number.places) == copy and mention.digits > 1
+    )
+    is_fraction = number.is_percent and abs(entry.value) <= 1
+    return features | {
+        "likeness": 0.9 if is_rescaled else 1 - distance / max(len(copy), len(original), 1),
+        "is_rescaled": is_rescaled,
+        "edits": distance,
+        "is_anagram": sorted(copy) == sorted(original),
+        "log_ratio": 0.01 if is_rescaled else abs(log_ratio),
+        "extra_places": number.places - entry.number.places,
+        "is_same_form": number.is_percent == entry.is_percent or is_fraction,
+    }
+
+
+def _digits(value: float, places: int) -> str:
+    return f"{value:.{max(places, 0)}f}".replace(".", "").lstrip("0")
+
+
+def _arithmetic(link: Link, values: np.ndarray, rival: _Rival, context: Context) -> Features:
+    number = link.mention.number
+    assert number
+    row, column = values[rival.row], values[:, rival.column]
+    near = column[max(rival.row - 3, 0) : rival.row + 4]
+    cell, written = values[rival.row, rival.column], abs(float(number.value))
+    known = abs(column[~np.isnan(column)])
+    ways = {
+        "text": follows(number, context.operands(link)),
+        "row": follows(number, row[max(rival.column - 6, 0) :]),
+        "column": follows(number, near),
+        "instruction": any(follows(number, [cell, x]) for x in context.reading.prompt.instructed),
+        "aggregate": aggregates(number, column) or aggregates(number, row),
+    }
+    # The more digits a number has, the less likely it is to follow by chance.
+    features: Features = {
+        f"follows.{way}": link.mention.digits * is_so for way, is_so in ways.items()
+    }
+    features["follows"] = max(features.values())
+    features["is_in_range"] = len(known) and 0.8 * known.min() <= written <= 1.25 * known.max()
+    return features
