@@ -71,11 +71,14 @@ def find_candidates(scored: Scored, at: int, focus: Focus, layout: Layout) -> Ca
     none = float(scored.none[at])
     scale = (1 - none + _MIN_NOT_A_CELL) / (sum(chances.values()) + _MIN_NOT_A_CELL)
     is_no_level = _is_no_level(before, after, layout)
+    # Where the tables hold plans too, the sentence may set a result against one.
+    has_plans = is_plan and any(map(layout.is_plan, chances))
     own, rivals = {}, {}
     for cell, chance in chances.items():
         is_other_kind = is_plan and not layout.is_plan(cell)
         if fitting[cell]:
-            own[cell] = scale * chance * fitting[cell] * (_UNLIKELY if is_other_kind else 1)
+            is_unlikely = is_other_kind and not has_plans
+            own[cell] = scale * chance * fitting[cell] * (_UNLIKELY if is_unlikely else 1)
         elif layout.index.entry_at(*cell).number and not is_other_kind:
             rivals[cell] = scale * chance * (_UNLIKELY if is_no_level else 1)
     none = 1 if is_no_level or is_plan else max(none, _MIN_NOT_A_CELL)

@@ -114,7 +114,7 @@ class Focus:
             is_other = own < _HERE == max(named) and self._follows_period(figure)
             return _EARLIER if is_other else _HERE
         looks_back = _LOOKS_BACK.search(f"{before[-45:]} {after[:40]}")
-        return max(own, _LOOKED_BACK_AT if looks_back else _EARLIER)
+        return max(own, _LOOKED_BACK_AT if looks_back else _UNNAMED)
 
     def _follows_period(self, figure: Mention) -> bool:
         """Whether the figure is the first after a period that is no point of comparison."""
