@@ -158,6 +158,11 @@ def _is_overruled(
     """Whether it is about plans, or tracing accounts better for the words or the cell."""
     if PLANS.search(sentence.text):
         return True
+    if traced and found.cells and found.cells[0].is_label:
+        # A row's name is wrong only if the figures are that row's, and are not blamed themselves.
+        rows = {each.cells[0][:2] for each in traced if each.status == "quoted"}
+        if found.cells[0][:2] not in rows or any(each.status == "contradicted" for each in traced):
+            return True
     for figure in traced:
         if _overlap(figure, found):
             # A wrong sign or scale leaves the digits of a sure quote as they are.

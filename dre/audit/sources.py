@@ -51,6 +51,11 @@ class SourceCell(NamedTuple):
         return self.source.table.rows[self.row][self.column]
 
     @property
+    def is_label(self) -> bool:
+        """Whether it names its row."""
+        return self.column in self.source.index.key_columns[0]
+
+    @property
     def label(self) -> str:
         """Such as "Revenue for North"."""
         index = self.source.index
