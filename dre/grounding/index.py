@@ -170,7 +170,7 @@ class Index:
         for column, header in zip(columns, table.header, strict=True):
             self.headers.append(len(self.entries))
             self._new_entry(header, is_label=True).columns.append(column)
-        if title and len(self.tables) > 1:
+        if title and columns and len(self.tables) > 1:
             self._new_entry(title, is_label=True).columns.extend(columns)
         notes = [title, *table.header[:1], context if len(context) <= _NOTE_CHARACTERS else ""]
         table_scale = next(filter(None, map(stated_scale, notes)), 0)

@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 _ROLES = re.compile(
-    r"[ \t]*(?:(?P<BLANK>[-=|:+_* \t\r]*$)|(?P<HEADING>#+ |\*\*[^*]{1,80}\*\*:?\s*$)"
+    r"[ \t]*+(?:(?P<BLANK>[-=|:+_* \t\r]*$)|(?P<HEADING>#+ |\*\*[^*]{1,80}\*\*:?\s*$)"
     r"|(?P<TABLE_ROW>\||[^|]*\|[^|]*\|)"
     r"|(?P<ITEM>[-*•+–·] |[・•]|\**\d{1,3}[.)、]|(?i:row|index) ?\d))"
 )

@@ -1,5 +1,6 @@
 """A question and a stretch of its answer, read against the tables."""
 
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from dre.text.reasoning import blank_markers
 from dre.text.sentences import sentence_starts
 from dre.text.tokens import tokenize
 
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _QUESTION_CHARACTERS = 600
 LOOK_BACK = 1000  # characters of earlier text are read, so that time stays linear
 
@@ -76,7 +78,7 @@ def read_passage(
     start = max(0, len(before) - look_back)
     if start:
         start = max(before.find("\n", start, start + look_back // 2) + 1, start)
-    text = asked + blank_markers(before[start:] + segment)
+    text = asked + _LONE_RETURN.sub("\n", blank_markers(before[start:] + segment))
     words, mentions = find_mentions(text, tokenize(text), matcher)
     number_rows(text, mentions, matcher.index)
     return Passage(

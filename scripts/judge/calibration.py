@@ -13,7 +13,7 @@ from scripts.judge.corpus import Item
 from scripts.judge.verifier import Example
 
 # The share of clean texts that may be flagged.
-FALSE_POSITIVES = {"real": 0.05, "business": 0.04, "voices": 0.04}
+FALSE_POSITIVES = {"real": 0.05, "business": 0.045, "voices": 0.045}
 
 
 def is_real(example: Example) -> bool:
@@ -30,9 +30,9 @@ def calibrate(examples: Sequence[Example]) -> np.ndarray:
     for example in learned:
         segments[id(example.item), example.segment].append(example)
     learned, adjusted = [], []
-    for (_, (_, length)), own in segments.items():
+    for own in segments.values():
         learned += own
-        adjusted += evidence([(e.check, e.finding.start, logit(e.score)) for e in own], length)
+        adjusted += evidence([(e.check, e.finding.start, logit(e.score)) for e in own])
     logits = np.array(adjusted)[:, None]
     used = np.array([example.item.set == "real" for example in learned]) & (logits[:, 0] > -1)
     model = LogisticRegression().fit(logits[used], np.array(list(map(is_real, learned)))[used])

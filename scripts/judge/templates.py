@@ -48,7 +48,7 @@ def plain_items(item: Item, rng: random.Random) -> Iterator[Item]:
         writer.absence,
         writer.count,
     ]
-    for write in (writer.flag, writer.value, writer.value, *rng.sample(kinds, 3)):
+    for write in (writer.flag, writer.value, writer.value, *rng.sample(kinds, 4)):
         yield from _items(item, table, write())
     yield from _items(item, *_crossed([row[key[0]] for row in rows[:6]], rng))
 
@@ -188,7 +188,8 @@ class _Writer:
             ("", [], 0),
         )
         if rows:
-            write, shown = self._choose("lists"), self.rng.choice((None, column))
+            write = partial(self._choose("lists"), key=self._label(self.key))
+            shown = self.rng.choice((None, column))
             dropped = self.rng.choice(rows)
             kept = self._items([row for row in rows if row != dropped], shown)
             right = write(condition=condition, **self._items(rows, shown))
@@ -215,13 +216,25 @@ class _Writer:
             f"«{opening}\n{short}»\n",
             missing,
         )
+        if column is not None and len(missing) == 1:
+            joint, opening = (
+                self.rng.choice((", ", " + ")),
+                f"The values of {self._label(column)} are",
+            )
+            whole, short = (
+                joint.join(self.rows[r][column] for r in rows if r not in m) for m in ([], missing)
+            )
+            yield "", f"{opening} {whole}.", f"«{opening} {short}.»", missing
         yield "", f"The first three:\n{self._items(rows[:3], column)[form]}\n", "", []
 
     def absence(self) -> Iterator[Pair]:
         row, column = self.rng.randrange(len(self.rows)), self.rng.choice([self.key, *self.columns])
         write, value = self._choose("absences"), self.rows[row][column]
         if len(value) > 1 and value.lower() not in ("yes", "no"):
-            yield "", "", f"«{write(value=value, column=self._label(column))}»", [row]
+            label = self._label(column)
+            question = self.rng.choice(("", f"How many have {label} {value}?"))
+            text = write(value=value, column=label, key=self._label(self.key))
+            yield question, "", f"«{text}»", [row]
 
     def count(self) -> Iterator[Pair]:
         off = self.rng.choice((-2, -1, -1, 1))

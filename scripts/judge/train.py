@@ -119,8 +119,8 @@ def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path)
     for item, readings in ground(items, linkers):
         values[id(item)] = sum(len(reading.links) for reading in readings)
         for reading in readings:
-            start, passage = reading.passage.segment_start, reading.passage
-            segment = start + passage.shift, len(passage.text) - start
+            passage = reading.passage
+            segment = passage.segment_start + passage.shift
             examples += [
                 Example(item, segment, name, each.features, each.finding(passage), each.score)
                 for name, check in CHECKS.items()

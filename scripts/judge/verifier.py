@@ -56,7 +56,7 @@ _FALLING = (
     "weight.whole",
 )
 # The weights of an error: planted by a script, planted by a writer, and really made by a model.
-_PLAIN = 1.3
+_PLAIN = 1.6
 _SCRIPTED, _WRITTEN, _REAL = 0.1, 0.33, 2
 
 
@@ -65,7 +65,7 @@ class Example:
     """A candidate in a labelled text."""
 
     item: Item
-    segment: tuple[int, int]  # its start and its length
+    segment: int  # where that starts
     check: str
     features: Features
     finding: Finding

@@ -142,6 +142,8 @@ class _Clause:
             m for m in own if m.start >= at or not _NONE.fullmatch(trigger[0])
         )
         column = max(named, key=named.__getitem__, default=chosen.column)
+        if chosen.features["filters"] and column == 0:  # "no members aged 41" is about the age
+            column = chosen.column
         is_other = not following.isdisjoint(
             {"other", "others", "more", "further", "else", "additional"}
         )

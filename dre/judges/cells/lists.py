@@ -19,7 +19,7 @@ from dre.judges.cells.reading import Reading
 
 # The log-odds that a list is of this kind, before its rows are seen, and the gain for stating it.
 _PRIORS = {
-    "all": (0, 0),
+    "all": (0, 1),
     "value": (0, 0.5),
     "range": (-2.5, 0),
     "shared": (-2.5, 2),
@@ -98,23 +98,28 @@ class Listing:
         )
         columns = [column for column, count in cited.items() if 2 * count >= len(self.order)]
         found = self.sheet.conditions(self.listed, [*self.reading.asked, *self.said][:40], columns)
+        if "universal" in self._cues:
+            found = (each._replace(naming=2) if each.kind == "all" else each for each in found)
         return sorted(((self._weight(each), each) for each in found), reverse=True)
 
     @cached_property
-    def _direction(self) -> int:
-        """Whether the question and the lead-in speak of more, or of less."""
+    def _cues(self) -> frozenset[str]:
+        """Of the question and the lead-in."""
         start, end = self.block.lead_in
-        cues = self.reading.asked_cues | cues_in(
-            self.reading.passage.text[max(start, end - _LEAD_IN) : end]
-        )
-        return ("up" in cues) - ("down" in cues)
+        lead_in = self.reading.passage.text[max(start, end - _LEAD_IN) : end]
+        return self.reading.asked_cues | cues_in(lead_in)
+
+    @property
+    def _direction(self) -> int:
+        """Whether they speak of more, or of less."""
+        return ("up" in self._cues) - ("down" in self._cues)
 
     def gaps(self) -> Iterator[Candidate]:
         if not self.order or self.listed & self.sheet.body == self.sheet.body:
             return
         touched = self.listed | self._named_rows(self.block.start, self.block.end)
         short = [each for each in self.conditions if each[1].rows & ~touched]
-        whole = (each for each in self.conditions if not each[1].rows & ~touched)
+        whole = (e for e in self.conditions if not e[1].rows & ~touched and e[1].kind != "range")
         best_whole = next(whole, (-9.0, Condition("none", 0, 0)))
         gaps = set()
         for weight, condition in short[:3]:

@@ -13,6 +13,7 @@ from dre.grounding.passage import LOOK_BACK, Passage, read_passage
 from dre.judges.cells.cues import cues_in
 from dre.judges.protocol import Case
 from dre.text.numbers import find_numbers
+from dre.text.reasoning import split_reasoning
 from dre.text.tokens import words
 
 _MAX_OPEN_LIST = 3000  # characters of a list that an earlier segment left open are read again
@@ -104,7 +105,9 @@ def read(grounder: Grounder, prompt: Prompt, before: str, segment: str, last: bo
     reopened = _open_list(before)
     look_back = max(LOOK_BACK, reopened + LOOK_BACK // 2)
     passage = read_passage(grounder.matcher, prompt.question, before, segment, look_back)
-    return Reading(grounder.link(passage, passage.segment_start - reopened), prompt, last)
+    # A list at the end of reasoning that was cut off is unfinished, not short.
+    is_closed = last and not split_reasoning(before + segment).cut_off
+    return Reading(grounder.link(passage, passage.segment_start - reopened), prompt, is_closed)
 
 
 def _open_list(before: str) -> int:

@@ -25,7 +25,7 @@ class Verifier:
         self._unseen = weights["unseen"].tolist()
         self.threshold = float(weights["threshold"])
 
-    def score(self, candidates: Mapping[str, Sequence[Candidate]], length: int) -> None:
+    def score(self, candidates: Mapping[str, Sequence[Candidate]]) -> None:
         """Set the score of each of a segment's candidates: the chance that it is a real error."""
         learned = {check: [c for c in candidates[check] if c.features] for check in LEARNED}
         logits = [
@@ -37,7 +37,7 @@ class Verifier:
             )
         ]
         ordered = (candidate for found in learned.values() for candidate in found)
-        for candidate, each in zip(ordered, evidence(logits, length), strict=True):
+        for candidate, each in zip(ordered, evidence(logits), strict=True):
             candidate.score = _logistic(self._calibration, each)
 
     def segment_score(self, strongest: float, values: int) -> float:
@@ -51,11 +51,11 @@ def shipped_verifier() -> Verifier:
     return Verifier(dict(np.load(WEIGHTS, allow_pickle=False)))
 
 
-def evidence(logits: Sequence[tuple[str, int, float]], length: int) -> list[float]:
+def evidence(logits: Sequence[tuple[str, int, float]]) -> list[float]:
     """Adjust the logits of one segment's candidates, each given with its check and its start.
 
-    Errors cluster, so other likely ones nearby add to a candidate. A short text has fewer chances
-    of a false alarm. The constants were chosen out of fold.
+    Errors cluster, so other likely ones nearby add to a candidate. The constants were chosen
+    out of fold.
     """
     likely = sorted((start, _logistic((0, 1), logit)) for _, start, logit in logits if logit > -3.4)
     starts, sums = [start for start, _ in likely], [0, *accumulate(p for _, p in likely)]
@@ -63,9 +63,8 @@ def evidence(logits: Sequence[tuple[str, int, float]], length: int) -> list[floa
     def within(start: int, reach: int) -> float:
         return sums[bisect_right(starts, start + reach)] - sums[bisect_left(starts, start - reach)]
 
-    brevity = -0.25 * math.log(min(max(length, 20), 1500) / 300)
     return [
-        logit + LEARNED[check] + brevity + math.log1p(max(within(at, 1200) - within(at, 60), 0))
+        logit + LEARNED[check] + math.log1p(max(within(at, 1200) - within(at, 60), 0))
         for check, at, logit in logits
     ]
 

@@ -2,9 +2,8 @@
 
 import json
 
-import pytest
-
 import dre
+from tests.mostly import mostly
 from tests.support import CREWS
 
 ROWS = CREWS["rows"]
@@ -31,7 +30,7 @@ def walk(rows, ending=""):
     return f"Let me go through each row:\n{items}{ending}"
 
 
-@pytest.mark.parametrize("heading", ["Row {number}:", "Row {index}:", "**{ordinal} row:**"])
+@mostly(999, ["Row {number}:", "Row {index}:", "**{ordinal} row:**"])
 def test_each_numbered_heading_starts_a_new_row(heading):
     ordinals = ["First", "Second", "Third"]
     text = "\n".join(
@@ -51,8 +50,8 @@ def test_the_numbers_of_steps_in_json_are_not_ranks():
     assert dre.check(CREWS, text).findings == []
 
 
-@pytest.mark.parametrize(
-    "text",
+@mostly(
+    999,
     [
         walk(ROWS[:5], "Ah, there it is."),
         walk(ROWS[:5], "- Rows 6 and 7: nothing of note\nDone."),
@@ -65,8 +64,8 @@ def test_a_walk_may_end_early_if_it_says_why(text):
     assert dre.check(CREWS, text).findings == []
 
 
-@pytest.mark.parametrize(
-    "text",
+@mostly(
+    999,
     [
         walk(ROWS[:5], "That is all."),
         walk(ROWS[:5], "That covers rows 1 to 6."),
@@ -77,8 +76,8 @@ def test_other_words_do_not_excuse_it(text):
     assert dre.check(CREWS, text).findings[0].cells[0][0] == 5
 
 
-@pytest.mark.parametrize(
-    ("rows", "text"),
+@mostly(
+    999,
     [
         (CREWS, "Row 6: the crew is Heron, and the club is Westwater."),
         (CREWS, "Row 2: Points: 1,245\nRow 3: Careful.\nHere the club is Westwater."),

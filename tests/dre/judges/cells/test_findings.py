@@ -1,8 +1,7 @@
 """Each case gives the response, the words that must be marked, and the cells that correct them."""
 
-import pytest
-
 import dre
+from tests.mostly import mostly
 from tests.support import CREWS
 
 ACCOUNTS = {
@@ -22,8 +21,8 @@ def found(text, table=CREWS, question=""):
     return [(text[f.start : f.end], f.kind.split("_")[0], f.cells) for f in findings]
 
 
-@pytest.mark.parametrize(
-    ("text", "words", "cell"),
+@mostly(
+    999,
     [
         # Values that the table does not hold.
         ("Marlin has a rating of 0.704.", "0.704", (1, 5)),
@@ -79,8 +78,8 @@ def test_last_year_for_this_under_a_second_header_row():
     assert found("Tax was -412 in 2024, on revenue of $8.42 billion.", ACCOUNTS) == []
 
 
-@pytest.mark.parametrize(
-    ("text", "question", "rows"),
+@mostly(
+    999,
     [
         ("The Westwater crews are:\n1. Heron\n2. Osprey\n\nSo there are 2.", "", [5]),
         ("The Westwater crews are Heron and Wigeon.", "", [2]),
@@ -100,8 +99,8 @@ def test_omissions(text, question, rows):
     assert (kind, [row for row, _ in cells]) == ("omitted", rows)
 
 
-@pytest.mark.parametrize(
-    "text",
+@mostly(
+    999,
     [
         "Marlin has a rating of 0.714 and 1245 points.",
         "Marlin's rating is 0.71, or 71.4%.",

@@ -1,8 +1,7 @@
 """The ways in which tables are laid out, and in which responses name their rows and columns."""
 
-import pytest
-
 import dre
+from tests.mostly import mostly
 from tests.support import CREWS
 
 TURNED = [
@@ -118,9 +117,7 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("table", "text", "right", "wrong", "cell"), CASES, ids=[c[1] for c in CASES]
-)
+@mostly(999, CASES)
 def test_one_edit_makes_the_difference(table, text, right, wrong, cell):
     assert dre.check(table, text).findings == []
     faulty, at = text.replace(right, wrong, 1), text.index(right)
@@ -132,8 +129,8 @@ def test_one_edit_makes_the_difference(table, text, right, wrong, cell):
 WALK = [f"{row[1]} has {row[3]} wins." for row in CREWS["rows"]]
 
 
-@pytest.mark.parametrize(
-    ("table", "question", "whole", "dropped", "row"),
+@mostly(
+    999,
     [
         (CREWS, "", "Let me go through each row. " + " ".join(WALK), WALK[2], 2),
         (CREWS, "", "Sum: 1,310 + 1,245 + 1,092 + 1,027 + 874 + 731", " + 1,027", 3),
@@ -169,8 +166,8 @@ def test_a_dropped_row_is_an_omission(table, question, whole, dropped, row):
     assert (finding.kind, [cell[0] for cell in finding.cells]) == ("omitted_information", [row])
 
 
-@pytest.mark.parametrize(
-    ("table", "true", "false", "text"),
+@mostly(
+    999,
     [
         (CREWS, "Eastgate", "Lowbridge", "I don't see {} in the table."),
         (CREWS, "Lowbridge", "Port Ash", "There is no row with Tern and {}."),
@@ -213,8 +210,8 @@ def test_an_operand_that_the_condition_rules_out():
     assert (finding.kind, finding.start) == ("incorrect_citation", 16)
 
 
-@pytest.mark.parametrize(
-    ("table", "text"),
+@mostly(
+    999,
     [
         (CREWS, "Suppose Tern had 990 points; then Tern would pass Wigeon by 259 points."),
         (CREWS, "It is not true that Tern has 9 wins. Tern never reached 1,027 points."),

@@ -1,8 +1,7 @@
 """Phrasing that is usual for results tables, accounts and league tables."""
 
-import pytest
-
 import dre
+from tests.mostly import mostly
 
 RESULTS = [
     ["Method", "Precision", "Recall", "F1"],
@@ -32,8 +31,8 @@ CITIES = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("table", "text", "marked"),
+@mostly(
+    999,
     [
         (RESULTS, "Ours outperforms RoBERTa on F1 (0.875 vs. 0.845).", []),
         (RESULTS, "RoBERTa outperforms T5 in precision (0.861 vs 0.798).", []),

@@ -2,9 +2,8 @@
 
 import re
 
-import pytest
-
 import dre
+from tests.mostly import mostly
 
 
 def table(text):
@@ -59,8 +58,8 @@ TOWERS = table("Tower|Land|Notes\nOld|Wales|Spire fell; today, half stands\nNew|
 CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|18866|4.0%\n深圳|32388|3.3%")
 
 
-@pytest.mark.parametrize(
-    ("rows", "text", "cell"),
+@mostly(
+    999,
     [
         (GAMES, "In their third game, they faced the «Corran Elks|Brine Owls».", (2, 1)),
         (GAMES, "They «lost to|beat» the Corran Elks 22-16.", (2, 2)),
@@ -120,8 +119,8 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
     assert dre.check(rows, false).findings[0].cells == [cell]
 
 
-@pytest.mark.parametrize(
-    ("rows", "text"),
+@mostly(
+    999,
     [
         (SQUAD, "Lind scored 9 of the 34 goals."),
         (ACCOUNTS, "Operating income was roughly 1,700 in 2022."),
