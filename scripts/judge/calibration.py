@@ -30,9 +30,9 @@ def calibrate(examples: Sequence[Example]) -> np.ndarray:
     for example in learned:
         segments[id(example.item), example.segment].append(example)
     learned, adjusted = [], []
-    for own in segments.values():
+    for (_, end), own in segments.items():
         learned += own
-        adjusted += evidence([(e.check, e.finding.start, logit(e.score)) for e in own])
+        adjusted += evidence([(e.check, e.finding.start, logit(e.score)) for e in own], end)
     logits = np.array(adjusted)[:, None]
     used = np.array([example.item.set == "real" for example in learned]) & (logits[:, 0] > -1)
     model = LogisticRegression().fit(logits[used], np.array(list(map(is_real, learned)))[used])

@@ -120,7 +120,7 @@ def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path)
         values[id(item)] = sum(len(reading.links) for reading in readings)
         for reading in readings:
             passage = reading.passage
-            segment = passage.segment_start + passage.shift
+            segment = len(passage.text) + passage.shift
             examples += [
                 Example(item, segment, name, each.features, each.finding(passage), each.score)
                 for name, check in CHECKS.items()

@@ -65,7 +65,7 @@ class Example:
     """A candidate in a labelled text."""
 
     item: Item
-    segment: int  # where that starts
+    segment: int  # where that ends
     check: str
     features: Features
     finding: Finding

@@ -23,7 +23,6 @@ class Candidate:
     features: Features
     score: float = 0
     source: int | None = None  # for a wrong value, the row that it came from, or -1
-    is_name: bool = False
 
     def finding(self, passage: Passage) -> Finding:
         places = [passage.index.place(*cell) for cell in self.cells]

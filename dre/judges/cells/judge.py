@@ -59,7 +59,7 @@ def _judge(case: Case, before: str, segment: str, last: bool) -> Verdict:
     reading = read(*_prepared(case), before, segment, last)
     verifier, passage = shipped_verifier(), reading.passage
     by_check = {name: list(check(reading)) for name, check in CHECKS.items()}
-    verifier.score(by_check)
+    verifier.score(by_check, len(before) + len(segment))
     candidates = [candidate for found in by_check.values() for candidate in found]
     reported = [candidate for candidate in candidates if candidate.score >= verifier.threshold]
     findings = [candidate.finding(passage) for candidate in distinct(reported)]

@@ -15,6 +15,8 @@ from dre.judges.cells.trees import Trees
 
 WEIGHTS = Path(str(files(__package__) / "verifier.npz"))
 LEARNED = {"values": 0.0, "lists": 0.9, "claims": 0.45}  # each check's offset, in logits
+_SHORT = 90  # characters of the response so far
+_SUBJECT_LEAD = 0.08  # by which a subject must be likelier to be wrong than what is said of it
 _CONFLICT = 200  # characters; errors this close may be one
 
 
@@ -25,7 +27,7 @@ class Verifier:
         self._unseen = weights["unseen"].tolist()
         self.threshold = float(weights["threshold"])
 
-    def score(self, candidates: Mapping[str, Sequence[Candidate]]) -> None:
+    def score(self, candidates: Mapping[str, Sequence[Candidate]], length: int) -> None:
         """Set the score of each of a segment's candidates: the chance that it is a real error."""
         learned = {check: [c for c in candidates[check] if c.features] for check in LEARNED}
         logits = [
@@ -37,7 +39,7 @@ class Verifier:
             )
         ]
         ordered = (candidate for found in learned.values() for candidate in found)
-        for candidate, each in zip(ordered, evidence(logits), strict=True):
+        for candidate, each in zip(ordered, evidence(logits, length), strict=True):
             candidate.score = _logistic(self._calibration, each)
 
     def segment_score(self, strongest: float, values: int) -> float:
@@ -51,11 +53,11 @@ def shipped_verifier() -> Verifier:
     return Verifier(dict(np.load(WEIGHTS, allow_pickle=False)))
 
 
-def evidence(logits: Sequence[tuple[str, int, float]]) -> list[float]:
+def evidence(logits: Sequence[tuple[str, int, float]], length: int) -> list[float]:
     """Adjust the logits of one segment's candidates, each given with its check and its start.
 
-    Errors cluster, so other likely ones nearby add to a candidate. The constants were chosen
-    out of fold.
+    Errors cluster, so other likely ones nearby add to a candidate. A response of one short
+    sentence has few chances of a false alarm. The constants were chosen out of fold.
     """
     likely = sorted((start, _logistic((0, 1), logit)) for _, start, logit in logits if logit > -3.4)
     starts, sums = [start for start, _ in likely], [0, *accumulate(p for _, p in likely)]
@@ -64,7 +66,10 @@ def evidence(logits: Sequence[tuple[str, int, float]]) -> list[float]:
         return sums[bisect_right(starts, start + reach)] - sums[bisect_left(starts, start - reach)]
 
     return [
-        logit + LEARNED[check] + math.log1p(max(within(at, 1200) - within(at, 60), 0))
+        logit
+        + LEARNED[check]
+        + (length < _SHORT)
+        + math.log1p(max(within(at, 1200) - within(at, 60), 0))
         for check, at, logit in logits
     ]
 
@@ -82,7 +87,7 @@ def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda each: each.start):
         twins = [each for each in kept[-8:] if _are_one(each, candidate)]
-        if all(each.score < candidate.score for each in twins):
+        if all(each.score < candidate.score + _SUBJECT_LEAD for each in twins):
             kept[-8:] = [each for each in kept[-8:] if all(each is not twin for twin in twins)]
             kept.append(candidate)
     return kept
@@ -94,4 +99,5 @@ def _are_one(first: Candidate, second: Candidate) -> bool:
     rows, other_rows = ({row for row, _ in each.cells} for each in (first, second))
     if second.start < first.end:
         return first.type == second.type or not rows.isdisjoint(other_rows)
-    return first.source in other_rows and second.source in rows and first.is_name != second.is_name
+    is_mutual = first.source in other_rows and second.source in rows
+    return is_mutual and first.cells[0][1] != second.cells[0][1]  # in one column, they were swapped

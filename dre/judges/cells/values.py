@@ -22,6 +22,7 @@ from dre.records import FindingType
 
 _SUPPORTED = 0.6  # a value with this much support is no candidate
 _CHECKED = 0.85
+_SURE_RIVAL = 0.7
 _MIN_RIVAL = 0.03
 _RIVALS = 5
 
@@ -110,22 +111,19 @@ def _misread(
         type_ = "wrong_row"
     source = link.cell[0] if link.cell else -1
     note = partial(wrong_value, reading.passage, mention, cell)
-    yield Candidate(
-        mention.start,
-        mention.end,
-        type_,
-        [cell],
-        note,
-        features,
-        source=source,
-        is_name=not mention.is_amount,
-    )
+    if features.get("is_rescaled") and rival.prior > _SURE_RIVAL and features["is_same_form"]:
+        # The cell's own digits, ten times too large or too small. No model is needed for that.
+        yield Candidate(mention.start, mention.end, "miscopied", [cell], note, {}, 0.9, source)
+        return
+    yield Candidate(mention.start, mention.end, type_, [cell], note, features, source=source)
 
 
 def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool) -> bool:
-    """Another spelling of the rival, or an everyday word that only happens to be a value."""
+    """Another spelling of the rival, a figure that was given, or an everyday word."""
     mention, passage = link.mention, reading.passage
     if rival.likeness.get("is_respelling") or _was_asked_for(mention, reading, rival.value):
+        return True
+    if link.cell is None and mention.digits > 1 and mention.key in reading.prompt.context_keys:
         return True
     is_word = passage.text[mention.start].isalpha() and mention.length == 1
     if mention.number:
