@@ -8,6 +8,7 @@ from dre.grounding.passage import Passage
 from dre.records import Finding, FindingType
 
 Features = dict[str, float]
+NOWHERE = (-1, -1)
 _OMISSIONS = ("missing_row", "false_absence")
 
 
@@ -22,7 +23,7 @@ class Candidate:
     note: Callable[[], str]
     features: Features
     score: float = 0
-    source: int | None = None  # for a wrong value, the row that it came from, or -1
+    source: Cell | None = None  # for a wrong value, the cell that it came from
 
     def finding(self, passage: Passage) -> Finding:
         places = [passage.index.place(*cell) for cell in self.cells]

@@ -1,6 +1,7 @@
 """Incomplete lists and walks: the rows that a text goes through, against those that it should."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _PRIORS = {
     "top": (-3.5, 1.5),
     "comparison": (-3, 1.3),
 }
+_GOES_ON = re.compile(r"[\s*(-]{0,8}(?:etc\b|\.\.\.|…|and so on)")
 _MAX_CELLS = 5  # named in one finding
 _LEAD_IN = 240  # characters
 
@@ -116,6 +118,8 @@ class Listing:
 
     def gaps(self) -> Iterator[Candidate]:
         if not self.order or self.listed & self.sheet.body == self.sheet.body:
+            return
+        if _GOES_ON.match(self.reading.passage.text, self.block.end):
             return
         touched = self.listed | self._named_rows(self.block.start, self.block.end)
         short = [each for each in self.conditions if each[1].rows & ~touched]

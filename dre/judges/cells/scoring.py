@@ -99,5 +99,12 @@ def _are_one(first: Candidate, second: Candidate) -> bool:
     rows, other_rows = ({row for row, _ in each.cells} for each in (first, second))
     if second.start < first.end:
         return first.type == second.type or not rows.isdisjoint(other_rows)
-    is_mutual = first.source in other_rows and second.source in rows
-    return is_mutual and first.cells[0][1] != second.cells[0][1]  # in one column, they were swapped
+    if first.source is None or second.source is None:
+        return False
+    # Each points at the other's row, or column. If they share the other axis, they were swapped.
+    (meant,), (other,) = first.cells, second.cells
+    return any(
+        (first.source[axis], second.source[axis]) == (other[axis], meant[axis])
+        and meant[1 - axis] != other[1 - axis]
+        for axis in (0, 1)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dre.grounding.links import Link
-from dre.judges.cells.candidates import Candidate
+from dre.judges.cells.candidates import NOWHERE, Candidate
 from dre.judges.cells.notes import wrong_value
 from dre.judges.cells.reading import Reading
 
@@ -26,7 +26,7 @@ def check_units(reading: Reading) -> Iterator[Candidate]:
             note = partial(wrong_value, passage, mention, link.cell, with_scale=is_misscaled)
             score = _SCALE_SCORE if is_misscaled else _SIGN_SCORE
             yield Candidate(
-                mention.start, mention.end, "miscopied", [link.cell], note, {}, score, -1
+                mention.start, mention.end, "miscopied", [link.cell], note, {}, score, NOWHERE
             )
 
 

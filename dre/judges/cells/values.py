@@ -14,8 +14,9 @@ from dre.grounding.derivation import aggregates, follows
 from dre.grounding.index import Entry
 from dre.grounding.links import Link, Scored
 from dre.grounding.mentions import Kind, Mention
-from dre.judges.cells.candidates import Candidate, Features
+from dre.judges.cells.candidates import NOWHERE, Candidate, Features
 from dre.judges.cells.context import Context
+from dre.judges.cells.cues import cues_of
 from dre.judges.cells.notes import wrong_value
 from dre.judges.cells.reading import Reading
 from dre.records import FindingType
@@ -109,9 +110,10 @@ def _misread(
         type_ = "wrong_row" if len(in_column) else "wrong_column"
     elif link.cell and type_ == "invented" and (mention.digits > 2 or not mention.number):
         type_ = "wrong_row"
-    source = link.cell[0] if link.cell else -1
+    source = link.cell or NOWHERE
     note = partial(wrong_value, reading.passage, mention, cell)
-    if features.get("is_rescaled") and rival.prior > _SURE_RIVAL and features["is_same_form"]:
+    is_meant = features["rival.given_cell"] > _SURE_RIVAL and features["is_same_form"]
+    if is_meant and features.get("is_rescaled") and not features.get("follows.text"):
         # The cell's own digits, ten times too large or too small. No model is needed for that.
         yield Candidate(mention.start, mention.end, "miscopied", [cell], note, {}, 0.9, source)
         return
@@ -119,11 +121,13 @@ def _misread(
 
 
 def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool) -> bool:
-    """Another spelling of the rival, a figure that was given, or an everyday word."""
+    """Another spelling of the rival, a figure that is given or denied, or an everyday word."""
     mention, passage = link.mention, reading.passage
     if rival.likeness.get("is_respelling") or _was_asked_for(mention, reading, rival.value):
         return True
     if link.cell is None and mention.digits > 1 and mention.key in reading.prompt.context_keys:
+        return True
+    if "negation" in cues_of(passage.words[max(mention.position - 2, 0) : mention.position]):
         return True
     is_word = passage.text[mention.start].isalpha() and mention.length == 1
     if mention.number:

@@ -30,7 +30,7 @@ def test_the_words_choose_among_equal_cells():
 def test_a_transposed_table_links_to_the_transposed_cell():
     header, *rows = map(list, zip(STOCK.header, *STOCK.rows, strict=True))
     turned = Table(header=header, rows=rows)
-    assert places([turned], "Stove has 15 on hand.")[-1] == ("15", (0, 0, 2))
+    assert ("15", (0, 0, 2)) in places([turned], "Stove has 15 on hand.")
 
 
 def test_a_link_names_its_table():

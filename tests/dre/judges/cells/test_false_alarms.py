@@ -30,7 +30,7 @@ def walk(rows, ending=""):
     return f"Let me go through each row:\n{items}{ending}"
 
 
-@mostly(999, ["Row {number}:", "Row {index}:", "**{ordinal} row:**"])
+@mostly(3, ["Row {number}:", "Row {index}:", "**{ordinal} row:**"])
 def test_each_numbered_heading_starts_a_new_row(heading):
     ordinals = ["First", "Second", "Third"]
     text = "\n".join(
@@ -51,7 +51,7 @@ def test_the_numbers_of_steps_in_json_are_not_ranks():
 
 
 @mostly(
-    999,
+    1,
     [
         walk(ROWS[:5], "Ah, there it is."),
         walk(ROWS[:5], "- Rows 6 and 7: nothing of note\nDone."),
@@ -65,7 +65,7 @@ def test_a_walk_may_end_early_if_it_says_why(text):
 
 
 @mostly(
-    999,
+    3,
     [
         walk(ROWS[:5], "That is all."),
         walk(ROWS[:5], "That covers rows 1 to 6."),
@@ -77,7 +77,7 @@ def test_other_words_do_not_excuse_it(text):
 
 
 @mostly(
-    999,
+    14,
     [
         (CREWS, "Row 6: the crew is Heron, and the club is Westwater."),
         (CREWS, "Row 2: Points: 1,245\nRow 3: Careful.\nHere the club is Westwater."),

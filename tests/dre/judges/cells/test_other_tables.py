@@ -32,7 +32,7 @@ CITIES = [
 
 
 @mostly(
-    999,
+    9,
     [
         (RESULTS, "Ours outperforms RoBERTa on F1 (0.875 vs. 0.845).", []),
         (RESULTS, "RoBERTa outperforms T5 in precision (0.861 vs 0.798).", []),

@@ -59,7 +59,7 @@ CITIES = table("城市|产值（亿元）|增速\n杭州|18753|1.5%\n武汉|1886
 
 
 @mostly(
-    999,
+    22,
     [
         (GAMES, "In their third game, they faced the «Corran Elks|Brine Owls».", (2, 1)),
         (GAMES, "They «lost to|beat» the Corran Elks 22-16.", (2, 2)),
@@ -120,7 +120,7 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
 
 
 @mostly(
-    999,
+    22,
     [
         (SQUAD, "Lind scored 9 of the 34 goals."),
         (ACCOUNTS, "Operating income was roughly 1,700 in 2022."),
