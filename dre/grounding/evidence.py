@@ -43,7 +43,7 @@ class Inputs(NamedTuple):
     anchors: np.ndarray  # A, into the words
     anchor_features: np.ndarray
     pairs: np.ndarray  # M × A × features
-    is_other: np.ndarray  # M × A: the anchor is not the target itself
+    is_other: np.ndarray  # M × A: not the target, nor a later repeat, which would vouch for it
     anchor_rows: np.ndarray  # A × R × relations
     anchor_columns: np.ndarray  # A × C × relations
     anchor_cells: np.ndarray  # A × R × C
@@ -143,6 +143,8 @@ class _Layout:
         )
         flags = [in_bracket, is_asked, length > 1, place == 0, pipe == 1, in_line_rank == 1]
         self.features = np.column_stack([*flags, role[:, None] == np.arange(4)]).astype(np.float32)
+        numbers: dict[str, int] = {}
+        self.keys = np.array([numbers.setdefault(each.key, len(numbers)) for each in mentions])
         self.specificity = np.array([min(mention.digits, 5) / 5 for mention in mentions])
 
         first = np.searchsorted(sentence, sentence)
@@ -235,7 +237,7 @@ def _chunk(
         np.searchsorted(kept, layout.position[anchors]) + PADDING,
         np.column_stack(anchor_features).astype(np.float32),
         np.concatenate(pairs, -1, dtype=np.float32),
-        anchors != targets[:, None],
+        (anchors < targets[:, None]) | (layout.keys[anchors] != layout.keys[targets, None]),
         np.concatenate(row_evidence).transpose(1, 2, 0),
         np.concatenate(column_evidence).transpose(1, 2, 0),
         cells_fit,

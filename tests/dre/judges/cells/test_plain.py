@@ -78,6 +78,11 @@ def test_one_error_is_one_finding_with_its_type_and_cell(table, text, type_, cel
     assert cell is None or finding.cells[0] == cell
 
 
+def test_a_wrong_value_does_not_vouch_for_itself_by_being_repeated():
+    response = dre.check(CREWS, "Tern has 9 wins. Answer: 9", "How many wins has Tern?")
+    assert (response.findings[0].start, response.findings[0].cells) == (9, [(4, 3)])
+
+
 def test_a_note_gives_the_scale_that_the_table_states():
     (finding,) = dre.check(COSTS, "Tax in 2024 was $412 billion.").findings
     assert finding.note == "2024 for Tax is 412 million, not $412 billion"
