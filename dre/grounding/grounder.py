@@ -33,7 +33,7 @@ class Grounder:
     def __init__(
         self, tables: Sequence[Table], context: str = "", linker: Linker | None = None
     ) -> None:
-        self.index = Index(tables, context)
+        self.index = Index(_without_repeats(tables), context)
         self.matcher = Matcher(self.index)
         self.whole = whole_view(self.index)
         self._linker = linker
@@ -49,3 +49,11 @@ class Grounder:
     def link(self, passage: Passage, start: int) -> Grounding:
         linker = self._linker or shipped_linker()
         return Grounding(passage, linker.link(passage, start, self.whole))
+
+
+def _without_repeats(tables: Sequence[Table]) -> Sequence[Table]:
+    """A result that was fetched twice would halve each cell's chance. The last copy stays."""
+    if len(tables) == 1:
+        return tables
+    kept = set({table.digest(): at for at, table in enumerate(tables)}.values())
+    return [table if at in kept else Table(header=[], rows=[]) for at, table in enumerate(tables)]

@@ -101,10 +101,11 @@ def _are_one(first: Candidate, second: Candidate) -> bool:
         return first.type == second.type or not rows.isdisjoint(other_rows)
     if first.source is None or second.source is None:
         return False
-    # Each points at the other's row, or column. If they share the other axis, they were swapped.
+    # Each points at the other's row, or column. In one row or column, they are two errors.
     (meant,), (other,) = first.cells, second.cells
     return any(
         (first.source[axis], second.source[axis]) == (other[axis], meant[axis])
-        and meant[1 - axis] != other[1 - axis]
+        and meant[0] != other[0]
+        and meant[1] != other[1]
         for axis in (0, 1)
     )

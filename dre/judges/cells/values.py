@@ -127,7 +127,8 @@ def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool
         return True
     if link.cell is None and mention.digits > 1 and mention.key in reading.prompt.context_keys:
         return True
-    if "negation" in cues_of(passage.words[max(mention.position - 2, 0) : mention.position]):
+    before = passage.words[max(mention.position - 2, 0) : mention.position]
+    if "negation" in cues_of(before) or before == ["answer", ":"]:  # a wrong answer is no DRE
         return True
     is_word = passage.text[mention.start].isalpha() and mention.length == 1
     if mention.number:

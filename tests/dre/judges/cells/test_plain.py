@@ -83,6 +83,16 @@ def test_a_wrong_value_does_not_vouch_for_itself_by_being_repeated():
     assert (response.findings[0].start, response.findings[0].cells) == (9, [(4, 3)])
 
 
+def test_two_errors_in_one_column_are_two_findings():
+    findings = dre.check(CREWS, "Tern has 9 wins. Heron has 2 wins.").findings
+    assert [finding.cells for finding in findings] == [[(4, 3)], [(0, 3)]]
+
+
+def test_a_table_that_is_given_twice_counts_once():
+    (finding,) = dre.check(dict.fromkeys(("First", "Again"), dre.Table(**CREWS)), "Tern has 9 wins.").findings
+    assert (finding.table, finding.cells) == (1, [(4, 3)])
+
+
 def test_a_note_gives_the_scale_that_the_table_states():
     (finding,) = dre.check(COSTS, "Tax in 2024 was $412 billion.").findings
     assert finding.note == "2024 for Tax is 412 million, not $412 billion"
