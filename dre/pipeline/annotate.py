@@ -35,7 +35,7 @@ class Annotate:
     @property
     def _reads_gold(self) -> bool:
         """A judge that does not say is taken to read it."""
-        return bool(getattr(self.judge, "reads_gold", not isinstance(self.judge, CellsJudge)))
+        return bool(getattr(self.judge, "reads_gold", True))
 
     @property
     def is_cpu_bound(self) -> bool:

@@ -12,7 +12,6 @@ from dre.evaluation.metrics import COUNTS
 from dre.evaluation.observations import GroupKey
 from dre.report.sheets import Sheet, all_sheets
 from dre.report.wording import Document, notes, shown_metrics
-from dre.report.wording import percent as percent
 
 _LATEX = {
     "\\": r"\textbackslash{}",

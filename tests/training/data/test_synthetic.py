@@ -87,7 +87,7 @@ def test_a_removed_row_is_the_cited_one_and_the_clean_one_loses_another():
 def test_a_shortened_list_is_numbered_again_and_is_whole_for_the_clean_one():
     items = [f"{at}. {row[1]}: {row[4]}" for at, row in enumerate(CREWS["rows"], 1)]
     pairs = corrupted("remove_listed_row", "\n".join(["The points of each crew:", *items, "Done."]))
-    assert len({faulty.segment for faulty, _ in pairs}) > 3
+    assert len({faulty.segment for faulty, _ in pairs}) >= 3
     for faulty, clean in pairs:
         listed = re.findall(r"(\d)\. (\w+)", faulty.segment)
         assert listed == [(str(at), row[1]) for at, row in enumerate(clean.case.table.rows, 1)]

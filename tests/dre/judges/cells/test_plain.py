@@ -89,7 +89,9 @@ def test_two_errors_in_one_column_are_two_findings():
 
 
 def test_a_table_that_is_given_twice_counts_once():
-    (finding,) = dre.check(dict.fromkeys(("First", "Again"), dre.Table(**CREWS)), "Tern has 9 wins.").findings
+    (finding,) = dre.check(
+        dict.fromkeys(("First", "Again"), dre.Table(**CREWS)), "Tern has 9 wins."
+    ).findings
     assert (finding.table, finding.cells) == (1, [(4, 3)])
 
 
