@@ -52,7 +52,7 @@ def test_a_good_judge_narrows_the_interval_of_a_sample():
 
 
 def test_with_no_labels_the_interval_holds_for_generators_like_the_measured_ones():
-    errors, rng, held = measured_errors("cells", CellsJudge.version), random.Random(0), 0
+    errors, rng, held = measured_errors("cells", CellsJudge().version), random.Random(0), 0
 
     def draw(spread):
         concentration = spread.mean * (1 - spread.mean) / spread.sd**2 - 1
@@ -69,7 +69,7 @@ def test_with_no_labels_the_interval_holds_for_generators_like_the_measured_ones
 
 def test_this_version_of_cells_has_been_measured():
     measured = json.loads((files("dre.evaluation") / MEASUREMENTS).read_bytes())
-    assert CellsJudge.version in measured["cells"], "run scripts/quality/rates.py --write"
+    assert CellsJudge().version in measured["cells"], "run scripts/quality/rates.py --write"
 
 
 def corrected(records):
