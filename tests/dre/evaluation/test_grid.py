@@ -13,10 +13,10 @@ from tests.support import CREWS, ROOT, dre, dre_json, read_jsonl, record, write_
 
 @pytest.fixture
 def config(server, tmp_path):
-    lines = [
-        record(question=f"Q{n}?", gold=["7"], table=CREWS | {"rows": [*CREWS["rows"], [str(n)]]})
-        for n in range(20, 32)
-    ]
+    clubs = [f"{letter}field" for letter in "ABCDEFGHIJKL"]
+    rows = [["7", "Auk", club, "1", "602", "0.511", "2 July 1981"] for club in clubs]
+    tables = [CREWS | {"rows": [*CREWS["rows"], row]} for row in rows]
+    lines = [record(question="How many wins has Tern?", gold=["7"], table=each) for each in tables]
     write_jsonl(tmp_path / "mine.jsonl", lines)
     (tmp_path / "grid.yaml").write_text(
         f"models:\n  - {server.model}\n"
@@ -62,12 +62,12 @@ def test_the_grid_ends_in_scores_differences_and_a_report(server, config):
 
 def test_a_rerun_fills_in_failures_at_every_stage(server, config):
     healthy = lambda body: verdict() if "response_format" in body else "Answer: 7"  # noqa: E731
-    server.script = lambda body: (500, {}) if "Q21?" in prompt_of(body) else healthy(body)
+    server.script = lambda body: (500, {}) if "Bfield" in prompt_of(body) else healthy(body)
     command = ("eval", config, "--judge", server.model, "--retries", 0)
     assert [group["failed"] for group in dre_json(*command, expect=3)["groups"]] == [1, 1, 1]
     server.script, server.bodies = healthy, []
     assert [group["left_out"] for group in dre_json(*command)["groups"]] == [0, 0, 0]
-    assert all("Q21?" in prompt_of(body) for body in server.bodies)
+    assert all("Bfield" in prompt_of(body) for body in server.bodies)
 
 
 def test_a_wrong_later_model_is_found_at_once(server, config):
