@@ -24,6 +24,7 @@ from dre.records import FindingType
 _SUPPORTED = 0.6  # a value with this much support is no candidate
 _CHECKED = 0.85
 _SURE_RIVAL = 0.7
+_PLAIN_CHARACTERS = 60
 _MIN_RIVAL = 0.03
 _RIVALS = 5
 
@@ -112,12 +113,23 @@ def _misread(
         type_ = "wrong_row"
     source = link.cell or NOWHERE
     note = partial(wrong_value, reading.passage, mention, cell)
-    is_meant = features["rival.given_cell"] > _SURE_RIVAL and features["is_same_form"]
-    if is_meant and features.get("is_rescaled") and not features.get("follows.text"):
-        # The cell's own digits, ten times too large or too small. No model is needed for that.
-        yield Candidate(mention.start, mention.end, "miscopied", [cell], note, {}, 0.9, source)
-        return
-    yield Candidate(mention.start, mention.end, type_, [cell], note, features, source=source)
+    if score := _plain_score(link, reading, features):
+        features = {}
+    yield Candidate(mention.start, mention.end, type_, [cell], note, features, score, source)
+
+
+def _plain_score(link: Link, reading: Reading, features: Features) -> float:
+    """A fixed score for what needs no model, so that a textbook error is never a close call."""
+    if features["rival.given_cell"] < _SURE_RIVAL or not features["is_same_form"]:
+        return 0
+    if features.get("is_rescaled") and not features.get("follows.text"):
+        return 0.9  # the cell's own digits, ten times too large or too small
+    # "Tern has 9 wins": a short sentence with nothing but a row, a column and a number.
+    is_named = features.get("here.rival_row") and features.get("here.rival_label")
+    is_bare = features["neighbours"] == 1 and features["sentence.length"] < _PLAIN_CHARACTERS
+    is_asserted = reading.cues_at(link) <= {"source"} and not features["is_operand"]
+    is_sure = link.mention.is_amount and link.support < 0.2 and features["none"] < 0.3
+    return 0.8 if is_named and is_bare and is_asserted and is_sure else 0
 
 
 def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool) -> bool:
