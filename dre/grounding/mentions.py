@@ -62,7 +62,7 @@ _NO_NAMES = STOP_WORDS | ROW_WORDS
 _ROW_MARKS = frozenset(["#", '"', "'", ":", "[", "=", "number"])
 _JOINS = frozenset([",", "-", "and", "to", "through"])
 _BREAKS = frozenset("\n|")
-_ITEM = re.compile(r"[ \t>*#-]*\d{1,3}[.)、]\**(?:\s|(?<=、))")
+_ITEM = re.compile(r"[ \t>*#\"-]*\d{1,3}[.)、]\**(?:\s|(?<=、))")
 _CAPITALISED = re.compile(r"[A-Z][a-z]{2,}")
 
 

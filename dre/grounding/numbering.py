@@ -20,7 +20,7 @@ def number_rows(text: str, mentions: list[Mention], index: Index) -> None:
             continue
         number = int(mention.key)
         line = text[max(0, mention.start - 12) : mention.start].rpartition("\n")[2]
-        is_item = not line.strip(" \t>*#-") and text[mention.start].isdigit()
+        is_item = not line.strip(' \t>*#"-') and text[mention.start].isdigit()
         prior = _ITEM_PRIOR if is_item else _ROW_PRIOR
         switch = 1 if is_item and number == 1 else _SWITCH
         belief = [

@@ -30,7 +30,10 @@ _PRIORS = {
     "top": (-3.5, 1.5),
     "comparison": (-3, 1.3),
 }
-_GOES_ON = re.compile(r"[\s*(-]{0,8}(?:etc\b|\.\.\.|…|and so on)")
+# After a list, these say that it goes on, or that the search is over.
+_GOES_ON = re.compile(
+    r"[\s*(-]{0,8}(?:etc\b|\.\.\.|…|and so on|ah\b|found it|t?here it is)", re.IGNORECASE
+)
 _MAX_CELLS = 5  # named in one finding
 _LEAD_IN = 240  # characters
 

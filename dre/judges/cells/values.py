@@ -57,7 +57,9 @@ def check_values(reading: Reading) -> Iterator[Candidate]:
 def is_checked(link: Link, reading: Reading) -> bool:
     """Whether the text points at a value's cell so surely that another value would be reported."""
     is_asserted = reading.cues_at(link).isdisjoint(("supposition", "claim", "task", "asking"))
-    return link.support > _CHECKED and link.confidence > 0.5 and is_asserted
+    start, end = reading.passage.sentence_span(int(reading.passage.sentence_of[link.number]))
+    least = _SUPPORTED if end - start < _PLAIN_CHARACTERS // 2 else _CHECKED
+    return link.support > least and link.confidence > 0.5 and is_asserted
 
 
 def _misread(

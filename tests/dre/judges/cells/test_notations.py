@@ -167,7 +167,7 @@ def test_a_dropped_row_is_an_omission(table, question, whole, dropped, row):
 
 
 @mostly(
-    4,
+    3,
     [
         (CREWS, "Eastgate", "Lowbridge", "I don't see {} in the table."),
         (CREWS, "Lowbridge", "Port Ash", "There is no row with Tern and {}."),

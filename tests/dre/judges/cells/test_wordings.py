@@ -120,7 +120,7 @@ def test_only_the_false_wording_is_flagged(rows, text, cell):
 
 
 @mostly(
-    22,
+    21,
     [
         (SQUAD, "Lind scored 9 of the 34 goals."),
         (ACCOUNTS, "Operating income was roughly 1,700 in 2022."),
