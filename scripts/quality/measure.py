@@ -231,7 +231,7 @@ def write_verdicts(judged: Sequence[Judged], work: Path, path: Path) -> None:
         records.append(
             record | {"responses": [fields], "judge": "cells", "prompt_version": version}
         )
-    dre.write_records(records, path, overwrite=True)
+    dre.write_records(map(dre.Record.model_validate, records), path, overwrite=True)
 
 
 def main() -> None:

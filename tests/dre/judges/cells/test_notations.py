@@ -229,6 +229,6 @@ def test_faithful_text_is_left_alone(table, text):
 
 def test_a_clean_verdict_says_how_much_was_checked():
     response = dre.check(CREWS, "Tern has 874 points. The answer is 4,412.")
-    assert (response.coverage.checked, response.coverage.values) == (1, 3)
+    assert (response.coverage.checked, response.coverage.values) == (2, 3)
     assert dre.check(CREWS, "It is the second one.").coverage.checked == 0
     assert response.score < 0.5 < dre.check(CREWS, "Tern has 731 points.").findings[0].score
