@@ -68,6 +68,7 @@ class Index:
         self.entries: list[Entry] = []
         self.grid: list[list[int]] = []  # each row's entries
         self.headers: list[int] = []  # each column's entry
+        self.titles: dict[int, int] = {}  # from a title's entry to its table, if there are several
         self.words: dict[str, Matches] = defaultdict(dict)
         self.concepts: dict[str, Matches] = defaultdict(dict)
         self.pairs: dict[tuple[str, str, bool], set[int]] = defaultdict(set)
@@ -171,6 +172,7 @@ class Index:
             self.headers.append(len(self.entries))
             self._new_entry(header, is_label=True).columns.append(column)
         if title and columns and len(self.tables) > 1:
+            self.titles[len(self.entries)] = number
             self._new_entry(title, is_label=True).columns.extend(columns)
         notes = [title, *table.header[:1], context if len(context) <= _NOTE_CHARACTERS else ""]
         table_scale = next(filter(None, map(stated_scale, notes)), 0)

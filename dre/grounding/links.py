@@ -17,6 +17,8 @@ from dre.text.numbers import is_year
 Cell = tuple[int, int]  # a row and a column, as the index numbers them
 
 WEIGHTS = Path(str(files(__package__) / "linker.npz"))
+_TITLE_REACH = 4  # mentions
+_OTHER_TABLE = 0.03
 # The chance that a number which is no copy equals some cell all the same, by its digits.
 _COINCIDENCE = (0.15, 0.15, 0.02, 0.003, 0.0005)
 
@@ -59,6 +61,8 @@ class Linker:
         batch = Inputs(*(each[None] for each in chunk.inputs))
         logits, states = (each[0] for each in forward(np, self._weights, batch))
         prior = np.exp(logits - logits.max(1, keepdims=True))
+        if passage.index.titles:
+            _favour_named_tables(prior, passage, chunk)
         prior /= prior.sum(1, keepdims=True)
         mentions = [passage.mentions[target] for target in chunk.targets]
         likelihood = likelihoods(mentions, chunk)
@@ -86,6 +90,26 @@ class Linker:
         ]
         cells, fits = (a[:, :-1].reshape(chunk.fits.shape) for a in (prior, likelihood))
         return Scored(chunk, links, cells, prior[:, -1], fits, states)
+
+
+def _favour_named_tables(prior: np.ndarray, passage: Passage, chunk: Chunk) -> None:
+    """A value that follows one table's title in its sentence is about that table.
+
+    Training text has too few tables with like labels for the network to learn how surely.
+    """
+    index, view = passage.index, chunk.view
+    tables = np.repeat([index.table_of(row) for row in view.rows], len(view.columns))
+    for at, target in enumerate(chunk.targets):
+        start = passage.sentence_starts[passage.sentence_of[target]]
+        earlier = passage.mentions[max(passage.first_from(start), target - _TITLE_REACH) : target]
+        named = {
+            index.titles.get(entry)
+            for mention in earlier
+            if max(mention.matches, key=mention.matches.__getitem__, default=-1) in index.titles
+            for entry in mention.matches
+        } - {None}
+        if len(named) == 1:
+            prior[at, :-1][tables != named.pop()] *= _OTHER_TABLE
 
 
 @cache

@@ -95,6 +95,18 @@ def test_a_table_that_is_given_twice_counts_once():
     assert (finding.table, finding.cells) == (1, [(4, 3)])
 
 
+@pytest.mark.parametrize(
+    ("title", "right", "wrong", "table"), [("actuals", 7, 12, 0), ("targets", 12, 7, 1)]
+)
+def test_a_claim_is_checked_against_the_table_that_it_names(title, right, wrong, table):
+    tables = {
+        name: [["Crew", "Wins"], ["Tern", wins], ["Heron", 16]]
+        for name, wins in (("Actuals", 7), ("Targets", 12))
+    }
+    assert dre.check(tables, f"In the {title}, Tern has {right} wins.").findings == []
+    assert dre.check(tables, f"In the {title}, Tern has {wrong} wins.").findings[0].table == table
+
+
 def test_a_note_gives_the_scale_that_the_table_states():
     (finding,) = dre.check(COSTS, "Tax in 2024 was $412 billion.").findings
     assert finding.note == "2024 for Tax is 412 million, not $412 billion"
