@@ -19,7 +19,9 @@ def judged(number, *responses, **fields):
     """A question on a table of its own."""
     table = {"header": ["Crew", "Wins"], "rows": [["Tern", "7"], ["Heron", str(100 + number)]]}
     record = {"id": f"q{number}", "question": "Wins of Tern?", "table": table, "gold": ["7"]}
-    return record | {"model": "m", "judge": "cells", "responses": list(responses)} | fields
+    # One fixed measurement of a judge's errors, so that training it again moves no figure here.
+    record |= {"judge": "cells", "prompt_version": "cells-3"}
+    return record | {"model": "m", "responses": list(responses)} | fields
 
 
 def run(flagged, size, **fields):
