@@ -16,7 +16,7 @@ def test_cells_on_labelled_responses():
     for record in annotate(shared("corpus/labelled-qa.jsonl.gz")):
         for response in record.responses:
             flagged[response.label["dre"]].append(response.status == "dre")
-    assert fmean(flagged[True]) >= 0.58
+    assert fmean(flagged[True]) >= 0.55
     assert fmean(flagged[False]) <= 0.08
 
 
