@@ -10,7 +10,7 @@ export PATH="$PWD/.venv/bin:$PATH"
 export UV_FIND_LINKS="${UV_FIND_LINKS:-${PIP_FIND_LINKS:-}}"
 
 if [ "${1:-}" != --all ]; then
-  exec uv pip install --quiet --python .venv --editable '.[dev,resample]'
+  exec uv pip install --quiet --python .venv --editable '.[agents,dev,resample]'
 fi
 
 llama_server() {
@@ -33,7 +33,7 @@ llama=$!
 promptfoo &
 promptfoo=$!
 uv pip install --quiet --python .venv --constraint constraints/train.txt \
-  --editable '.[dev,inspect,local,train]'
+  --editable '.[agents,dev,inspect,local,train]'
 for tool in litellm verl vllm; do
   sh "scripts/install_${tool}_for_checks.sh" ".venv-$tool-checks"
 done
