@@ -1,0 +1,92 @@
+"""Draw a Vega-Lite spec over a query's result. The spec brings no data and fetches nothing."""
+
+import base64
+import json
+import math
+import re
+from typing import Any, NamedTuple
+
+from dre.agents.sandbox import ToolError, run_isolated
+from dre.agents.sql import Result, objects_in
+
+MAX_SPEC_CHARACTERS = 10_000
+
+_REFUSED = {
+    key: reason
+    for reason, keys in {
+        "a chart fetches and links to nothing": "url href",
+        "the data comes from the query alone": "data datasets datum impute lookup",
+        "compute it in the query": "calculate expr labelExpr params signal",
+    }.items()
+    for key in keys.split()
+}
+_VIEWS = {"mark", "layer", "concat", "hconcat", "vconcat", "spec"}
+# Transforms that name their outputs themselves.
+_OUTPUTS = {"fold": ["key", "value"], "density": ["value", "density"]}
+_CONFIG = {"view": {"continuousWidth": 480, "continuousHeight": 280, "discreteWidth": 480}}
+
+
+class Chart(NamedTuple):
+    png: bytes
+    svg: str
+
+
+def draw(spec: object, result: Result) -> Chart:
+    """Render `spec`, an object or its JSON, or raise `ToolError`. It blocks, like a query."""
+    if result.has_literals:
+        raise ToolError("a chart's numbers must be read from the tables, not typed into the query")
+    if result.is_truncated:
+        raise ToolError(f"the query gives more than {len(result.rows):,} rows. Aggregate them")
+    if not result.rows:
+        raise ToolError("the query gives no rows")
+    values = [dict(zip(result.header, map(_finite, row), strict=True)) for row in result.rows]
+    whole = {"config": _CONFIG} | _checked(spec, result.header) | {"data": {"values": values}}
+    drawn = run_isolated("chart", spec=whole)
+    return Chart(base64.b64decode(drawn["png"]), drawn["svg"])
+
+
+def _checked(given: object, columns: list[str]) -> dict[str, Any]:
+    try:
+        text = given if isinstance(given, str) else json.dumps(given)
+        spec = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"the spec is not JSON: {error}") from None
+    if len(text) > MAX_SPEC_CHARACTERS:
+        raise ToolError(f"the spec is past the limit of {MAX_SPEC_CHARACTERS:,} characters")
+    if not isinstance(spec, dict) or not spec.keys() & _VIEWS:
+        raise ToolError('the spec must be a Vega-Lite object, with a "mark" and an "encoding"')
+    spec = {key: value for key, value in spec.items() if key not in ("$schema", "usermeta")}
+    if isinstance(data := spec.get("data"), dict) and not any(
+        data[k] for k in data.keys() - {"name"}
+    ):
+        del spec["data"]  # a placeholder
+    nodes = list(objects_in(spec))
+    for node in nodes:
+        if refused := sorted(node.keys() & _REFUSED):
+            raise ToolError(f'the spec may not have "{refused[0]}": {_REFUSED[refused[0]]}')
+        label = node.get("text")
+        if re.search(r"\d", str(label.get("value", "")) if isinstance(label, dict) else ""):
+            raise ToolError('a text mark takes its numbers from a "field"')
+    _resolve_fields(nodes, columns)
+    return spec
+
+
+def _resolve_fields(nodes: list[dict[str, Any]], columns: list[str]) -> None:
+    """Vega-Lite draws an empty chart for an unknown field, and reads "No." as a path."""
+    known = list(columns)
+    for node in nodes:
+        named = node.get("as") or [name for key in node for name in _OUTPUTS.get(key, ())]
+        known += named if isinstance(named, list) else [named]
+    is_pivoted = any("pivot" in node for node in nodes)
+    for node in nodes:
+        if isinstance(field := node.get("field"), str):
+            name = field if field in known else field.replace("\\", "")
+            if name not in known and not is_pivoted:
+                raise ToolError(f"the query's result has no column {name!r}, only {columns}")
+            node["field"] = re.sub(r"""[.\[\]'"\\]""", r"\\\g<0>", name)
+            if node["field"] != name and "op" not in node:
+                node.setdefault("title", name)
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
