@@ -6,10 +6,10 @@ from typing import Any
 
 import anthropic
 
-from dre.llm.calls import CallFailed, Completion, Message, Request, ToolCall, refuse_empty
+from dre.llm.calls import CallFailed, Completion, Message, NoImages, Request, ToolCall, refuse_empty
 from dre.llm.endings import ending
 from dre.llm.endpoints import Endpoint
-from dre.llm.http_errors import HttpError
+from dre.llm.http_errors import HttpError, says_no_images
 from dre.llm.strings import ModelString
 from dre.llm.transport import Body, Transport, events_of, is_event_stream, json_of
 from dre.text.reasoning import reply_text
@@ -57,6 +57,8 @@ class AnthropicModel:
         try:
             response = await self._http.post("/v1/messages", body)
         except HttpError as error:
+            if request.has_images and says_no_images(error.status, error.message):
+                raise NoImages(self._string.name, self._http.errors.redact(error.message)) from None
             self._learn_from(error)
             if self.body(request) != body:
                 return await self.chat(request)
@@ -93,7 +95,9 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
         return list(json.loads(message.original)["content"])
     shared, rest = message.content[: message.shared], message.content[message.shared :]
     marked = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
-    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip())
+    source = {"type": "base64", "media_type": "image/png"}
+    images = [{"type": "image", "source": source | {"data": x}} for x in message.encoded_images]
+    return [marked] * bool(shared) + [{"type": "text", "text": rest}] * bool(rest.strip()) + images
 
 
 def _assembled(events: list[Body]) -> Body:

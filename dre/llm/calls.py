@@ -1,5 +1,6 @@
 """What goes to a model, what comes back, and the ways that a call can fail."""
 
+import base64
 import hashlib
 import json
 from collections.abc import AsyncGenerator
@@ -26,6 +27,13 @@ class PromptTooLong(CallFailed):
 
 class NoTools(CallFailed):
     """The server refused a request because of its tools. The message is the server's."""
+
+
+class NoImages(CallFailed):
+    """The model cannot be shown an image."""
+
+    def __init__(self, model: str, detail: str) -> None:
+        super().__init__(f"{model} takes no images ({detail})")
 
 
 class ModelUnusable(InputError):
@@ -92,10 +100,19 @@ class Message:
     shared: int = 0  # leading characters that other calls repeat, which are worth caching
     original: str = ""  # an earlier reply, as JSON in the provider's own form
     call_id: str = ""  # of the call that this message answers
+    images: tuple[bytes, ...] = ()  # PNG files, shown after the text of a user's message
+
+    @property
+    def encoded_images(self) -> list[str]:
+        return [base64.b64encode(image).decode() for image in self.images]
 
     def for_openai(self) -> dict[str, Any]:
         if self.original:
             return {"role": self.role, **json.loads(self.original)}
+        if self.images:
+            urls = ({"url": f"data:image/png;base64,{each}"} for each in self.encoded_images)
+            parts = ({"type": "image_url", "image_url": url} for url in urls)
+            return {"role": self.role, "content": [{"type": "text", "text": self.content}, *parts]}
         answered = {"tool_call_id": self.call_id} if self.call_id else {}
         return {"role": self.role, "content": self.content, **answered}
 
@@ -117,6 +134,10 @@ class Request:
     @property
     def estimated_tokens(self) -> int:
         return sum(len(message.content) for message in self.messages) // _CHARACTERS_PER_TOKEN + 1
+
+    @property
+    def has_images(self) -> bool:
+        return any(message.images for message in self.messages)
 
     def chat(self) -> list[dict[str, Any]]:
         return [message.for_openai() for message in self.messages]
@@ -169,6 +190,9 @@ def system_as_user(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     if len(messages) < 2 or messages[0]["role"] != "system":
         return messages
     system, first, *rest = messages
+    if isinstance(first["content"], list):
+        opening = {"type": "text", "text": system["content"]}
+        return [first | {"content": [opening, *first["content"]]}, *rest]
     return [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
 
 

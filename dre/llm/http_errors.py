@@ -23,6 +23,11 @@ _NO_ACCESS = re.compile(r"(?i)\bkey\b|api.?key|auth|credential|permission|access
 _MODERATED = re.compile(
     r"(?i)moderation|flagged|guardrail|refusal|(?:content|usage).(?:policy|filter|management)"
 )
+_NO_IMAGES = re.compile(
+    r"(?i)(?:not|n't|no|only|missing)\b.{0,40}(?:image.input|multi-?modal|vision|support\w* image)"
+    r"|image\w*\b.{0,30}(?:not|only) supported|at most 0 image|unknown variant .image"
+    r"|content\W* must be a string"
+)
 _MAX_UNREACHABLE = 30  # calls in a row, once the server has answered at all
 _MAX_REFUSED = 5  # calls, before any has succeeded
 _MAX_DETAIL = 300
@@ -55,6 +60,11 @@ def says_no_tools(status: int, message: str) -> bool:
         return "support tool" in message
     is_refusal = status in (400, 422, 500, 501) and not _TOO_LONG.search(message)
     return is_refusal and "tool" in message.lower() and not _MODERATED.search(message)
+
+
+def says_no_images(status: int, message: str) -> bool:
+    is_refusal = status in (400, 404, 422, 500, 501) and not _MODERATED.search(message)
+    return is_refusal and bool(_NO_IMAGES.search(message))
 
 
 def may_refuse_a_field(error: HttpError) -> bool:

@@ -18,6 +18,7 @@ from dre.llm.calls import (
     ChatModel,
     Completion,
     ModelUnusable,
+    NoImages,
     PromptTooLong,
     Request,
     TextModel,
@@ -127,6 +128,8 @@ class Model:
 
     @asynccontextmanager
     async def _slot(self, request: Request) -> AsyncIterator[ChatModel]:
+        if request.has_images and self.string.provider in ("hf", "vllm"):
+            raise NoImages(self.string.name, "a model that runs in process is shown text only")
         context = self.string.options.context
         if context and request.estimated_tokens >= context and self.string.url:
             detail = f"about {request.estimated_tokens} tokens of {context}"

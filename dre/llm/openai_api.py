@@ -13,6 +13,7 @@ from dre.llm.calls import (
     OPEN_MODEL_DEFAULTS,
     CallFailed,
     Completion,
+    NoImages,
     NoTools,
     PromptTooLong,
     Request,
@@ -21,7 +22,7 @@ from dre.llm.calls import (
 )
 from dre.llm.continuation.continuer import Continuer
 from dre.llm.endpoints import Endpoint
-from dre.llm.http_errors import HttpError, may_refuse_a_field, says_no_tools
+from dre.llm.http_errors import HttpError, may_refuse_a_field, says_no_images, says_no_tools
 from dre.llm.openai_replies import is_from_ollama, read_chat_completion
 from dre.llm.strings import ModelString
 from dre.llm.transport import Body, Transport, json_of
@@ -116,6 +117,9 @@ class OpenAIModel:
             try:
                 response = await self._http.post("/chat/completions", body)
             except HttpError as error:
+                if request.has_images and says_no_images(error.status, error.message):
+                    detail = self._http.errors.redact(error.message)
+                    raise NoImages(self._string.name, detail) from None
                 if request.tools and says_no_tools(error.status, error.message):
                     raise NoTools(self._http.errors.redact(error.message)) from None
                 if lacked := self._lacked(error, body, self._chosen(request)):
