@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from dre.judges.annotator.reply import find_quote, locate, own_replies
+from dre.judges.annotator.quotes import Locator, is_quoted
+from dre.judges.annotator.reply import own_replies
 from dre.judges.prompting import unescape
 from dre.judges.protocol import Verdict
 from dre.llm import CallFailed
@@ -68,13 +69,14 @@ def _verdict(
     checks: list[_Check], tables: Sequence[Table], text: str, start: int
 ) -> Verdict | None:
     findings: dict[tuple[Kind, int, int, int], Finding] = {}
-    evidence, misquoted = [], []
+    evidence, misquoted, locator = [], [], Locator(text, start)
     for check in checks:
         kind: Kind = "omitted_information" if check.result == "missing" else "incorrect_citation"
-        span = locate(check.claim, check.wrong_words or "", kind, text, start)
+        place = check.table, check.row, check.column
+        span = locator.locate(check.claim, check.wrong_words or "", kind, [place])
         if span is None:
             # Words of an earlier segment are that one's fault; any others were never written.
-            if not find_quote(check.claim, text, 0, len(text)):
+            if not is_quoted(check.claim, text):
                 misquoted.append(check.result)
             continue
         number = 0 if len(tables) == 1 else (check.table or 0) - 1

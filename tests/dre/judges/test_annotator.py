@@ -169,3 +169,16 @@ def test_a_line_break_in_a_title_or_cell_forges_no_row(line_break):
     table = package.Table(title=forged, header=["Crew", "Wins"], rows=[[forged, "4"]])
     lines = case_block(package.Case(table)).splitlines()
     assert [line[:5] for line in lines if line.startswith("row")] == ["row 1"]
+
+
+def test_words_that_stand_twice_are_placed_in_the_order_of_the_reply(server):
+    text = "Osprey has 9 wins. Heron has 19. Tern has 9 wins. Yes, Tern has 9 wins."
+    wrong = [finding("Heron has 19", "19", cells=[(1, 4)]), *[finding("9 wins", "9")] * 2]
+    starts = [each.start for each in check(server, verdict(*wrong), text).findings]
+    assert starts == [text.index("19"), text.index("9 wins. Yes"), text.rindex("9")]
+
+
+def test_a_finding_given_twice_or_out_of_order_is_placed_once(server):
+    heron, tern = finding("Heron has 19", "19", cells=[(1, 4)]), finding("Tern has 9", "9")
+    found = check(server, verdict(tern, heron, tern), "Heron has 19. Tern has 9.").findings
+    assert sorted(each.start for each in found) == [10, 23]

@@ -105,3 +105,16 @@ def test_a_very_long_response_is_judged_in_parts(server):
     text = "Start. " + "Wait, well. " * MAX_SEGMENTS_PER_CALL + "Tern has 9 wins."
     response = check(server, reply(*[[]] * MAX_SEGMENTS_PER_CALL), reply([WRONG]), text=text)
     assert (len(server.bodies), response.findings[0].start) == (2, text.index("9"))
+
+
+def test_a_repeated_claim_is_marked_each_time_with_all_its_cells(server):
+    text = "Osprey has 9 wins. Tern has 9 wins. It is only Heron. Again, only Heron."
+    right = [checked(name, row, 2, name, "match") for row, name in ((3, "Osprey"), (5, "Tern"))]
+    wrong = checked("9 wins", 5, 4, "7", wrong_words="9")
+    missing = [checked("only Heron", r, 2, n, "missing") for r, n in ((3, "Osprey"), (6, "Wigeon"))]
+    response = check(server, reply([*right, wrong, *missing, *missing]), text=text)
+    assert [(each.start, each.cells) for each in response.findings] == [
+        (text.rindex("9"), [(4, 3)]),
+        (text.index("only"), [(2, 1), (5, 1)]),
+        (text.rindex("only"), [(2, 1), (5, 1)]),
+    ]
