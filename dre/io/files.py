@@ -31,6 +31,9 @@ _ENCODINGS = {
     "cp1252": 0.005,
     "big5hkscs": -0.02,
 }
+# In these, "°C" or "µg" of a Windows code page is one valid character, though never a word.
+_DOUBLE_BYTE = ("big5hkscs", "gb18030", "cp932", "cp949")
+_LONE_UNIT = re.compile(rb"[\d ,;(\t](?:\xb0[CFNSEW]|\xb5[gmlLsMAV])(?![A-Za-z\x80-\xff])")
 
 
 @contextmanager
@@ -115,11 +118,12 @@ def decode(data: bytes, encoding: str | None = None, source: object = "the input
 def _detect_encoding(data: bytes, source: object) -> str:
     import chardet
 
+    ruled_out = _DOUBLE_BYTE if _LONE_UNIT.search(data, 0, _HEAD_BYTES) else ()
     candidates = chardet.detect_all(
         data.rstrip(b"\x1a"),
         ignore_threshold=True,
         max_bytes=len(data) + 1,
-        include_encodings=_ENCODINGS,
+        include_encodings=[name for name in _ENCODINGS if name not in ruled_out],
         compat_names=False,
     )
     best = max(candidates, key=lambda c: c["confidence"] + _ENCODINGS.get(c["encoding"] or "", 0))
