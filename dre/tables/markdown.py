@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dre.tables import shapes
+from dre.tables.broken_rows import with_broken_rows_joined
 from dre.tables.converted import has_fillers, tidy_columns
 from dre.tables.grid import Grid, table_from_grid, table_from_rows
 from dre.tables.lines import Found, Line, split_lines
@@ -19,7 +20,6 @@ _ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _LABEL = re.compile(r"[^|]*[:：>]\s*(?=\|)")  # on the header's line: "Table: | a | b |"
 _ENCLOSED = re.compile(r"`[^`\\]*`|\[\[[^\[\]\\]*\]\]")
 _QUOTED = re.compile(r"[ \t]*(?:>[ \t]*)*")
-_MAX_ROW_LINES = 10
 
 
 def split_pipe_row(line: str) -> list[str]:
@@ -44,7 +44,7 @@ def parse_markdown(text: str) -> list[Table]:
 def find_markdown(text: str) -> Iterator[Found]:
     if "|" not in text:
         return
-    lines = _without_double_spacing(_with_broken_rows_joined(split_lines(text)))
+    lines = _without_double_spacing(with_broken_rows_joined(split_lines(text)))
     for has_pipes, group in groupby(lines, key=lambda line: "|" in line.text):
         if not has_pipes:
             continue
@@ -58,30 +58,6 @@ def find_markdown(text: str) -> Iterator[Found]:
             yield from _unruled([_after(_LABEL, block[0]), *block[1:]])
         for start, end in zip(starts, [*starts[1:], len(block)], strict=False):
             yield from _ruled(block[start:end])
-
-
-def _with_broken_rows_joined(lines: list[Line]) -> list[Line]:
-    """html2text writes a cell's `<br>` as two spaces and a new line, in the middle of its row."""
-    joined: list[Line] = []
-    pipes = at = 0  # of each row of the table that we are in
-    while at < len(lines):
-        line, size = lines[at], 1
-        if is_rule(line.text) and not line.text.startswith("|"):
-            pipes = line.text.count("|")
-        elif pipes:
-            parts = [line]
-            for more in lines[at + 1 : at + _MAX_ROW_LINES]:
-                count = sum(each.text.count("|") for each in parts)
-                if count >= pipes or not parts[-1].text.endswith("  ") or not more.text.strip():
-                    break
-                parts.append(more)
-            text = "<br>".join(each.text.strip() for each in parts)
-            if parts[1:] and text.count("|") == pipes:
-                line, size = Line(text, line.start, parts[-1].end), len(parts)
-            pipes *= "|" in line.text
-        joined.append(line)
-        at += size
-    return joined
 
 
 def _without_double_spacing(lines: list[Line]) -> list[Line]:

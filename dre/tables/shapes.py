@@ -13,9 +13,14 @@ SAMPLE_ROWS = 50
 BULLET = re.compile(r" *(?:[-*•]|\d+[.)]) ")
 
 _NUMBER = re.compile(r"\W{0,3}\d(?:[\d,.']|[ \xa0\u202f](?=\d{3}))*+(?:[eE][-+]?\d+)?\W{0,3}")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE]-?\d+)?%?")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d(?:\.0)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.+Z-]+)?|\d\d?/\d\d?/\d{2,4}")
 _MISSING = re.compile(r"(?i)[-–—−.?*…]*|n/?a|n\.a\.|nan|nat|<na>|none|null|nil|tb[acd]|n/?m")
+_LABELS = re.compile(
+    r"(?i)(?:model|method|system|algorithm|approach|dataset|task|metric|variant|setting|name|item"
+    r"|product|sample|group|category|region|country|team)s?(?: ?[/\\] ?.+)?"
+)
 _SENTENCE_END = re.compile(r"[^\W\d][\"')*]{0,2}[.?!:：。？]\**$|[?？]$")
 
 
@@ -77,7 +82,30 @@ def is_data(row: Row, others: Sequence[Row]) -> bool:
     steps = {int(b) - int(a) for a, b in pairwise(cells) if (a + b).isdecimal() and len(a + b) < 9}
     is_scale = len(cells) > 2 and all(map(str.isdecimal, cells)) and len(steps) == 1
     names_numbers = any(is_date(other[0]) for other in others[:1] if other) and not is_date(row[0])
-    return not (is_scale and min(steps) > 0) and not names_numbers
+    if (is_scale and min(steps) > 0) or names_numbers:
+        return False
+    return not _names_settings(row, others, columns)
+
+
+def _names_settings(row: Row, others: Sequence[Row], columns: list[int]) -> bool:
+    """Whether the row is like `Model,0.1,0.5`: numbers in order, with a sign that they are names.
+
+    The sign is a label that heads a column, or other decimals than every number below has.
+    """
+    names = [row[c] for c in columns if c < len(row)]
+    if len(names) < 2 or not all(map(_PLAIN_NUMBER.fullmatch, names)):
+        return False
+    values = [float(name.rstrip("%")) for name in names]
+    if sorted(set(values)) not in (values, values[::-1]):
+        return False
+    below = [r[c] for r in others[:SAMPLE_ROWS] for c in columns if c < len(r) and is_number(r[c])]
+    places = set(map(_decimals, below))
+    is_unlike = len(others) > 1 and len(places) == 1 and places.isdisjoint(map(_decimals, names))
+    return is_unlike or _LABELS.fullmatch(row[0]) is not None
+
+
+def _decimals(number: str) -> int:
+    return len(number.partition(".")[2].rstrip("%"))
 
 
 def is_header(row: Row, below: Sequence[Row]) -> bool:

@@ -247,3 +247,23 @@ def test_what_is_not_a_cell_is_not_read_as_one(text, rows):
 def test_a_table_of_one_row_ends_at_the_next_header():
     text = pipes("Tern | 7") + "\n" + pipes("Gull | 1", header="Boat | Seats")
     assert labels(text) == [["Tern"], ["Gull"]]
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        [["Crew", "Wins\n2024", "Lost"], ["Tern", "7", "1"], ["Heron", "9", "2"]],
+        [["Crew", "Wins\n2024"], ["Tern", "7"], ["Heron", "9"]],
+        [["Crew", "Note"], ["Tern", "Fast\nYoung"], ["Heron", "Slow\nOld"]],
+        [["Crew", "Wins"], ["Tern\nNorth", "7"], ["Heron\nSouth", "9"]],
+        [["Crew", "Wins"], ["Tern", "7\n(est.)"], ["Heron", "9"]],
+        [["Crew", "Wins"], ["Tern", "7"], ["Heron\nSouth", "9"]],
+        [["Crew", "Wins", "Lost"], ["Tern", "7\n\n8", "1"], ["Heron", "9", "2"]],
+    ],
+)
+def test_rows_that_html2text_broke_are_joined(grid):
+    header, *rows = ("| ".join(row).replace("\n", "  \n") for row in grid)
+    lines = [header, "|".join(["---"] * len(grid[0])), *rows, "", "Who won?\n"]
+    (found,) = find_tables("Results\n\n" + "  \n".join(lines))  # as html2text 2025.4 writes it
+    read = [found.table.header, *found.table.rows]
+    assert [[c.split() for c in row] for row in read] == [[c.split() for c in row] for row in grid]

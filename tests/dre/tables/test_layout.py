@@ -231,3 +231,16 @@ def test_comments_with_commas_are_not_the_header(tmp_path):
 def test_a_duration_reads_as_its_format_shows_it(tmp_path, code, shown):
     rows = [["Crew", "Time"], ["Tern", timedelta(hours=30, minutes=5)]]
     assert cells(workbook(tmp_path, rows, code=code))[1] == ["Tern", shown]
+
+
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ("Model,0.1,0.5\nTern,0.7,0.8\nHeron,0.6,0.9\n", ["Model", "0.1", "0.5"]),
+        ("Boat,1,5,20\nTern,71.2,68.0,61.5\nHeron,70.1,69.4,66.0\n", ["Boat", "1", "5", "20"]),
+        ("Skua,0.1,0.5\nTern,0.7,0.8\nHeron,0.6,0.9\n", ["", "", ""]),
+        ("Skua,3,5\nTern,2.5,8\nHeron,6,9.5\n", ["", "", ""]),
+    ],
+)
+def test_numbers_may_name_columns(text, header):
+    assert cells(text)[0] == header
