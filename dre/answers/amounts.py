@@ -26,8 +26,14 @@ _CHANGE = re.compile(
 _MOVED_UNIT = re.compile(r"([A-Z]{3}) ?(\d.*)|(.*\d) \((.+)\)")  # "USD 5" and "5 (km)"
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)$")
 _RATE = re.compile(r"\b(?:per|an?|each) (\w+)$")
-_WORDED_FRACTION = re.compile(r"(?:([a-z]+)[ -])?([a-z]+?)s?")
-_DENOMINATORS = {"half": 2, "quarter": 4} | {w: n for w, n in ORDINAL_WORDS.items() if 2 < n <= 10}
+_DENOMINATORS = {"half": 2, "quarter": 4, "hundredth": 100}
+_DENOMINATORS |= {word: n for word, n in ORDINAL_WORDS.items() if n > 2 and "-" not in word}
+_WORDED_FRACTION = re.compile(
+    r"(?i)(?:(?P<whole>[\w-]+) and )?(?:(?P<above>[a-z]+)[ -])?"
+    rf"(?P<below>{'|'.join(_DENOMINATORS)})s?(?:(?: of)?(?: an?)?(?P<rest> .+))?"
+)
+_OUT_OF = re.compile(r"(?i)(?P<above>[\w,-]+) (?:out of|of|in)(?: the| every)? (?P<below>[\w,-]+)")
+_SCALE_WORDS = ("thousand", "million", "billion", "trillion")
 _NO_UNIT = re.compile(
     r"\b(?:or|not|than|is|are|was|were|ha[sd]|have|for|at|from|on|to|the)\b|\bin "
 )
@@ -82,14 +88,42 @@ def read_amount(text: str) -> Amount | None:
 
 
 def _in_digits(text: str) -> str:
-    """Spell "third" as 3, and "two thirds" as 2/3."""
-    if (fraction := _WORDED_FRACTION.fullmatch(text.lower())) and (
-        below := _DENOMINATORS.get(fraction[2])
-    ):
-        above = 1 if fraction[1] in (None, "a") else NUMBER_WORDS.get(fraction[1], 0)
-        if above and (fraction[1] or below == 2):
-            return f"{above}/{below}"
-    return str(ORDINAL_WORDS.get(text.lower(), text))
+    """Spell "third" as 3, "two thirds" as 2/3, and "two and a half million" as 2.5 million."""
+    if text.lower() in ORDINAL_WORDS:
+        return str(ORDINAL_WORDS[text.lower()])
+    if not (fraction := _WORDED_FRACTION.fullmatch(text)):
+        return text
+    below, rest = _DENOMINATORS[fraction["below"].lower()], fraction["rest"] or ""
+    above = _count(fraction["above"] or "one" * (below == 2))
+    whole = _count(fraction["whole"] or "0")
+    # "Two thirds majority" and "Half Moon" are no amounts.
+    if not above or whole is None or (rest and not (whole or rest.strip() in _SCALE_WORDS)):
+        return text
+    above += whole * below
+    return f"{Decimal(above) / below}{rest}" if rest else f"{above}/{below}"
+
+
+def _count(word: str) -> int | None:
+    if re.fullmatch(r"\d{1,9}|\d{1,3}(?:,\d{3}){1,2}", word):
+        return int(word.replace(",", ""))
+    return 1 if word.lower() in ("a", "an") else NUMBER_WORDS.get(word.lower())
+
+
+def is_mixed_fraction(text: str) -> bool:
+    """Whether this is one amount like "two and a half", though it holds an "and"."""
+    return _WORDED_FRACTION.fullmatch(text) is not None and _in_digits(text) != text
+
+
+def read_out_of(text: str) -> tuple[int, int] | None:
+    """The part and the whole of "3 out of 4", "three of the four crews" or "1 in 5"."""
+    text = FILLER.sub("", text)
+    if not (match := _OUT_OF.match(text)):
+        return None
+    part, whole, rest = _count(match["above"]), _count(match["below"]), text[match.end() :]
+    if part is None or not whole or part > whole or (rest and not _is_plain_unit(rest)):
+        return None
+    is_year = " in " in match[0] and re.fullmatch(r"(?:1[89]|20)\d\d", match["below"])
+    return None if is_year or rest.strip() in _SCALE_WORDS else (part, whole)
 
 
 def _is_plain_unit(words: str) -> bool:

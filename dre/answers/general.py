@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from dre.answers.amounts import Amount, are_equal, read_amount, rounds_to
+from dre.answers.amounts import Amount, are_equal, read_amount, read_out_of, rounds_to
 from dre.answers.cell_texts import NOTED, CellTexts
 from dre.answers.claims import claim_verdict, is_bare_verdict
 from dre.answers.parts import split_parts
@@ -71,6 +71,13 @@ class Matcher:
             return claim_verdict(first) == claim_verdict(second)
         if (day := parse_date(first)) and (other_day := parse_date(second)):
             return day == other_day
+        shares = read_out_of(first), read_out_of(second)
+        if all(shares):
+            return shares[0] == shares[1]
+        if shares[0]:
+            first = self._as_number(shares[0], second)
+        elif shares[1]:
+            second = self._as_number(shares[1], first)
         if (amount := read_amount(first)) and (other := read_amount(second)):
             return same_amount(amount, other, lambda: self._scales)
         if _normal_text(first) == _normal_text(second) and bool(amount) == bool(
@@ -78,6 +85,13 @@ class Matcher:
         ):
             return True
         return self._same_but_for_a_note(first, second, same_amount)
+
+    def _as_number(self, share: tuple[int, int], other: str) -> str:
+        """Spell "3 out of 4" as 3 beside a count, and otherwise as 3/4."""
+        is_count = not self.question.wants_share and not re.search(r"[./%]|percent", other)
+        amount = read_amount(other)
+        is_whole = amount is not None and amount.value == amount.value.to_integral()
+        return str(share[0]) if is_count and is_whole else f"{share[0]}/{share[1]}"
 
     def _same_but_for_a_note(self, first: str, second: str, same_amount: _SameAmount) -> bool:
         """Whether one only adds a note, as "Italy (ITA)" does, that tells no two cells apart."""

@@ -2,12 +2,13 @@
 
 from dre.answers import tablebench
 from dre.answers.claims import claim_match, claim_verdict
+from dre.answers.extract import has_final_answer
 from dre.answers.general import Matcher
 from dre.answers.markup import tidy, without_special_tokens
 from dre.answers.reading import read_answer, read_description, read_verdict
 from dre.answers.wtq import hitab_match, wtq_match
 from dre.records import Record, Response
-from dre.text.reasoning import split_reasoning, template_opened
+from dre.text.reasoning import reasoning_spans, split_reasoning, template_opened
 
 _WTQ = ("wtq", "wikitq", "wikitablequestions")
 _CLAIMS = ("tabfact", "scitab")
@@ -17,8 +18,7 @@ _ORDERED = ("tablebench", "hitab")
 def grade(record: Record) -> None:
     """Set `answer`, `correct` and `cut_off` on each of the record's responses."""
     matcher = Matcher(record)
-    # The responses share a chat template, so one that shows it opening the reasoning tells of all.
-    opened = any(template_opened(response.text) for response in record.responses)
+    opened = _were_opened([response.text for response in record.responses])
     for response in record.responses:
         reply = split_reasoning(response.text, opened=opened and not response.is_empty)
         if reply.cut_off:
@@ -85,6 +85,20 @@ def claim_labels(record: Record, response: Response) -> tuple[str, str | None] |
         return None
     gold, given = (claim_verdict(" ".join(each or [])) for each in (record.gold, response.answer))
     return (gold, given) if gold else None
+
+
+def _were_opened(texts: list[str]) -> bool:
+    """Whether the chat template that these responses share opened their reasoning.
+
+    A lone closing tag says so, but a model may also write a stray one. A limit cuts text anywhere,
+    so each untagged response that ends as a reply does is evidence against.
+    """
+    if not (closed := sum(map(template_opened, texts))):
+        return False
+    untagged = (text.strip() for text in texts if len(reasoning_spans(text)) == 1)
+    endings = [text.rpartition("\n\n")[2] for text in untagged]
+    # Reasoning may be cut at a full stop by chance, so that counts half.
+    return closed > sum(1 if has_final_answer(e) else e.endswith((".", "。")) / 2 for e in endings)
 
 
 def _readings(reply: str, record: Record, matcher: Matcher) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 import re
 
-from dre.answers.amounts import read_amount
+from dre.answers.amounts import is_mixed_fraction, read_amount
 from dre.answers.cell_texts import NOTED, CellTexts
 from dre.answers.claims import is_bare_verdict
 from dre.answers.markup import tidy
@@ -105,5 +105,7 @@ def _is_one(pieces: list[str], cells: CellTexts) -> bool:
     # "70 years and older" is one phrase; "Chile and Peru" is two names.
     changes_case = pieces[-1][:1].islower() and not pieces[0][:1].islower()
     if pieces[1:-1] == [" and "] and changes_case and pieces[-1] not in cells:
+        return True
+    if pieces[1:-1] == [" and "] and is_mixed_fraction(text):
         return True
     return is_bracketed or text in cells or parse_date(text) is not None

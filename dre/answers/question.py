@@ -8,6 +8,7 @@ _NUMBER = re.compile(
     r"how (?:many|much|long|far|old|tall|high)|多少|几"
     r"|number of|total|percent|average|difference|ratio|proportion|share|fraction|change|\bsum\b"
 )
+_SHARE = re.compile(r"\b(?:share|fraction|proportion|percent\w*|ratio|rate|probability|chance)\b")
 _ENTITY = re.compile(r"\b(?:who|whom|whose|which|where)\b|哪|谁")
 _LEADING = re.compile(r"\b(?:how|what|who|whom|whose|which|where|when)\b|多少|几|哪|谁")
 _YES_OR_NO = re.compile(
@@ -41,6 +42,10 @@ class Question:
     @cached_property
     def wants_number(self) -> bool:
         return not self.wants_entity and _NUMBER.search(self.text) is not None
+
+    @cached_property
+    def wants_share(self) -> bool:
+        return _SHARE.search(self.text) is not None
 
     @cached_property
     def wants_date(self) -> bool:

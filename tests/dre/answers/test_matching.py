@@ -208,3 +208,28 @@ def test_scitab_labels_for_macro_f1():
 def test_rates_prefixes_ordinals_and_worded_fractions(first, second, is_same):
     assert is_correct(first, [second]) is is_same
     assert len(set(answer_keys(answered(first, second)))) == (1 if is_same else 2)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "gold", "correct"),
+    [
+        *(("What share?", "3 out of 4", gold, True) for gold in ("3/4", "0.75", "75%")),
+        ("What share?", "three of the four crews", "three quarters", True),
+        ("What share?", "1 in 4", "25%", True),
+        ("What share?", "1 out of 4", "1", False),
+        ("What share?", "3/4", "3 out of 4", True),
+        ("How many?", "3 out of 4", "3", True),
+        ("How many?", "3 out of 4", "3/4", True),
+        ("How many?", "3 out of 4", "4", False),
+        ("How many?", "3 out of 4", "6 out of 8", False),
+        ("How many?", "3 out of 4", "3 out of 5", False),
+        ("How many?", "4 quarters", "4", True),
+        ("How long?", "two and a half", "2.5", True),
+        ("How long?", "2 and a half years", "2.5", True),
+        ("How much?", "half a million", "500000", True),
+        ("How much?", "five twelfths", "5/12", True),
+        ("Which?", "Half Moon", "0.5", False),
+    ],
+)
+def test_fractions_in_words(question, answer, gold, correct):
+    assert is_correct(answer, [gold], question=question) is correct

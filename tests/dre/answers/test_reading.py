@@ -246,3 +246,13 @@ def test_special_tokens_and_marks_are_no_part_of_the_answer(text):
 )
 def test_the_conclusion_of_a_sentence_is_its_answer(question, text, answer):
     assert graded(text, question=question).answer == [answer]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [["Lima is first.\n\nFinal Answer: Lima"], ["The answer is Lima.", "So the answer is Lima."]],
+)
+def test_a_stray_closing_tag_cuts_off_no_finished_response(others):
+    record = Record(table=TABLE, gold=["Lima"], responses=["</think>Answer: Lima", *others])
+    grade(record)
+    assert {(r.correct, r.cut_off) for r in record.responses} == {(True, False)}
