@@ -34,6 +34,8 @@ _WORDED_FRACTION = re.compile(
 )
 _OUT_OF = re.compile(r"(?i)(?P<above>[\w,-]+) (?:out of|of|in)(?: the| every)? (?P<below>[\w,-]+)")
 _SCALE_WORDS = ("thousand", "million", "billion", "trillion")
+_GROUPS = {"dozen": 12, "hundred": 100}
+_MULTIPLE = re.compile(rf"([A-Za-z-]+) ({'|'.join([*_GROUPS, *_SCALE_WORDS])})((?: [a-z]+s)?)")
 _NO_UNIT = re.compile(
     r"\b(?:or|not|than|is|are|was|were|ha[sd]|have|for|at|from|on|to|the)\b|\bin "
 )
@@ -88,9 +90,12 @@ def read_amount(text: str) -> Amount | None:
 
 
 def _in_digits(text: str) -> str:
-    """Spell "third" as 3, "two thirds" as 2/3, and "two and a half million" as 2.5 million."""
+    """Spell "third" as 3, "two hundred" as 200, "two thirds" as 2/3 and so on."""
     if text.lower() in ORDINAL_WORDS:
         return str(ORDINAL_WORDS[text.lower()])
+    if (multiple := _MULTIPLE.fullmatch(text)) and (times := _count(multiple[1])):
+        size = _GROUPS.get(multiple[2])
+        return f"{times * size}{multiple[3]}" if size else f"{times} {multiple[2]}{multiple[3]}"
     if not (fraction := _WORDED_FRACTION.fullmatch(text)):
         return text
     below, rest = _DENOMINATORS[fraction["below"].lower()], fraction["rest"] or ""

@@ -228,8 +228,12 @@ def test_rates_prefixes_ordinals_and_worded_fractions(first, second, is_same):
         ("How long?", "2 and a half years", "2.5", True),
         ("How much?", "half a million", "500000", True),
         ("How much?", "five twelfths", "5/12", True),
+        ("How many?", "Two hundred", "200", True),
+        ("How many?", "a dozen crews", "12", True),
+        ("How many?", "three million", "3,000,000", True),
+        ("How many?", "two hundred fifty", "200", False),
         ("Which?", "Half Moon", "0.5", False),
     ],
 )
-def test_fractions_in_words(question, answer, gold, correct):
+def test_amounts_in_words(question, answer, gold, correct):
     assert is_correct(answer, [gold], question=question) is correct
