@@ -13,7 +13,7 @@ SAMPLE_ROWS = 50
 BULLET = re.compile(r" *(?:[-*•]|\d+[.)]) ")
 
 _NUMBER = re.compile(r"\W{0,3}\d(?:[\d,.']|[ \xa0\u202f](?=\d{3}))*+(?:[eE][-+]?\d+)?\W{0,3}")
-_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE]-?\d+)?%?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]-?\d+)?%?")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d(?:\.0)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.+Z-]+)?|\d\d?/\d\d?/\d{2,4}")
 _MISSING = re.compile(r"(?i)[-–—−.?*…]*|n/?a|n\.a\.|nan|nat|<na>|none|null|nil|tb[acd]|n/?m")
@@ -95,7 +95,7 @@ def _names_settings(row: Row, others: Sequence[Row], columns: list[int]) -> bool
     names = [row[c] for c in columns if c < len(row)]
     if len(names) < 2 or not all(map(_PLAIN_NUMBER.fullmatch, names)):
         return False
-    values = [float(name.rstrip("%")) for name in names]
+    values = [float(name.rstrip("%").replace(",", ".")) for name in names]
     if sorted(set(values)) not in (values, values[::-1]):
         return False
     below = [r[c] for r in others[:SAMPLE_ROWS] for c in columns if c < len(r) and is_number(r[c])]

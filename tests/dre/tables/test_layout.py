@@ -238,6 +238,7 @@ def test_a_duration_reads_as_its_format_shows_it(tmp_path, code, shown):
     [
         ("Model,0.1,0.5\nTern,0.7,0.8\nHeron,0.6,0.9\n", ["Model", "0.1", "0.5"]),
         ("Boat,1,5,20\nTern,71.2,68.0,61.5\nHeron,70.1,69.4,66.0\n", ["Boat", "1", "5", "20"]),
+        ("Model;0,1;0,5\nTern;0,7;0,8\nHeron;0,6;0,9\n", ["Model", "0,1", "0,5"]),
         ("Skua,0.1,0.5\nTern,0.7,0.8\nHeron,0.6,0.9\n", ["", "", ""]),
         ("Skua,3,5\nTern,2.5,8\nHeron,6,9.5\n", ["", "", ""]),
     ],
