@@ -89,6 +89,7 @@ def _compared(
         return
     audit.used.add(copy.source)
     audit.values_compared += len(copy.compared)
+    audit.chart_values_compared += len(copy.compared) * (what == "chart")
     for point, cell, agrees, _ in copy.compared:
         if not agrees:
             name = ", ".join([*point.labels, *filter(None, point.hints[:1])])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dre.grounding.index import Entry
 from dre.records import Cell
-from dre.tables import Table
+from dre.tables import Table, render_table
 
 _RAISED = re.compile(r"(?<![A-Za-z])(?:[kcm]?m|ft|[a-zR]|[×x] ?10)$")
 
@@ -64,6 +64,7 @@ class Chart:
     points: list[Point] = field(default_factory=list)
     why_unchecked: str = "it holds no data that can be read"
     what: str = "a chart"
+    picture: str | bytes = ""  # an image's address as the report gives it, or its content
 
 
 Block = Prose | ReportTable | Chart
@@ -109,3 +110,14 @@ def placed_table(table: Table, source: str, locate: Locate) -> ReportTable:
             places[number, column] = locate(found.start() if found else position)
             position = found.end() if found else position
     return ReportTable(table, locate(0), places)
+
+
+def text_of(block: Block) -> str:
+    """A block as Markdown for a prompt. A chart gives its title and data."""
+    if isinstance(block, ReportTable):
+        return "\n\n".join(filter(None, (block.table.title, render_table(block.table))))
+    if isinstance(block, Chart):
+        values = (f"{', '.join([*p.labels, *p.hints[:1]])}: {p.value}" for p in block.points)
+        return f"[Picture: {'; '.join(filter(None, [block.title, *values])) or 'no title'}]"
+    opening = "#" * block.level or (f"{block.number}." if block.number else "-" * block.is_item)
+    return " ".join([*filter(None, [opening]), *block.text.split()])

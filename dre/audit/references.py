@@ -21,7 +21,7 @@ CITATION = re.compile(
     r"\[(?:\^(?P<name>[\w-]{1,40})|(?P<numbers>\d{1,3}(?:\s?[,–-]\s?\d{1,3})*))\]"
 )
 _DEFINITION = re.compile(r"(?m)^\s*\[\^?([\w-]{1,40})\]")
-_SOURCES_HEADING = re.compile(
+SOURCES_HEADING = re.compile(
     r"(?i)[\W\d]*(?:(?:data )?sources|references|bibliography|(?:foot|end)?notes"
     r"|works cited|参考文献)(?: (?:and|&) \w+)?\W*"
 )
@@ -48,8 +48,8 @@ def outline_of(blocks: list[Block]) -> Outline:
             label = labels_in(caption)[0]
             outline.labels[label] = _captioned(blocks, at, label, outline)
             outline.captions[id(outline.labels[label])] = block.text[caption.end() :]
-        if block.is_heading or _SOURCES_HEADING.fullmatch(block.text):
-            is_in_sources = _SOURCES_HEADING.fullmatch(block.text) is not None
+        if block.is_heading or SOURCES_HEADING.fullmatch(block.text):
+            is_in_sources = SOURCES_HEADING.fullmatch(block.text) is not None
             is_in_notes = "notes" in block.text.lower()
         if _DEFINITION.match(block.text) and (
             is_in_sources or re.match(r"\s*\[[^\]]*\]:", block.text)
@@ -91,7 +91,7 @@ def broken_references(outline: Outline) -> Iterator[Problem]:
                 if label not in outline.labels:
                     yield _missing(label, reference, prose)
         for citation in CITATION.finditer(prose.text):
-            for name in _cited_by(citation):
+            for name in cited_by(citation):
                 cited.add(name)
                 # With no list of sources, "[3]" may be anything; a footnote cannot.
                 if name not in outline.sources and (outline.sources or citation["name"]):
@@ -110,7 +110,7 @@ def _missing(name: str, found: re.Match[str], prose: Prose) -> Problem:
     return Problem("missing reference", place, note, words=found[0], around=(before, after))
 
 
-def _cited_by(citation: re.Match[str]) -> Iterator[str]:
+def cited_by(citation: re.Match[str]) -> Iterator[str]:
     if citation["name"]:
         yield citation["name"]
     for first, last in re.findall(r"(\d+)(?:\s?[–-]\s?(\d+))?", citation["numbers"] or ""):

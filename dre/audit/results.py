@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from dre.audit.document import Place
 from dre.audit.sources import Source, SourceCell
@@ -104,12 +104,26 @@ class Claim:
         return self.place._asdict() | fields | _first_table(self.cells)
 
 
+class Score(NamedTuple):
+    """A report's grade on one criterion of the rubric."""
+
+    value: float | None  # from 0 to 1
+    reason: str
+    has_failed: bool = False  # a call did, so a rerun may give a value
+
+    @property
+    def shown(self) -> str:
+        return "no score" if self.value is None else f"{self.value:.0%}"
+
+
 @dataclass
 class Audit:
     claims: list[Claim] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     values_compared: int = 0  # of tables and charts, with their sources
+    chart_values_compared: int = 0
     used: set[Source] = field(default_factory=set)
+    rubric: dict[str, Score] = field(default_factory=dict)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -131,7 +145,11 @@ class Audit:
         return (counts["supported"] + counts["partly supported"] / 2) / checked if checked else None
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        rubric = {
+            "rubric": {name: score.value for name, score in self.rubric.items()},
+            "rubric_reasons": {name: score.reason for name, score in self.rubric.items()},
+        }
+        return (rubric if self.rubric else {}) | {
             "support_rate": self.support_rate,
             "counts": {_as_key(status): count for status, count in self.counts.items()},
             "finding_counts": {_as_key(kind): n for kind, n in self.finding_counts.items()},

@@ -13,7 +13,7 @@ from dre.errors import printable
 _MAX_ROWS, _MAX_COLUMNS = 12, 4  # of an excerpt; a wider table shows only the columns that matter
 
 
-class _Excerpt(NamedTuple):
+class Excerpt(NamedTuple):
     name: str
     header: list[str]
     rows: list[list[tuple[str, bool]]]  # each cell's text, and whether to mark it
@@ -42,6 +42,11 @@ def print_audit(audit: Audit) -> None:
     ]
     for line in [*lines, *summary(audit)]:
         print(printable(" ".join(line.split())))
+    if audit.rubric:
+        print("Rubric (experimental):")
+    for name, score in audit.rubric.items():
+        reason = score.reason.replace("\n", "\n" + " " * 38)
+        print(printable(f"  {name.replace('_', ' '):25} {score.shown:>8}  {reason}"))
 
 
 def render_page(audit: Audit) -> str:
@@ -53,7 +58,7 @@ def render_page(audit: Audit) -> str:
     for number, claim in enumerate(audit.claims, 1):
         claim_at |= dict.fromkeys([claim.place, *(f.place for f in claim.figures)], (number, claim))
     return environment.get_template("audit.html").render(
-        audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces, excerpts=_excerpts
+        audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces, excerpts=excerpts
     )
 
 
@@ -76,14 +81,14 @@ def _pieces(claim: Claim) -> Iterator[tuple[str, Figure | None]]:
     yield claim.text[at:].replace("**", ""), None
 
 
-def _excerpts(cells: list[SourceCell]) -> Iterator[_Excerpt]:
+def excerpts(cells: list[SourceCell]) -> Iterator[Excerpt]:
     for source in dict.fromkeys(each.source for each in cells):
         marked = {(each.row, each.column) for each in cells if each.source is source}
         table, rows = source.table, sorted({row for row, _ in marked})
         columns = list(range(len(table.header)))
         if len(columns) > _MAX_COLUMNS:
             columns = sorted({*source.index.key_columns[0], *(column for _, column in marked)})
-        yield _Excerpt(
+        yield Excerpt(
             source.name,
             [table.header[column] for column in columns],
             [[(table.rows[r][c], (r, c) in marked) for c in columns] for r in rows[:_MAX_ROWS]],

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from dre.judges.protocol import Verdict
 from dre.llm import CallFailed, Completion, Model, Request
+from dre.llm.calls import NoImages
 
 _Result = TypeVar("_Result")
 
@@ -22,6 +23,8 @@ async def ask(
         was_cached = model.is_cached(request)
         try:
             return read(await model.chat(request))
+        except NoImages:
+            raise  # no other attempt would do better
         except CallFailed as failure:
             if not was_cached:
                 return Verdict("unknown", error=str(failure))

@@ -66,7 +66,9 @@ def _blocks(document: Document, file: str) -> Iterator[Block]:
         is_item = bool(element.xpath("w:pPr/w:numPr")) or style.startswith("list")
         number = number + 1 if is_item else 0 if text.strip() else number
         if element.xpath(".//w:drawing | .//w:pict"):
-            yield Chart(Place(file, line, 1), why_unchecked="it is a picture or Word chart")
+            parts = map(document.part.related_parts.get, element.xpath(".//a:blip/@r:embed"))
+            picture, why = next((p.blob for p in parts if p), b""), "it is a picture or Word chart"
+            yield Chart(Place(file, line, 1), why_unchecked=why, picture=picture)
         if text.strip():
             is_heading = re.fullmatch(r"heading [1-9]", style)
             level = int(style[-1]) + 1 if is_heading else int(style == "title")

@@ -61,14 +61,16 @@ class _Reader(HTMLParser):
         if self._skipped:
             self._depth += tag == self._skipped
             return
-        if tag in _BREAKS or tag in _SILENT:
+        is_silent = tag in _SILENT or (tag in _BREAKS and "popover" in dict(attrs))
+        if tag in _BREAKS or is_silent:
             self.end_prose()
             self._level = int(tag[1]) if tag in _HEADINGS else 0
-        if tag in _SILENT:
+        if is_silent:
             self._skipped, self._skipped_at, self._depth = tag, self._offset, 1
         elif tag in ("img", "canvas"):
-            title = dict(attrs).get("alt") or ""
-            self.blocks.append(Chart(self._locate(self._offset), title, [], "it is an image"))
+            title, address = (dict(attrs).get(name) or "" for name in ("alt", "src"))
+            place = self._locate(self._offset)
+            self.blocks.append(Chart(place, title, [], "it is an image", picture=address))
         elif tag in ("ol", "ul"):
             self._counts.append(0 if tag == "ol" else None)
         elif tag == "li" and self._counts and self._counts[-1] is not None:

@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     r"(?m)<!--(?s:.{0,5000}?)-->|</?[a-zA-Z][^<>\n]{0,500}>|(?<=\])\([^)\s]*(?: \"[^\"\n]*\")?\)"
     r"|https?://\S+|^[ \t]*(?:>[ \t]?|#{1,6} |[-*+] |\d{1,3}[.)] )+|^[=-]{3,}\s*$"
     r"|(?<!\\)~~(?=\S)[^~\n]{1,300}~~"  # struck out
+    r"|\[⚠ contradicted: (?:\\.|[^\]\\\n]){0,1000}\]"  # `dre write`'s note would excuse the error
 )
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,30};")
 _CHART_FENCES = ("vega", "plotly", "json", "altair", "chart")
@@ -82,7 +83,8 @@ def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> It
         yield from found or [Chart(locate(0))] * is_chart
     elif token.type in ("paragraph_open", "heading_open"):
         for image in _IMAGE.finditer(source):
-            yield Chart(locate(image.start()), image[1] or "", why_unchecked="it is an image")
+            place, address = locate(image.start()), _address(image[0])
+            yield Chart(place, image[1] or "", why_unchecked="it is an image", picture=address)
         text = _MARKUP.sub(_blanks, _LINK.sub(_link_text, _IMAGE.sub(_blanks, source)))
         text = _LINK_TARGET.sub(_blanks, text)
         if text.strip():
@@ -92,6 +94,13 @@ def _blocks(token: Token, source: str, locate: Locate, number: int | None) -> It
                 number,
                 is_item=token.level > 0,
             )
+
+
+def _address(image: str) -> str:
+    if image.startswith("<"):
+        found = re.search(r"""\ssrc=["']([^"']*)""", image)
+        return unescape(found[1]) if found else ""
+    return str((_PARSER.parseInline(image)[0].children or [])[0].attrs.get("src", ""))
 
 
 def _unescaped(text: str, locate: Locate) -> tuple[str, Locate]:

@@ -43,7 +43,8 @@ def _output(forms: dict[str, Any], finder: "_Finder") -> Iterator[Block]:
     elif "text/markdown" in forms:
         yield from read_markdown(*finder.text(forms["text/markdown"]))
     elif kind := next((each for each in forms if each.startswith("image/")), None):
-        yield Chart(finder.text([kind])[1](0), why_unchecked="it is an image")
+        address = f"data:{kind};base64,{''.join(forms[kind])}"
+        yield Chart(finder.text([kind])[1](0), why_unchecked="it is an image", picture=address)
     elif len(_ENDS_IN_DIGIT.findall("".join(lines := forms.get("text/plain", "")))) > 1:
         place = finder.text(lines)[1](0)
         yield Chart(place, why_unchecked="its columns are not marked", what="printed output")
