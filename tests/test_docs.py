@@ -38,8 +38,12 @@ def commands(page):
 def reply_to(body):
     if "prompt" in body:
         return text_events(ANSWER)
+    if "Plan the report." in str(body):
+        return json.dumps({"title": "T", "sections": [{"heading": "H", "notes": [{"text": "N"}]}]})
     if "response_format" in body and "<segment>" in str(body):
         return verdict()
+    if "Write this section" in str(body):
+        return "It went well."
     return "<judgment>clean</judgment>" if "<segment>" in str(body) else ANSWER
 
 

@@ -23,6 +23,7 @@ class Result:
     is_truncated: bool
     # Its numbers were typed into the query, as in `SELECT 9`, so it is no evidence.
     has_literals: bool
+    tables: frozenset[str] = frozenset()  # the names of those that it read
 
     def table(self, title: str | None = None) -> Table:
         title = "\n".join(filter(None, (title, TRUNCATED * self.is_truncated))) or None
@@ -52,14 +53,14 @@ class Database:
             raise ToolError(f"the query is past the limit of {MAX_SQL_CHARACTERS:,} characters")
         found = run_isolated("query", setup=self._setup, sql=sql, max_rows=max_rows)
         rows, header = found["rows"], unique_names(found["header"])
-        return Result(header, rows[:max_rows], len(rows) > max_rows, self._types(found["tree"]))
+        named = {str(node.get("table_name")).lower() for node in objects_in(found["tree"])}
+        read = frozenset(name for name in self.names if name.lower() in named)
+        has_literals = not read or self._types(found["tree"])
+        return Result(header, rows[:max_rows], len(rows) > max_rows, has_literals, read)
 
     def _types(self, tree: object) -> bool:
-        """Whether a parsed query reads none of the tables, or selects a number that it states."""
+        """Whether a parsed query selects a number that it states."""
         nodes = list(objects_in(tree))
-        read = {str(node.get("table_name")).lower() for node in nodes}
-        if not read & {name.lower() for name in self.names}:
-            return True
         selected = [each for node in nodes for each in node.get("select_list", ())]
         listed = [
             each

@@ -35,7 +35,18 @@ def _root(
 
 
 def build_app() -> typer.Typer:
-    from dre.cli import annotate, check, demo, evaluate, generate, importing, load, report, score
+    from dre.cli import (
+        annotate,
+        check,
+        demo,
+        evaluate,
+        generate,
+        importing,
+        load,
+        report,
+        score,
+        write,
+    )
 
     app = typer.Typer(
         callback=_root,
@@ -55,6 +66,7 @@ def build_app() -> typer.Typer:
         "import": importing.import_logs,
         "generate": generate.generate,
         "eval": evaluate.evaluate,
+        "write": write.write,
     }
     for name, command in commands.items():
         app.command(name)(command)

@@ -1,0 +1,1 @@
+"""`dre write`: a report from the user's files, after TVIR. `run.py` shows the four stages."""
