@@ -27,7 +27,7 @@ def write(
     output: Annotated[
         Path, Option("-o", "--output", metavar="REPORT.md", help="REPORT.html goes beside it.")
     ],
-    more: Annotated[list[Path] | None, Argument(metavar="[FILE]...", hidden=True)] = None,
+    more: Annotated[list[Path] | None, Argument(metavar="FILE", hidden=True)] = None,
     tables: Annotated[
         list[Path] | None,
         Option("--table", metavar="FILE...", help="Tables, with all their sheets."),

@@ -17,6 +17,7 @@ from dre.agents.writing.checking import Checker
 from dre.agents.writing.materials import Materials, block
 from dre.agents.writing.planning import PlannedFigure, Words
 from dre.agents.writing.prose import one_line
+from dre.audit.references import CAPTION
 from dre.audit.sources import Source
 from dre.io.writing import write_tracked
 from dre.judges.annotator.prompt import TEXT, strict_object
@@ -81,12 +82,12 @@ async def make_exhibit(
 ) -> Exhibit:
     if planned.kind == "image" and planned.source:
         png = materials.files[planned.source - 1].png
-        return Exhibit(label, one_line(planned.shows), [planned.source], png)
+        return Exhibit(label, _caption(planned.shows), [planned.source], png)
     is_chart = planned.kind == "chart"
 
     async def read(text: str) -> Exhibit:
         reply = parsed(text, _ChartReply if is_chart else _TableReply)
-        result, caption = materials.query(reply.sql), one_line(reply.caption)
+        result, caption = materials.query(reply.sql), _caption(reply.caption)
         if not is_chart and len(result.rows) > MAX_ROWS:
             raise ToolError(f"a table may have {MAX_ROWS} rows, and this has {len(result.rows)}")
         png = draw(*_spec(reply, result)).png if isinstance(reply, _ChartReply) else b""
@@ -105,6 +106,12 @@ async def make_exhibit(
     if exhibit.png:
         write_tracked(author.folder / f"{name}.png", exhibit.png)
     return exhibit
+
+
+def _caption(text: str) -> str:
+    """Without a label of the model's own, since the polisher numbers the figures."""
+    label = CAPTION.match(text)
+    return one_line(text[label.end() :].lstrip("* ") if label else text)
 
 
 def _spec(chart: _ChartReply, result: Result) -> tuple[dict[str, Any], Result]:
@@ -142,6 +149,7 @@ def _spec(chart: _ChartReply, result: Result) -> tuple[dict[str, Any], Result]:
         x |= {"type": "quantitative", "scale": {"zero": False}, "axis": axis}
     else:
         x["axis"] = {"labelAngle": 0, "labelOverlap": True, "labelSeparation": 8}
+        x["axis"]["ticks"] = len(rows) < 100
     if chart.mark == "line":
         spec["mark"] = {"type": "line", "point": len(rows) < 100}
     elif chart.mark == "point":

@@ -47,7 +47,7 @@ class Materials:
         self.tables = [table for file in self.files for table in file.tables]
         if not any(each.table.rows for each in self.tables):
             raise InputError("there is no table with rows to write about; name one with --table")
-        titles = [re.sub(r"\W+", "_", each.title).strip("_") or "t" for each in self.tables]
+        titles = [_sql_name(each.title) for each in self.tables]
         self._database = Database([each.table for each in self.tables], titles)
         self._sql_names = dict(zip(self.tables, self._database.names, strict=True))
         self._results: dict[str, Result] = {}
@@ -93,6 +93,12 @@ def shown_table(table: Table) -> str:
     head = table.model_copy(update={"rows": table.rows[:MAX_SHOWN_ROWS]})
     cut = f"These are only the first {MAX_SHOWN_ROWS} of its {len(table.rows):,} rows."
     return "\n".join(filter(None, (table.title, render_table(head), cut * (head != table))))
+
+
+def _sql_name(title: str) -> str:
+    """One that needs no quotes, even for a sheet named 2024."""
+    name = re.sub(r"\W+", "_", title).strip("_")
+    return name if name[:1].isalpha() else f"t_{name}"
 
 
 def _read(path: Path, name: str, is_table: bool) -> Material:

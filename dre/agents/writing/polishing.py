@@ -14,6 +14,7 @@ from dre.agents.writing.prose import PARSER, escaped
 from dre.audit.references import CITATION, REFERENCE, cited_by, labels_in
 from dre.tables import Table
 
+_MAX_PLACES = 6
 _CITATIONS = re.compile(rf"(?<!\\)(?:{CITATION.pattern}(?:,? ?(?=\[\d{{1,3}}[\],–-]))?)+")
 
 
@@ -126,5 +127,7 @@ def _column(name: str, cells: list[str]) -> list[str]:
     if not all(re.fullmatch(r"(?:-?(?:0|[1-9]\d*)(?:\.\d+)?)?", cell) for cell in cells):
         return [escaped(name), "---", *map(escaped, cells)]
     places = max(len(cell.partition(".")[2]) for cell in cells)
+    if places > _MAX_PLACES:  # an unrounded quotient; the smallest keeps three digits
+        places = max(2, *(2 - Decimal(cell).adjusted() for cell in cells if cell))
     comma = "," * any(len(cell.lstrip("-").partition(".")[0]) > 4 for cell in cells)
     return [escaped(name), "--:", *(c and f"{Decimal(c):{comma}.{places}f}" for c in cells)]

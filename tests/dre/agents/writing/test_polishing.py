@@ -48,10 +48,13 @@ def test_a_dead_reference_cannot_take_the_number_of_a_live_one():
 
 
 def test_a_tables_cells_stay_text_and_its_numbers_line_up():
-    rows = [["a|b [2] <i>", "2024", "13240", "46.8"], ["*c*", "2025", "", "-4.65"]]
-    data = Source("q", Table(header=["Name", "Year", "Count", "Price"], rows=rows))
+    rows = [
+        ["a|b [2] <i>", "2024", "13240", "46.8", "451.7492063971"],
+        ["*c*", "2025", "", "-4.65", "0.03333333333"],
+    ]
+    data = Source("q", Table(header=["Name", "Year", "Count", "Price", "Mean"], rows=rows))
     html = PARSER.render(polished("Text.", Exhibit("Table 1", "Prices", [1], data=data)).text)
-    for cell in ("a|b [2] &lt;i&gt;", "*c*", "2024", "13,240", "46.80", "-4.65"):
+    for cell in ("a|b [2] &lt;i&gt;", "*c*", "2024", "13,240", "46.80", "-4.65", "0.0333"):
         assert f">{cell}</td>" in html
 
 

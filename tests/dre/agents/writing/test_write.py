@@ -186,7 +186,7 @@ def test_documents_and_images_are_sources(write, server, sees_images):
     for name in ("memo.md", "copy.md"):
         Path(name).write_text(memo)
     Image.new("RGB", (30, 20), "red").save("shop.jpg")
-    outline = plan(figures=[{"kind": "image", "shows": "The shop", "source": 3}])
+    outline = plan(figures=[{"kind": "image", "shows": "Figure 7: The shop", "source": 3}])
     text = "We surveyed 7,719 homes [2]. Quay has 614 vans [2]. We met 9,183 people [2]."
     script, refusal = scripted(outline, {}, {"One": text}), (400, {"error": "no image input"})
     server.script = lambda b: refusal if "image_url" in str(b) and not sees_images else script(b)
@@ -195,6 +195,7 @@ def test_documents_and_images_are_sources(write, server, sees_images):
     assert ("takes no images" in done.stderr) != sees_images
     assert "&lt;/source>" in text_of(server.bodies[0])
     assert "1 traced to cells, 1 to documents, 1 untraced" in done.stdout
+    assert "**Figure 1.** The shop [2]." in report()
     assert "1. memo.md\n2. shop.jpg\n" in report()
     assert Image.open("r.figures/figure-1.png").size == (30, 20)
 
