@@ -3,12 +3,13 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from critic.measuring.statistics import Outcome, figures
 from critic.measuring.truth import Example, Truth
 from dre.concurrency import gather
-from dre.judges import Case, Judge, Verdict, judge_in_order
+from dre.judges import Judge, Verdict, judge_in_order
 from dre.llm import Session
 from dre.pipeline.progress import progress_bar
 
@@ -24,7 +25,7 @@ async def measure(judge: Judge, session: Session, examples: list[Example]) -> di
 
     async def work() -> None:
         for example, given in waiting:
-            case = Case.of(example.record, with_gold=True) if sees_gold else example.case
+            case = replace(example.case, gold=example.record.gold) if sees_gold else example.case
             given += await judge_in_order(judge, case, example.segments)
             advance()
 

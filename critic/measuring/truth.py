@@ -61,10 +61,11 @@ def one_kind(examples: list[Example]) -> list[Example]:
 def _examples(path: Path) -> Iterator[Example]:
     for line in read_lines(path):
         record = line.record()
-        shared = record, Case.of(record), "".join(each.digest() for each in record.tables)
+        case, digest = Case.of(record), "".join(each.digest() for each in record.tables)
         for response in record.responses:
             if response.is_empty:
                 continue
+            shared = record, case.with_results(response), digest
             if label := label_of(response, line):
                 by = (response.model_extra or {})["label"].get("by")
                 yield Example(*shared, *_from_label(response, label), None, by and str(by))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from critic.voting.selection import Ballot, filtered_majority
 from dre.judges import Case, Judge, Verdict
+from dre.records import Response
 
 _CLEAN_RANK = (0, False)
 
@@ -15,6 +16,7 @@ class Candidate:
     answer: Hashable | None
     segments: list[str]
     verdicts: list[Verdict] = field(default_factory=list)
+    response: Response | None = None  # for the results of an agent's queries
 
     @property
     def unjudged(self) -> int:
@@ -28,6 +30,7 @@ class Candidate:
 
     async def judge_next(self, judge: Judge, case: Case) -> None:
         done = len(self.verdicts)
+        case = case.with_results(self.response) if self.response else case
         before, is_last = "".join(self.segments[:done]), self.unjudged == 1
         self.verdicts.append(await judge.judge(case, before, self.segments[done], is_last))
 

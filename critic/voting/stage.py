@@ -124,7 +124,10 @@ class VoteStage:
     ) -> list[Candidate]:
         def build() -> list[Candidate]:
             pairs = list(zip(keys(record), record.responses, strict=True))[start:]
-            return [Candidate(key, split(each.text, self.annotate.rule)) for key, each in pairs]
+            return [
+                Candidate(key, split(each.text, self.annotate.rule), response=each)
+                for key, each in pairs
+            ]
 
         return await off_loop(record.work, build)
 

@@ -49,9 +49,10 @@ async def retry_unknown(record: Record, annotate: Annotate) -> None:
     if record.prompt_version not in (None, annotate.judge.version):
         await annotate(record)  # verdicts under two prompts could not be ranked together
         return
-    case = annotate.case(record)
+    shared = annotate.case(record)
 
     async def retry(response: Response) -> None:
+        case = shared.with_results(response)
         segments, text = list(response.segments), response.text
         for at, old in enumerate(segments):
             if old.status == "unknown":

@@ -20,6 +20,9 @@ _REFUSED = {
     }.items()
     for key in keys.split()
 }
+_MARKS = (
+    "arc area bar boxplot circle errorband errorbar line point rect rule square text tick trail"
+)
 _VIEWS = {"mark", "layer", "concat", "hconcat", "vconcat", "spec"}
 # Transforms that name their outputs themselves.
 _OUTPUTS = {"fold": ["key", "value"], "density": ["value", "density"]}
@@ -67,8 +70,17 @@ def _checked(given: object, columns: list[str]) -> dict[str, Any]:
         label = node.get("text")
         if re.search(r"\d", str(label.get("value", "")) if isinstance(label, dict) else ""):
             raise ToolError('a text mark takes its numbers from a "field"')
+    if unknown := marks_in(spec) - set(_MARKS.split()):
+        raise ToolError(f"there is no mark {min(unknown)!r}, only: {_MARKS}")
     _resolve_fields(nodes, columns)
     return spec
+
+
+def marks_in(spec: object) -> set[str]:
+    """The types of mark that a spec draws, such as "bar"."""
+    marks = (node.get("mark") for node in objects_in(spec))
+    types = (mark.get("type") if isinstance(mark, dict) else mark for mark in marks)
+    return {str(each) for each in types if each}
 
 
 def _resolve_fields(nodes: list[dict[str, Any]], columns: list[str]) -> None:

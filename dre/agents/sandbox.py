@@ -13,8 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 MAX_SECONDS = 30
 MAX_MEGABYTES = 1024
 
@@ -51,6 +49,8 @@ def run_isolated(job: str, **arguments: object) -> Any:
 
 
 def _watch(worker: "subprocess.Popen[bytes]", exceeded: list[str]) -> None:
+    import psutil
+
     # Polled, because V8 reserves far more address space than an rlimit could allow.
     deadline = time.monotonic() + MAX_SECONDS
     with suppress(psutil.Error):

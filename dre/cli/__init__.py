@@ -37,6 +37,7 @@ def _root(
 def build_app() -> typer.Typer:
     from dre.cli import (
         annotate,
+        ask,
         check,
         demo,
         evaluate,
@@ -67,6 +68,7 @@ def build_app() -> typer.Typer:
         "generate": generate.generate,
         "eval": evaluate.evaluate,
         "write": write.write,
+        "ask": ask.ask,
     }
     for name, command in commands.items():
         app.command(name)(command)

@@ -14,22 +14,15 @@ if TYPE_CHECKING:
 @options.call_flags(without=["concurrency"], defaults=CallOptions(concurrency=1))
 @options.segment_flags
 def check(
-    table: Annotated[Path, Argument(help="CSV, TSV, XLSX, JSON, Markdown, HTML or Parquet.")],
+    table: options.TableFile,
     response: Annotated[Path, Argument(help="A text file, or - for standard input.")],
-    more: Annotated[
-        list[Path] | None,
-        Option("--table", metavar="FILE", help="A further file of tables; repeat for each."),
-    ] = None,
+    more: options.MoreTables = None,
     question: Annotated[str, Option(metavar="Q", help="The question that was asked.")] = "",
     context: Annotated[Path | None, Option(help="A file of text that came with the table.")] = None,
     gold: Annotated[list[str] | None, Option(help="The right answer; repeat for parts.")] = None,
     judge: options.JudgeString = "cells",
-    sheet: Annotated[
-        str | None, Option(help="Use one sheet or table of TABLE: a name or number.")
-    ] = None,
-    encoding: Annotated[
-        str | None, Option(help="The tables' encoding, if it is detected wrongly.")
-    ] = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     *,
     rule: "SplitRule",
     calls: CallOptions,
@@ -52,7 +45,7 @@ def check(
 
     session = Session(calls)
     stage = Annotate(load_judge(judge, session), rule, with_gold=True)
-    tables = _read_tables([table, *(more or [])], sheet, encoding)
+    tables = read_all_tables([table, *(more or [])], sheet, encoding)
     text = decode(sys.stdin.buffer.read()) if str(response) == "-" else read_text(response)
     if not text.strip():
         raise InputError(f"{response}: the response is empty")
@@ -72,7 +65,7 @@ def check(
         raise Exit(options.FOUND_DRE if checked.status == "dre" else options.FAILED_CALLS)
 
 
-def _read_tables(paths: list[Path], sheet: str | None, encoding: str | None) -> list["Table"]:
+def read_all_tables(paths: list[Path], sheet: str | None, encoding: str | None) -> list["Table"]:
     """Every table of every file. Among several files, an untitled table takes its file's name."""
     from dre.tables import read_tables
 

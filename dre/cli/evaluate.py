@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Argument, Option, echo
 
@@ -15,6 +15,10 @@ def evaluate(
         Path | None, Option("-o", "--output", help="In place of the config's.")
     ] = None,
     lessons: options.Lessons = None,
+    evidence: Annotated[
+        list[str] | None,
+        Option(metavar="none|text|chart|free", help="In place of the config's; repeat for each."),
+    ] = None,
     judge: Annotated[str | None, Option(metavar="J", help="In place of the config's.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Questions from each benchmark.")] = None,
     correct_with: CorrectWith = None,
@@ -33,6 +37,7 @@ def evaluate(
     from dre.evaluation.grid import Grid
     from dre.io.configs import read_config
     from dre.llm import Session
+    from dre.records import Evidence
     from dre.report.results import results_folder, run_grid
     from dre.report.terminal_scores import show_scores
 
@@ -40,6 +45,11 @@ def evaluate(
     flags = {"judge": judge, "limit": limit, "correct_with": correct_with, "sample": sample}
     config = config.model_copy(update={name: value for name, value in flags.items() if value})
     config.lessons = [lessons.absolute()] if lessons else config.lessons
+    if unknown := set(evidence or ()) - set(get_args(Evidence)):
+        raise InputError(
+            f"--evidence is one of {', '.join(get_args(Evidence))}, not {min(unknown)!r}"
+        )
+    config = config.model_copy(update={"evidence": evidence or config.evidence})
     if sample and not config.correct_with:
         raise InputError("a sample needs a judge to label it: --correct-with JUDGE")
     session = Session(calls)
@@ -47,7 +57,11 @@ def evaluate(
         with TemporaryDirectory() as scratch:
             run_in(session, Grid(config, base, Path(scratch), session, overwrite).dry_run())
         show_dry_run(session, as_json)
-        echo("A response not yet written counts as one judge call. Methods are left out.", err=True)
+        echo(
+            "A response not yet written counts as one judge call. "
+            "Methods and an agent's later turns are left out.",
+            err=True,
+        )
         return
 
     grid = Grid(config, base, folder or results_folder(config, config_path), session, overwrite)

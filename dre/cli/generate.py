@@ -19,6 +19,7 @@ def generate(
     table_format: options.TableFormat = "json",
     prompt: options.Prompt = "plain",
     lessons: options.Lessons = None,
+    evidence: options.Evidence = None,
     run: options.RunName = None,
     *,
     sampling: "Sampling",
@@ -31,15 +32,23 @@ def generate(
     from dre.llm import Session
     from dre.llm.briefing import load_briefing
     from dre.pipeline import named
-    from dre.pipeline.generate import Generate
+    from dre.pipeline.generate import Generate, load_agent
 
-    session, briefing = Session(calls), load_briefing(lessons)
+    session, briefing, agent = Session(calls), load_briefing(lessons), load_agent(evidence)
     stage = Generate(
-        session.model(model), samples, table_format, prompt, sampling, briefing=briefing
+        session.model(model),
+        samples,
+        table_format,
+        prompt,
+        sampling,
+        briefing=briefing,
+        agent=agent,
     )
     run_over_file(named(stage, run), session, source, output, overwrite)
     if calls.dry_run:
         show_dry_run(session, as_json)
+        if agent:
+            typer.echo("An agent's later turns come on top.", err=True)
         return
 
     outcome = Outcome([output])

@@ -10,7 +10,11 @@ from dre.llm import CallOptions
 if TYPE_CHECKING:
     from dre.lessons.journal import Result
 
-app = Typer(help="Learn lessons from found errors.", no_args_is_help=True, rich_markup_mode=None)
+app = Typer(
+    help="Learn lessons from found errors (experimental).",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 _Share = Annotated[float, Option(min=0.01, max=0.49, help="This split's share of the tables.")]
 
 
@@ -25,6 +29,7 @@ def build(
     ] = None,
     judge: options.JudgeString = "cells",
     table_format: options.TableFormat = "json",
+    evidence: options.Evidence = None,
     proposals: Annotated[int, Option(min=0, help="Maximum proposals, over all runs.")] = 30,
     max_calls: Annotated[int | None, Option(min=1, help="Maximum model calls in this run.")] = None,
     validation: _Share = 0.3,
@@ -42,13 +47,19 @@ def build(
     from dre.lessons.splits import read_splits
     from dre.llm import Sampling, Session
     from dre.pipeline.annotate import Annotate
-    from dre.pipeline.generate import Generate
+    from dre.pipeline.generate import Generate, load_agent
     from dre.records.segments import SplitRule
 
     session = Session(calls)
     work = Build(
         read_splits(source, validation, test),
-        Generate(session.model(model), 1, table_format, sampling=Sampling(max_tokens=max_tokens)),
+        Generate(
+            session.model(model),
+            1,
+            table_format,
+            sampling=Sampling(max_tokens=max_tokens),
+            agent=load_agent(evidence),
+        ),
         Annotate(load_judge(judge, session), SplitRule(), with_gold=True),
         session.model(builder or model),
         proposals,

@@ -49,7 +49,18 @@ TableFormat = Annotated[Literal["json", "csv", "markdown"], Option(help="How the
 Prompt = Annotated[
     Literal["plain", "careful"], Option(help="'careful' warns against misquoting and omitting.")
 ]
-Lessons = Annotated[Path | None, Option(metavar="PACK", help="A folder of lessons for the model.")]
+Lessons = Annotated[Path | None, Option(metavar="PACK", help="A folder of lessons (experimental).")]
+Evidence = Annotated[
+    Literal["none", "text", "chart", "free"] | None,
+    Option(help="The model's tools: neither, SQL, charts, or both (experimental)."),
+]
+TableFile = Annotated[Path, Argument(help="CSV, TSV, XLSX, JSON, Markdown, HTML or Parquet.")]
+MoreTables = Annotated[
+    list[Path] | None,
+    Option("--table", metavar="FILE", help="A further file of tables; repeat for each."),
+]
+Sheet = Annotated[str | None, Option(help="Use one sheet or table of TABLE: a name or number.")]
+Encoding = Annotated[str | None, Option(help="The tables' encoding, if it is detected wrongly.")]
 ModelString = Annotated[str, Option("--model", metavar="M", help="Such as openai:MODEL@URL.")]
 Temperature = Annotated[float | None, Option(min=0, help="[default: 0.6; none if hosted]")]
 TopP = Annotated[float | None, Option(min=1e-9, max=1, help="[default: 0.95; none if hosted]")]

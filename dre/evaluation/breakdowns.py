@@ -34,12 +34,14 @@ _MAX_LEVELS = 20  # a numeric field with more values is cut at its quartiles
 
 
 def traits_of(record: Record, response: Response) -> frozenset[Trait]:
+    tables = [*record.tables, *response.results]
+
     def traits() -> Iterator[Trait]:
         for finding in response.findings:
             yield "kind", finding.kind
             yield "type", finding.type or "other"
-            for row, column in cells_of(finding, record.tables):
-                table = record.tables[finding.table]
+            for row, column in cells_of(finding, tables):
+                table = tables[finding.table]
                 yield "row", _third(row, len(table.rows))
                 yield "column", _third(column, len(table.header))
 

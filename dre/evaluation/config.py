@@ -10,6 +10,7 @@ from dre.evaluation.methods import load_method
 from dre.llm import Sampling
 from dre.llm.strings import parse_model_string
 from dre.pipeline.prompts import PromptStyle
+from dre.records import Evidence
 from dre.tables import TableFormat
 
 
@@ -108,6 +109,9 @@ class EvalConfig(_Axes):
     prompts: Annotated[list[PromptStyle], *_OneOrMore] = ["plain"]
     models: Annotated[list[ModelEntry], *_OneOrMore]
     lessons: Annotated[list[Path | None], BeforeValidator(lambda v: _listed(v) or [None])] = [None]
+    evidence: Annotated[list[Evidence | None], BeforeValidator(lambda v: _listed(v) or [None])] = [
+        None
+    ]
     judge: str = "cells"
     methods: Annotated[list[MethodEntry], BeforeValidator(_listed)] = []
     samples: int = Field(default=1, ge=1)

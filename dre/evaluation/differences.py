@@ -1,5 +1,6 @@
 """Paired differences between groups that answered the same questions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from dre.evaluation.correction import corrected_rate
+from dre.evaluation.effort import SHARES, Effort
 from dre.evaluation.groups import Group
 from dre.evaluation.intervals import Estimate, independent_difference, mean_difference
 from dre.evaluation.observations import GroupKey, Observation, Question
@@ -42,7 +44,21 @@ def compare(a: Group, b: Group) -> dict[str, Any]:
         if "measured_errors" in (first.basis, second.basis) and sign != changes["dre_rate"].sign:
             sign = 0
     real = {"accuracy": bool(changes["accuracy"].sign), "dre_rate": bool(sign)}
-    return {name: asdict(change) for name, change in changes.items()} | {"real": real}
+    compared = {name: asdict(change) for name, change in changes.items()} | {"real": real}
+    if all(any(each.effort for each in group.observations) for group in (a, b)):
+        compared["agent"] = {name: asdict(_effort_change(a, b, name)) for name in Effort._fields}
+    return compared
+
+
+def _effort_change(a: Group, b: Group, name: str) -> Estimate:
+    def values(group: Group) -> Outcomes:
+        by_question = defaultdict(list)
+        for each in group.observations:
+            if (value := getattr(each.effort, name, None)) is not None:
+                by_question[each.question].append(value)
+        return by_question
+
+    return paired(values(a), values(b), 1.0 if name in SHARES else math.inf)
 
 
 def _differs_in(a: GroupKey, b: GroupKey, keys: set[GroupKey]) -> str | None:
@@ -82,10 +98,10 @@ def outcomes(
     return by_question
 
 
-def paired(first: Outcomes, second: Outcomes) -> Estimate:
+def paired(first: Outcomes, second: Outcomes, bound: float = 1.0) -> Estimate:
     """The mean of `second` minus `first` over the questions that both have."""
     by_table: dict[str, list[float]] = defaultdict(list)
     for question, before in first.items():
         if question in second:
             by_table[question[0]].append(fmean(second[question]) - fmean(before))
-    return mean_difference(by_table)
+    return mean_difference(by_table, bound)

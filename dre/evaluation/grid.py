@@ -20,7 +20,7 @@ from dre.llm import Session
 from dre.llm.briefing import load_briefing
 from dre.pipeline import Stage, run_stage
 from dre.pipeline.annotate import Annotate
-from dre.pipeline.generate import Generate
+from dre.pipeline.generate import Generate, load_agent
 from dre.pipeline.output import Existing
 from dre.records import Record
 from dre.records.files import read_records
@@ -141,19 +141,29 @@ class Grid:
         briefings = [load_briefing(each and base / each.expanduser()) for each in config.lessons]
         if len({each and each.name for each in briefings}) < len(briefings):
             raise InputError("two of the config's packs of lessons have the same folder name")
+        agents = list(map(load_agent, config.evidence))
         for entry in (entry for entry in config.models if entry.model):
             model, sampling = self._session.model(entry.model), entry.sampling.over(config.sampling)
-            for benchmark, table_format, prompt, briefing in product(
+            for benchmark, table_format, prompt, briefing, agent in product(
                 entry.benchmarks or config.benchmarks or [],
                 entry.formats or config.formats,
                 entry.prompts or config.prompts,
                 briefings,
+                agents,
             ):
                 questions = inputs.questions(benchmark)
                 stage = Generate(
-                    model, config.samples, table_format, prompt, sampling, entry.label, briefing
+                    model,
+                    config.samples,
+                    table_format,
+                    prompt,
+                    sampling,
+                    entry.label,
+                    briefing,
+                    agent,
                 )
                 style = f"{prompt}+{file_name(briefing.name)}" if briefing else prompt
+                style += f".{agent.name}" if agent else ""
                 name = f"{file_name(entry.label)}.{questions.stem}.{table_format}.{style}.jsonl"
                 output = self.folder / "responses" / name
                 yield _Generation(stage, self.folder / questions.path, output)
@@ -162,9 +172,10 @@ class Grid:
         for responses, entry in product(self._responses, self._config.methods):
             judge, method = entry.judge or self._config.judge, load_method(entry.name)
             generation = self._generations.get(responses)
-            if method.needs_model and not generation:
+            if method.needs_model and (not generation or generation.stage.agent):
                 name = self._responses[responses]
-                logging.warning("warning: %s needs a model, so it skips %s", entry.name, name)
+                need = "a model with no tools" if generation else "a model"
+                logging.warning("warning: %s needs %s, so it skips %s", entry.name, need, name)
                 continue
             # Gold would pick the winner, so a method's judge sees it only as a named oracle.
             annotate = self._annotator(judge, with_gold=entry.oracle)
@@ -178,6 +189,8 @@ class Grid:
         firsts: dict[object, _Generation] = {}
         for each in self._generations.values():
             firsts.setdefault(each.stage.model, each)
+            if each.stage.agent:
+                await each.stage.agent.check(each.stage.model)
         for each in [*firsts.values()][1:]:
             is_served = each.stage.model.string.provider in ("openai", "anthropic")
             if is_served and not self._session.options.no_cache:

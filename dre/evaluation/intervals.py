@@ -81,19 +81,19 @@ class Proportion:
         return min(max(value * (1 - value) / variance, least), size) if variance else size
 
 
-def mean_difference(by_cluster: Mapping[str, Sequence[float]]) -> Estimate:
-    """The mean of paired differences between -1 and 1, with a cluster-robust t interval."""
+def mean_difference(by_cluster: Mapping[str, Sequence[float]], bound: float = 1.0) -> Estimate:
+    """The mean of paired differences within ±`bound`, with a cluster-robust t interval."""
     size, clusters = sum(map(len, by_cluster.values())), len(by_cluster)
     if not size:
         return Estimate()
     value = sum(map(sum, by_cluster.values())) / size
     if clusters == 1:
-        return Estimate(value, -1.0, 1.0)
+        return Estimate(value, -bound, bound) if math.isfinite(bound) else Estimate(value)
     squares = sum((sum(gaps) - value * len(gaps)) ** 2 for gaps in by_cluster.values())
     # One more disagreement than was seen, so that agreeing on a few questions proves little.
     error = math.sqrt(clusters / (clusters - 1) * squares + 1) / size
     half = t_quantile(clusters - 1) * error
-    return Estimate(value, max(value - half, -1.0), min(value + half, 1.0))
+    return Estimate(value, max(value - half, -bound), min(value + half, bound))
 
 
 def independent_difference(first: Estimate, second: Estimate) -> Estimate:

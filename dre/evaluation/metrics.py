@@ -9,9 +9,10 @@ from typing import Any
 from dre.evaluation.benchmark_metrics import estimate_metrics
 from dre.evaluation.breakdowns import FACETS, Trait
 from dre.evaluation.correction import corrected_rate
+from dre.evaluation.effort import MEANS, SHARES
 from dre.evaluation.groups import Group
 from dre.evaluation.observations import Observation
-from dre.evaluation.outcomes import Outcome, accuracy, flagged, proportion
+from dre.evaluation.outcomes import Counted, Outcome, accuracy, flagged, proportion
 
 LEFT_OUT = ("unknown", "partly_judged", "not_judged", "failed", "empty")
 COUNTS = (
@@ -38,6 +39,7 @@ RATES = (
 FIGURES = (
     *COUNTS,
     *RATES,
+    "agent",
     "coverage",
     "corrected_by",
     "pooled_files",
@@ -81,6 +83,10 @@ def summarize(group: Group, facets: Iterable[str] = ()) -> dict[str, Any]:
         summary["corrected_by"] = corrected.basis
     credits = ((each.table, each.credit) for each in observations if each.credit)
     summary |= {name: asdict(each) for name, each in estimate_metrics(credits).items()}
+    if efforts := [each.effort for each in observations if each.effort]:
+        shares = {name: asdict(proportion(observations, _did(name)).estimate()) for name in SHARES}
+        means = {name: _mean([getattr(each, name) for each in efforts]) for name in MEANS}
+        summary["agent"] = shares | means
     if len(group.files) > 1:
         summary["pooled_files"] = group.files
     return summary | ({"repeated_records": group.repeats} if group.repeats else {})
@@ -94,6 +100,15 @@ def coverage(group: Group) -> float | None:
     if all(each.checked is None for each in group.observations):
         return None
     return fmean(each.checked or 0 for each in group.observations)
+
+
+def _mean(values: list[int | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _did(name: str) -> Callable[[Observation], Outcome]:
+    return lambda each: Counted(getattr(each.effort, name)) if each.effort else None
 
 
 def _has(trait: Trait) -> Callable[[Observation], Outcome]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from dre.answers import grade, is_description
 from dre.evaluation.benchmark_metrics import Credit, credit_of
 from dre.evaluation.breakdowns import Trait, Value, field_value, traits_of
+from dre.evaluation.effort import Effort
 from dre.evaluation.labels import Labels
 from dre.records import Record, Response
 
@@ -46,6 +47,7 @@ class Observation:
     has_gold: bool = False
     cut_off: bool = False
     credit: Credit | None = None
+    effort: Effort | None = None
     size: int = 0  # of its tables, in cells
     fields: tuple[Value, ...] = ()  # the values to break the scores down by
     label: bool | None = None
@@ -87,6 +89,7 @@ def observe(record: Record, fields: Sequence[str], labels: Labels | None) -> Ite
             has_gold=bool(record.gold) and not is_description(record),
             cut_off=response.cut_off,
             credit=credit_of(record, response),
+            effort=Effort.of(response),
             size=record.size,
             fields=tuple(field_value(record, response, field) for field in fields),
             label=labels.take(record, response) if labels else None,

@@ -98,7 +98,11 @@ class Scoring:
             draw_sample(group.observations, size)
         annotate = Annotate(judge, SplitRule(), with_gold=True)
         sample = [
-            (annotate.case(record), Response(text=response.text), observation)
+            (
+                annotate.case(record),
+                Response(text=response.text, agent_steps=response.agent_steps),
+                observation,
+            )
             for record, responses in self.responses()
             for response, observation in responses
             if observation.is_sampled

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
-from dre.records import Cell, Coverage, Finding, Record, Status, Turn
+from dre.records import Cell, Coverage, Finding, Record, Response, Status, Turn
 from dre.tables import Table
 
 
@@ -40,6 +40,13 @@ class Case:
         gold = record.gold if with_gold else None
         question, context = record.question or "", record.context or ""
         return cls.from_tables(record.tables, question, context, gold, record.history)
+
+    def with_results(self, response: Response) -> Self:
+        """The case of one response: its own queries' results follow the tables."""
+        if not (results := response.results):
+            return self
+        tables = [*self.tables, *results]
+        return self.from_tables(tables, self.question, self.context, self.gold, self.history)
 
 
 class Support(NamedTuple):

@@ -1,1 +1,1 @@
-"""`dre lessons`: a pack of lessons for a frozen model, each admitted only if it helps."""
+"""Experimental: a pack of lessons for a frozen model, each admitted only if it helps."""

@@ -2,11 +2,13 @@
 
 import hashlib
 import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple, get_args
 
+from dre.agents.table_agent import MAX_TURNS, TableAgent
 from dre.concurrency import gather
 from dre.errors import InputError
 from dre.evaluation.differences import paired
@@ -14,7 +16,8 @@ from dre.lessons import proposing
 from dre.lessons.briefing import PackBriefing
 from dre.lessons.journal import Journal, Proposal, Result, read_result
 from dre.lessons.pack import Pack, read_pack
-from dre.lessons.proposing import NoEdit, is_good, read_edit, request_for
+from dre.lessons.proposing import NoEdit, is_good, read_edit, read_reply, request_for
+from dre.lessons.rollouts import CONDITIONS, conditioned, read_marks
 from dre.lessons.splits import Splits
 from dre.llm import CallFailed, Model
 from dre.llm.briefing import MAX_ROUNDS
@@ -63,23 +66,32 @@ class Build:
     def can_afford(self, responses: int) -> bool:
         """Whether the budget covers these, if each reads lessons in every round and is judged."""
         rounds = MAX_ROUNDS * self.generate.model.tools.is_on
-        return responses * (1 + rounds + (not self.annotate.is_cpu_bound)) <= self.calls_left()
+        calls = MAX_TURNS if self.generate.agent else 1 + rounds
+        return responses * (calls + (not self.annotate.is_cpu_bound)) <= self.calls_left()
+
+    @property
+    def _free_agent(self) -> TableAgent | None:
+        """The agent, if it may choose between text and charts."""
+        agent = self.generate.agent
+        return agent if isinstance(agent, TableAgent) and agent.evidence == "free" else None
 
     async def run(self, journal: Journal) -> Result:
         train, validation, test = self.splits
+        if self.generate.agent:
+            await self.generate.agent.check(self.generate.model)
+        rollouts = len(CONDITIONS if self._free_agent else _FORMATS)
         pack, current = read_pack(journal.pack), None
         start = journal.proposals[-1].position + 1 if journal.proposals else 0
         # First the questions with a contrast; on a second pass, those where every format fails.
         for position in range(start, 2 * len(train)):
-            needed = len(_FORMATS) + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
+            needed = rollouts + 1 + len(validation) * (1 if current else 2) + 2 * len(test)
             if len(journal.proposals) >= self.max_proposals:
                 break
             if not self.can_afford(needed):
                 print(f"The budget does not cover {needed} more responses.", file=sys.stderr)
                 break
             question = train[position % len(train)]
-            attempts = await gather(self._solve(question, pack, each) for each in _FORMATS)
-            attempts = [each for each in attempts if _is_known(each)]
+            attempts = [each for each in await self._attempts(question, pack) if _is_known(each)]
             good = [is_good(each.responses[0]) for each in attempts]
             if all(good) or any(good) != (position < len(train)):
                 continue
@@ -106,21 +118,34 @@ class Build:
         fixed = journal.user_lessons()
         request = request_for(attempts, pack, rejected, fixed, self.generate.sampling)
         try:
-            proposal.edit = read_edit((await self.builder.chat(request)).text, pack, fixed)
+            reply = read_reply((await self.builder.chat(request)).text)
+            proposal.marks = read_marks(reply.get("marks"), attempts)
+            proposal.edit = read_edit(reply, pack, fixed)
         except (NoEdit, PromptTooLong) as error:
             proposal.error = str(error)
         except CallFailed as error:
             raise InputError(f"the builder failed ({error}). The same command resumes") from None
 
-    async def _solve(self, question: Record, pack: Pack, table_format: TableFormat) -> Record:
+    async def _attempts(self, question: Record, pack: Pack) -> list[Record]:
+        """The responses to contrast."""
+        if not (agent := self._free_agent):
+            return await gather(self._solve(question, pack, table_format=x) for x in _FORMATS)
+        rollouts = await conditioned(
+            lambda hint: self._solve(question, pack, agent=replace(agent, hint=hint))
+        )
+        for rollout, condition in zip(rollouts, CONDITIONS, strict=True):
+            rollout.method = condition
+        return rollouts
+
+    async def _solve(self, question: Record, pack: Pack, **changes: Any) -> Record:
         briefing = PackBriefing(pack, "lessons") if pack.lessons else None
         record = question.model_copy()
-        await replace(self.generate, table_format=table_format, briefing=briefing)(record)
+        await replace(self.generate, briefing=briefing, **changes)(record)
         await self.annotate(record)
         return record
 
     async def _solve_all(self, questions: list[Record], pack: Pack) -> list[Record]:
-        records = await gather(self._solve(q, pack, self.generate.table_format) for q in questions)
+        records = await gather(self._solve(q, pack) for q in questions)
         failed = [each.responses[0] for each in records if not _is_known(each)]
         # A pack that makes the prompts too long is to be rejected, not retried.
         if pack.lessons:
@@ -161,7 +186,11 @@ def describe(proposal: Proposal, number: int) -> str:
         return f"{number}. no edit: {proposal.error}"
     outcome = "accepted" if proposal.accepted else "rejected"
     scores = f"{proposal.score_before:.3f} → {proposal.score:.3f}"
-    return f"{number}. {proposal.edit.action} {proposal.edit.name}: {scores}, {outcome}"
+    lines = [f"{number}. {proposal.edit.action} {proposal.edit.name}: {scores}, {outcome}"]
+    for aspect in ("analysis", "representation") if proposal.marks else ():
+        counts = Counter(getattr(mark, aspect) for mark in proposal.marks).most_common()
+        lines.append(f"   steps by {aspect}: {', '.join(f'{n} {word}' for word, n in counts)}")
+    return "\n".join(lines)
 
 
 def _is_empty(response: Response) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from dre.errors import InputError
 from dre.io.files import read_json
@@ -14,6 +15,7 @@ from dre.io.versioned import Stored
 from dre.io.writing import open_output
 from dre.lessons.pack import read_pack, save_edit, user_lessons
 from dre.lessons.proposing import Edit
+from dre.lessons.rollouts import Mark
 from dre.records.files import read_lines
 
 _LOG, _RESULT = "build/proposals.jsonl", "build/result.json"
@@ -29,6 +31,7 @@ class Proposal(Stored):
     score: float | None = None
     accepted: bool = False
     error: str | None = None
+    marks: list[Mark] = Field(default_factory=list)  # on an agent's steps
 
 
 class Result(Stored):

@@ -1,4 +1,4 @@
-"""The one hook on a model's prompt and tools. A plug-in fills it; `dre.lessons` is one."""
+"""The hook on a model's prompt and tools. A plug-in fills it; `dre.lessons` is one."""
 
 import json
 from dataclasses import replace

@@ -13,7 +13,7 @@ import httpx2
 from dre.llm.backoff import Attempts, Backoff
 from dre.llm.calls import CallFailed
 from dre.llm.endpoints import Endpoint, server_of
-from dre.llm.http_errors import ErrorReader, HttpError, is_context_full, is_loading
+from dre.llm.http_errors import ErrorReader, HttpError, is_context_full, is_loading, says_no_images
 
 Body = dict[str, Any]
 
@@ -164,7 +164,7 @@ async def _mark_errors(response: httpx2.Response) -> None:
         response.status_code = error.status
     if not response.is_success:
         failure = response.status_code, response.text
-        if is_loading(*failure) or is_context_full(*failure):
+        if is_loading(*failure) or is_context_full(*failure) or says_no_images(*failure):
             response.headers["x-should-retry"] = "false"
 
 

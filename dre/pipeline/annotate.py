@@ -60,7 +60,8 @@ class Annotate:
 
     async def label(self, case: Case, response: Response) -> None:
         pieces = [] if response.is_empty else split(response.text, self.rule)
-        set_segments(response, to_segments(pieces, await judge_in_order(self.judge, case, pieces)))
+        verdicts = await judge_in_order(self.judge, case.with_results(response), pieces)
+        set_segments(response, to_segments(pieces, verdicts))
 
 
 def to_segments(pieces: list[str], verdicts: list[Verdict]) -> list[Segment]:

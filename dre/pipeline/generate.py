@@ -1,14 +1,39 @@
 """Sample responses to each question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from typing import Protocol
 
 from dre.concurrency import gather
 from dre.errors import InputError
 from dre.llm import CallFailed, Completion, Model, Request, Sampling
 from dre.llm.briefing import Briefing, briefed, briefed_chat
 from dre.pipeline import prompts
-from dre.records import Record, Response, Tokens
+from dre.records import Evidence, Record, Response, Tokens
 from dre.tables import TableFormat
+
+
+class Agent(Protocol):
+    """A plug-in that answers over several turns, with tools of its own; `dre.agents` has one."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> list[object]: ...
+
+    async def check(self, model: Model) -> None:
+        """Raise `ModelUnusable` if the model lacks what the agent needs."""
+
+    async def respond(
+        self, model: Model, record: Record, ask: Callable[[Record], Request]
+    ) -> Response:
+        """`ask` gives the request that a model with no tools would get."""
+
+
+def load_agent(evidence: Evidence | None) -> Agent | None:
+    return entry_points(group="dre.briefings")["evidence"].load()(evidence) if evidence else None
 
 
 @dataclass(frozen=True)
@@ -22,6 +47,7 @@ class Generate:
     sampling: Sampling = field(default_factory=Sampling)
     label: str | None = None  # the model's name in the records
     briefing: Briefing | None = None
+    agent: Agent | None = None
 
     is_cpu_bound = False
 
@@ -36,11 +62,12 @@ class Generate:
                 if self.briefing
                 else {}
             ),
+            **({"agent": self.agent.settings} if self.agent else {}),
         }
 
     @property
     def prompt_style(self) -> str:
-        return f"{self.prompt}+{self.briefing.name}" if self.briefing else self.prompt
+        return "+".join([self.prompt, *(each.name for each in (self.briefing, self.agent) if each)])
 
     def request(self, record: Record, sample: int) -> Request:
         """One that needs no second turn."""
@@ -64,6 +91,8 @@ class Generate:
         record.unset("judge", "prompt_version", "judge_saw_gold", "vote", "method")
 
     async def sample(self, record: Record, sample: int) -> Response:
+        if self.agent:
+            return await self.agent.respond(self.model, record, lambda x: self.request(x, sample))
         try:
             request, question = self._plain_request(record, sample), record.question or ""
             if self.briefing:

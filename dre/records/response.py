@@ -12,6 +12,7 @@ from pydantic import (
 from dre.io import limits
 from dre.records import display
 from dre.records.fields import OpenModel, Parts, free_name
+from dre.tables.table import Table
 
 Status = Literal["dre", "clean", "unknown"]
 Kind = Literal["incorrect_citation", "omitted_information"]
@@ -19,6 +20,7 @@ FindingType = Literal[
     "wrong_row", "wrong_column", "miscopied", "invented", "missing_row", "false_absence"
 ]
 Cell = tuple[int, int]
+Evidence = Literal["none", "text", "chart", "free"]  # which results of tools an agent may see
 
 
 class Finding(OpenModel):
@@ -27,7 +29,7 @@ class Finding(OpenModel):
     kind: Kind
     start: int = Field(ge=0)
     end: int = Field(ge=0)
-    table: int = Field(default=0, ge=0)  # which of the record's tables holds the cells
+    table: int = Field(default=0, ge=0)  # which of the record's tables, then `results`, has them
     cells: list[Cell] = Field(default_factory=list)
     type: FindingType | None = None
     note: str = ""
@@ -67,6 +69,22 @@ class Attempt(OpenModel):
     kept: bool = False
 
 
+class Step(OpenModel):
+    """An agent's query or chart, and what came of it."""
+
+    at: int = Field(default=0, ge=0)  # how much of the response's text precedes it
+    sql: str
+    spec: str | None = None  # of a chart, as the model wrote it
+    error: str | None = None
+    result: Table | None = None
+    image: str | None = Field(default=None, pattern=r"^[A-Za-z0-9+/=]+$")  # a PNG, in base64
+    has_literals: bool = False  # the model typed the result's numbers, so it bears nothing out
+
+    @property
+    def evidence(self) -> Table | None:
+        return None if self.has_literals else self.result
+
+
 def _has_keys(value: Any, *keys: str) -> bool:
     return isinstance(value, OpenModel) or (isinstance(value, dict) and value.keys() >= set(keys))
 
@@ -97,6 +115,7 @@ class Response(OpenModel):
     cut_off: bool = False
     failure: str | None = None
     tokens: Tokens | None = None
+    agent_steps: list[Step] | None = None  # None unless an agent wrote it
     status: Status | None = None
     score: float | None = None
     coverage: Coverage | None = None
@@ -128,6 +147,11 @@ class Response(OpenModel):
     @property
     def is_empty(self) -> bool:
         return not self.text.strip()
+
+    @property
+    def results(self) -> list[Table]:
+        """The tables that an agent's steps gave. It is judged by them and by the record's."""
+        return [step.evidence for step in self.agent_steps or () if step.evidence]
 
     @property
     def has_failed_call(self) -> bool:

@@ -11,8 +11,9 @@ from dre.evaluation.breakdowns import cells_of
 from dre.evaluation.observations import GroupKey
 from dre.evaluation.scoring import Scoring
 from dre.io.writing import is_tracked, refuse_existing, write_tracked
-from dre.records import Finding, Record
+from dre.records import Finding
 from dre.report.score_tables import csv_text
+from dre.tables import Table
 
 # Each column, with its type in Parquet.
 COLUMNS = {
@@ -36,16 +37,20 @@ def finding_rows(scoring: Scoring) -> Iterator[dict[str, Any]]:
         for number, (response, observation) in enumerate(responses):
             names |= {"run": runs[id(observation)], "response": number}
             for finding in response.findings:
-                row = names | finding.model_dump() | _place(record, finding)
+                row = (
+                    names
+                    | finding.model_dump()
+                    | _place([*record.tables, *response.results], finding)
+                )
                 row["words"] = response.text[finding.start : finding.end]
                 row["correct"], row["cells"] = observation.correct, json.dumps(finding.cells)
                 yield {name: _valid(row.get(name)) for name in COLUMNS}
 
 
-def _place(record: Record, finding: Finding) -> dict[str, Any]:
-    table = record.tables[min(finding.table, len(record.tables) - 1)]
+def _place(tables: list[Table], finding: Finding) -> dict[str, Any]:
+    table = tables[min(finding.table, len(tables) - 1)]
     place: dict[str, Any] = {"table_rows": len(table.rows), "table_columns": len(table.header)}
-    for row, column in cells_of(finding, record.tables)[:1]:
+    for row, column in cells_of(finding, tables)[:1]:
         place |= {"row": row, "column": column}
         place |= {"column_name": table.column_name(column), "cell": table.rows[row][column]}
     return place

@@ -16,7 +16,15 @@ from dre.report import sheets, wording
 from dre.report.charts import charts
 from dre.report.templates import asset, render
 
-_SCRIPTS = ("dom.js", "labels.js", "label_files.js", "tables.js", "cards.js", "report.js")
+_SCRIPTS = (
+    "dom.js",
+    "labels.js",
+    "label_files.js",
+    "tables.js",
+    "steps.js",
+    "cards.js",
+    "report.js",
+)
 _RECORD_FIELDS = {"id", "history", "question", "context", "gold", *GroupKey._fields}
 
 
@@ -31,6 +39,7 @@ def write_report(scoring: Scoring, path: Path, *, note: str = "", overwrite: boo
         document=document,
         groups=list(zip(labels, document["groups"], strict=True)),
         differences=sheets.differences_sheet(document, "\n"),
+        agent_sheets=list(sheets.agent_sheets(document, "\n")),
         charts=list(charts(scoring, document)),
         wording=wording,
         # With "<" escaped, no text can close the script element that holds it.
@@ -73,13 +82,14 @@ def _data(scoring: Scoring) -> dict[str, Any]:
 def _response(record: Record, response: Response, observation: Observation) -> dict[str, Any]:
     errors = [response.failure, *(segment.error for segment in response.segments)]
     return response.model_dump(include={"text", "coverage"}) | {
+        **response.model_dump(include={"agent_steps"}, exclude_unset=True),
         "verdict": _verdict(observation),
         "answer": observation.answer,
         "correct": observation.correct,
         "cut_off": observation.cut_off,
         "findings": [
             finding.model_dump(include={"kind", "type", "start", "end", "table", "note", "score"})
-            | {"cells": cells_of(finding, record.tables)}
+            | {"cells": cells_of(finding, [*record.tables, *response.results])}
             for finding in response.findings
         ],
         "errors": list(dict.fromkeys(filter(None, errors))),

@@ -8,6 +8,7 @@ from typing import Any
 
 from dre.errors import printable
 from dre.evaluation.breakdowns import FACETS
+from dre.evaluation.effort import MEANS, SHARES
 from dre.evaluation.metrics import COUNTS
 from dre.evaluation.observations import GroupKey
 from dre.report.sheets import Sheet, all_sheets
@@ -31,11 +32,16 @@ def flat_rows(document: Document) -> list[dict[str, Any]]:
     """A row for each group, in fractions, with a column for each end of each interval."""
     names = [*GroupKey._fields, *document.get("by", []), *COUNTS, "coverage", "corrected_by"]
     metrics, rows = shown_metrics(document), []
+    has_agent = any("agent" in group for group in document["groups"])
     for group in document["groups"]:
         estimates = {name: group.get(name, {}) for name in metrics} | group["by_kind"]
         for facet in sorted(set(document.get("facets", [])) - {"kind"}):
             estimates |= {f"{facet}_{x}": group[f"by_{facet}"][x] for x in FACETS[facet]}
         row = {name: group.get(name) for name in names}
+        if has_agent:
+            used = group.get("agent", {})
+            row |= {name: used.get(name) for name in MEANS}
+            estimates |= {name: used.get(name, {}) for name in SHARES}
         for name, estimate in estimates.items():
             row[name] = estimate.get("value")
             row |= {f"{name}_{end}": estimate.get(end) for end in ("low", "high")}

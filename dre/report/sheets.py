@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from dre.evaluation.effort import MEANS, SHARES
 from dre.report import wording
 from dre.report.wording import METRICS, Document, Summary, percent
 
@@ -67,12 +68,29 @@ def differences_sheet(document: Document, separator: str = " ") -> Sheet:
     ]
 
 
+def agent_sheets(document: Document, separator: str = " ") -> Iterator[Sheet]:
+    """What agents used, and the paired changes in that."""
+    fields, headings = wording.label_fields(document), list(wording.EFFORTS.values())
+
+    def row(label: str, used: dict[str, Any]) -> list[str]:
+        shares = (percent(used[name], separator) for name in SHARES)
+        return [label, *shares, *(wording.amount(used[name], separator) for name in MEANS)]
+
+    for title, entries, label in (
+        ("Model · dataset", document["groups"], wording.group_label),
+        ("Paired change", document.get("differences", []), wording.change_label),
+    ):
+        if rows := [row(label(each, fields), each["agent"]) for each in entries if "agent" in each]:
+            yield [[title, *headings], *rows]
+
+
 def further_sheets(document: Document, separator: str = " ") -> Iterator[Sheet]:
     """The breakdowns and differences that were asked for."""
     for facet in document.get("facets", []):
         yield facet_sheet(document, facet)
     if document.get("differences"):
         yield differences_sheet(document, separator)
+    yield from agent_sheets(document, separator)
 
 
 def all_sheets(document: Document) -> list[Sheet]:

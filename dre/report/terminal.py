@@ -15,6 +15,7 @@ from dre.tables import Table
 _WRONG, _TRUE = "bold red underline", "bold green"
 _MAX_ROWS, _MAX_COLUMNS = 5, 6
 _MAX_EXCERPTS = 20
+_MAX_RESULT_ROWS = 10
 _LOG_WIDTH = 160
 
 
@@ -27,9 +28,26 @@ def plain(text: object, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
+def show_steps(response: Response) -> None:
+    """Print an agent's queries and charts, each with its result."""
+    out = console()
+    for number, step in enumerate(response.agent_steps or (), 1):
+        out.print(f"Step {number}: {'chart' if step.spec else 'query'}", style="bold")
+        out.print(plain("\n".join(filter(None, (step.sql, step.spec))), "cyan"), soft_wrap=True)
+        if not step.result:
+            out.print(plain(f"Error: {step.error}\n", "yellow"), soft_wrap=True)
+            continue
+        show_rows(out, [step.result.header, *step.result.rows[:_MAX_RESULT_ROWS]])
+        if len(step.result.rows) > _MAX_RESULT_ROWS:
+            out.print(f"The first {_MAX_RESULT_ROWS} of {len(step.result.rows):,} rows.\n")
+        if step.has_literals:
+            out.print("The model typed these numbers, so they are no evidence.\n", style="yellow")
+
+
 def show_response(tables: Sequence[Table], response: Response) -> None:
     """Print the response with its wrong words marked, then each finding beside its cells."""
     out, findings = console(), sorted(response.findings, key=lambda finding: finding.start)
+    tables = [*tables, *response.results]
     # A response that loops repeats one error; it gets one number.
     numbered: dict[object, tuple[int, Finding]] = {}
     marked, position = Text(), 0

@@ -25,6 +25,14 @@ METRICS = {
     "macro_f1": ("Macro-F1", "SciTab's metric: the mean F1 of its three labels."),
     "tablebench_overall": ("TableBench overall", "The mean of each question type's own metric."),
 }
+EFFORTS = {
+    "ran_query": "Ran a query",
+    "drew_chart": "Drew a chart",
+    "had_error": "A step failed",
+    "turns": "Turns",
+    "prompt_tokens": "Tokens in",
+    "completion_tokens": "Tokens out",
+}
 FACET_NAMES = {
     "kind": "Kind of finding",
     "type": "Type of finding",
@@ -44,6 +52,14 @@ def percent(estimate: dict[str, Any] | None, separator: str = " ") -> str:
         return "–"
     value = "–" if estimate["value"] is None else f"{100 * estimate['value']:.1f}"
     return f"{value}{separator}[{100 * estimate['low']:.1f}, {100 * estimate['high']:.1f}]"
+
+
+def amount(mean: float | dict[str, Any] | None, separator: str = " ") -> str:
+    """A mean count, or a change in one with its interval."""
+    if not isinstance(mean, dict):
+        return "–" if mean is None else f"{mean:,.{int(abs(mean) < 100)}f}"
+    value, low, high = (amount(mean[x]) for x in ("value", "low", "high"))
+    return value if mean["low"] is None else f"{value}{separator}[{low}, {high}]"
 
 
 def words(name: str) -> str:

@@ -8,14 +8,18 @@ function card(response, link) {
   const [text, notes, controls] = [element("div", "text"), element("ul", "notes"), element("div", "labelling")];
   const picker = element("div", "picker");
   let picked = { table: 0, cells: [] }; // for a new mark; `start` and `end` once words are selected
-  const tables = record.tables.map((_, number) => {
+  const steps = response.agent_steps ?? [];
+  const given = [...record.tables.map((number) => data.tables[number]), ...steps.filter(isEvidence).map((x) => x.result)];
+  const tables = given.map((table, number) => {
     const spans = [...response.findings, ...ownMarks(response)].filter((x) => (x.table ?? 0) === number);
-    return tableView(record, number, new Set(spans.flatMap((x) => x.cells ?? []).map(([row]) => row)), pickCell);
+    return tableView(record, table, number, new Set(spans.flatMap((x) => x.cells ?? []).map(([row]) => row)), pickCell);
   });
   const sides = element("div", "sides",
-    element("div", "", text, notes), element("div", "tables", tables.map((table) => table.node)));
+    element("div", "", text, notes),
+    element("div", "tables", tables.slice(0, record.tables.length).map((table) => table.node)));
   const node = element("article", "panel",
-    facts(record, response, link), ...question(record), sides, picker, controls);
+    facts(record, response, link), ...question(record), sides,
+    stepsView(record, steps, (step) => tables[given.indexOf(step.result)]), picker, controls);
   const cellNodes = ({ table, cells }) => (cells ?? []).map((x) => tables[table ?? 0]?.cellAt(x)).filter(Boolean);
   const describe = ({ table, cells }) => (cells ?? []).slice(0, MAX_CELLS_DESCRIBED).map((x) => tables[table ?? 0]?.describe(x));
 
@@ -27,7 +31,7 @@ function card(response, link) {
     ].map((span) => ({ ...span, kind: span.kind ?? "incorrect_citation", marks: [] }));
     for (const cell of node.querySelectorAll("td.cited, td.lit")) cell.classList.remove("cited", "lit");
     const scrolled = text.scrollTop;
-    text.replaceChildren(...markedText(response.text, spans.filter((span) => !span.isRejected)));
+    text.replaceChildren(...markedText(response.text, spans.filter((span) => !span.isRejected), steps));
     text.scrollTop = scrolled;
     notes.replaceChildren(...spans.map(note), ...remarks(response));
     controls.replaceChildren(...labelControls(response, label));
@@ -145,11 +149,11 @@ function labelControls(response, label) {
 }
 
 // Cuts the text wherever a span starts or ends. Where spans overlap, the shortest shows.
-function markedText(text, spans) {
+function markedText(text, spans, steps) {
   const characters = Array.from(text); // offsets count characters, not UTF-16 units
   const edges = spans.flatMap((span) => [span.start, span.end]);
-  const cuts = [...new Set([0, characters.length, ...edges])].sort((a, b) => a - b);
-  return cuts.slice(1).map((end, at) => {
+  const cuts = [...new Set([0, characters.length, ...edges, ...steps.map((x) => x.at ?? 0)])].sort((a, b) => a - b);
+  const pieces = cuts.slice(1).map((end, at) => {
     const piece = characters.slice(cuts[at], end).join("");
     const [span] = spans
       .filter((each) => each.start <= cuts[at] && end <= each.end)
@@ -160,6 +164,7 @@ function markedText(text, spans) {
     span.marks.push(mark);
     return mark;
   });
+  return cuts.flatMap((cut, at) => [...stepPointers(steps, cut), pieces[at] ?? ""]);
 }
 
 // The offsets of the selected words, if the selection starts in this box.

@@ -15,7 +15,7 @@ function saveLabels() {
       version: data.version,
       ...fields,
       ...(tables.length > 1 ? { tables } : { table: tables[0] }),
-      responses: [{ text: response.text, label: labelOf(response) }],
+      responses: [{ text: response.text, agent_steps: response.agent_steps, label: labelOf(response) }],
     });
   });
   const text = [...lines, ...strays].map((line) => `${line}\n`);
@@ -39,11 +39,11 @@ function loadLabels(name, text) {
   const byText = Map.groupBy(sampleOrder(), (response) => response.text);
   const used = new Set();
   let [loaded, kept, missing] = [0, 0, 0];
-  for (const [record, { text, label }] of entries) {
+  for (const [record, { text, agent_steps, label }] of entries) {
     const fits = (byText.get(text) ?? []).filter((x) => !used.has(x) && isAbout(record, x));
     const target = fits.find((each) => recordOf(each).id === String(record.id)) ?? fits[0];
     if (!target) {
-      strays.add(JSON.stringify({ ...record, responses: [{ text, label }] }));
+      strays.add(JSON.stringify({ ...record, responses: [{ text, agent_steps, label }] }));
       missing++;
       continue;
     }

@@ -20,12 +20,12 @@ function nameColumn({ header, rows }) {
   return Math.max(header.findIndex(isNames), 0);
 }
 
-function tableView(record, number, citedRows, onPick) {
-  const table = data.tables[record.tables[number]];
+// `number` counts the record's tables, and then the results of an agent's queries.
+function tableView(record, table, number, citedRows, onPick) {
   const names = nameColumn(table);
   const line = (tag, cells) => element("tr", "", cells.map((cell, column) =>
     element(tag, column === names ? "name" : "", cellText(record, cell))));
-  const title = [record.tables.length > 1 && `Table ${number + 1}`, table.title].filter(Boolean);
+  const title = [record.tables.length > 1 && record.tables[number] !== undefined && `Table ${number + 1}`, table.title].filter(Boolean);
   const [head, body, more] = [line("th", table.header), element("tbody"), element("div", "faint")];
   const box = element("div", "cells", element("table", "", element("thead", "", head), body));
   const lines = new Map();
