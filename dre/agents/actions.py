@@ -1,6 +1,7 @@
 """What the table agent is told, and how an action is read from its reply."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from dre.llm import Completion
@@ -38,8 +39,9 @@ ALLOWED: dict[Evidence, str] = {
 }
 LAST_TURN = "This is your last turn. Call no tool, and give your final answer."
 
+_MAX_CALLS = 20  # that are looked at: a looping reply may hold thousands
 _CALL = re.compile(
-    r"```(?:sql|duckdb)\b(?P<sql>(?:[^`]|`(?!``))*+)(?:```|\Z)"
+    r"```(?:(?:sql|duckdb)\b|(?=\s*(?-i:SELECT)\s[^`]*+```))(?P<sql>(?:[^`]|`(?!``))*+)(?:```|\Z)"
     # A spec may follow a line or two that introduce it.
     r"(?:[^`]{0,300}```(?:vega-?lite|vega|json)?\s*(?P<spec>\{(?:[^`]|`(?!``))*+)(?:```|\Z))?",
     re.IGNORECASE,
@@ -62,6 +64,7 @@ def instructions(schema: str, evidence: Evidence, turns: int) -> str:
 def calls_in(reply: Completion) -> list[Call]:
     """The calls that follow the reasoning. A reply that was cut off has none."""
     content = split_reasoning(reply.text).content if reply.finish == "stop" else ""
+    pattern = _CALL if _CALL.search(content) else _LONE_SPEC
     start = reply.text.rfind(content)
     return [
         Call(
@@ -70,5 +73,5 @@ def calls_in(reply: Completion) -> list[Call]:
             reply.text[: start + match.start()].rstrip(),
             content[: match.end()].strip(),
         )
-        for match in list(_CALL.finditer(content)) or _LONE_SPEC.finditer(content)
+        for match in islice(pattern.finditer(content), _MAX_CALLS)
     ]

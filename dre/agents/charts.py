@@ -72,6 +72,8 @@ def _checked(given: object, columns: list[str]) -> dict[str, Any]:
             raise ToolError('a text mark takes its numbers from a "field"')
     if unknown := marks_in(spec) - set(_MARKS.split()):
         raise ToolError(f"there is no mark {min(unknown)!r}, only: {_MARKS}")
+    if not any("field" in node or node.get("aggregate") == "count" for node in nodes):
+        raise ToolError('the spec draws no column. Write "encoding": {"x": {"field": "NAME"}, …}')
     _resolve_fields(nodes, columns)
     return spec
 

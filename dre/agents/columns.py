@@ -10,6 +10,7 @@ from dre.text.dates import MONTH_NAMES
 from dre.text.numbers import Quantity, find_numbers, parse_quantity
 
 _MISSING = re.compile(r"(?i)[-–—−?.]*|n/?a|n / a|nan|null|none")
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,29})(?:\.[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"\D*[\d. ]+,\d\d?\D*")
 
 
@@ -44,7 +45,7 @@ def typed_columns(table: Table) -> list[Column]:
 def _typed(name: str, cells: list[str]) -> list[Column]:
     """A column of numbers, one of text, or both where a number alone would lose something."""
     text = Column(name, "VARCHAR", [cell or None for cell in cells])
-    filled = {cell for cell in cells if not _MISSING.fullmatch(cell)}
+    filled = {cell for cell in set(cells) if not _MISSING.fullmatch(cell)}
     numbers = {cell: number for cell in filled if (number := _quantity(cell))}
     if not numbers or len(numbers) < len(filled) / 2:
         return [text]
@@ -66,6 +67,8 @@ def _typed(name: str, cells: list[str]) -> list[Column]:
 
 def _quantity(cell: str) -> Quantity | None:
     """None for a word, a code such as 007, and a date such as 3 May."""
+    if _PLAIN.fullmatch(cell):  # for speed
+        return Quantity(Decimal(cell), False, "")
     number = parse_quantity(cell) if re.match(r"(?!0\d).*\d", cell) else None
     return None if number is None or number.unit in MONTH_NAMES else number
 

@@ -142,7 +142,8 @@ class TableAgent:
             return step, Message("user", f"Error: {error}")
         if result.has_literals:
             step.has_literals = True
-        return step, Message("user", f"{step.result.title}\n{render_table(step.result)}")
+        rows = render_table(step.result) + "\nIt has no rows." * (not result.rows)
+        return step, Message("user", f"{step.result.title}\n{rows}")
 
 
 def _preview(table: Table) -> Table:

@@ -81,7 +81,7 @@ def ask(
         show_steps(response)
         show_response(record.tables, response)
     if page:
-        write_report(Scoring(as_sources([record])), page, overwrite=overwrite)
+        write_report(Scoring(as_sources([record])), page, has_rates=False, overwrite=overwrite)
         echo(f"The steps and charts are in {page}", err=True)
     if cause := _why_no_answer(response):
         echo(plain(f"No answer: {cause}.").plain, err=True)

@@ -28,7 +28,9 @@ _SCRIPTS = (
 _RECORD_FIELDS = {"id", "history", "question", "context", "gold", *GroupKey._fields}
 
 
-def write_report(scoring: Scoring, path: Path, *, note: str = "", overwrite: bool = False) -> None:
+def write_report(
+    scoring: Scoring, path: Path, *, note: str = "", has_rates: bool = True, overwrite: bool = False
+) -> None:
     document = scoring.overview()
     fields = wording.label_fields(document)
     labels = [wording.group_label(group, fields) for group in document["groups"]]
@@ -36,6 +38,7 @@ def write_report(scoring: Scoring, path: Path, *, note: str = "", overwrite: boo
     page = render(
         "report.html",
         note=note,
+        has_rates=has_rates,
         document=document,
         groups=list(zip(labels, document["groups"], strict=True)),
         differences=sheets.differences_sheet(document, "\n"),

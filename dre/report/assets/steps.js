@@ -12,7 +12,7 @@ function stepsView(record, steps, viewOf) {
     return element("div", "step sides",
       element("div", "", element("h3", "", stepName(step, at)), [step.sql, step.spec].map((code) => code && element("pre", "", code))),
       element("div", "", image, table?.node,
-        step.error && element("p", "warning", `Error: ${step.error}`),
+        step.error && element("pre", "warning", `Error: ${step.error}`),
         step.has_literals && element("p", "faint", "The model typed these numbers, so they are no evidence.")));
   });
   return Object.assign(element("details", "steps", element("summary", "", `Steps (${steps.length})`), views), { open: true });

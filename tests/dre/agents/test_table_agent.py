@@ -53,6 +53,11 @@ def test_an_error_goes_back_as_text(ask, server):
     assert ["error" in step for step in steps] == [True, False]
 
 
+def test_a_query_in_a_bare_fence_runs_and_an_empty_result_says_so(ask, server):
+    ask(["```\nSELECT Crew FROM t WHERE Wins > 99\n```", "Final Answer: nobody"])
+    assert prompt_of(server.bodies[1]).endswith("It has no rows.")
+
+
 def test_a_chart_goes_back_as_an_image_alone(ask, server):
     (step,) = ask([chart(), RIGHT], "--evidence", "chart")["agent_steps"]
     text, image = prompt_of(server.bodies[-1])

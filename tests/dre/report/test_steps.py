@@ -30,3 +30,11 @@ def test_steps_are_shown_and_a_finding_points_into_a_result(open_report, server,
         page.click("#save")
     (saved,) = json.loads(download.value.path().read_text())["responses"]
     assert saved["agent_steps"] == line["responses"][0]["agent_steps"]
+
+
+def test_the_page_of_one_question_has_no_rates(server, tmp_path):
+    (table := tmp_path / "t.csv").write_text("Crew,Wins\nTern,7\nHeron,9\n")
+    command = "ask", table, "How many wins has Tern?", "--model", server.model, "-o"
+    dre(*command, tmp_path / "r.html")
+    assert '<body class="no-rates">' in (tmp_path / "r.html").read_text()
+    assert "is an input" in dre(*command, table, expect=2).stderr
