@@ -36,12 +36,7 @@ class Chart(NamedTuple):
 
 def draw(spec: object, result: Result) -> Chart:
     """Render `spec`, an object or its JSON, or raise `ToolError`. It blocks, like a query."""
-    if result.has_literals:
-        raise ToolError("a chart's numbers must be read from the tables, not typed into the query")
-    if result.is_truncated:
-        raise ToolError(f"the query gives more than {len(result.rows):,} rows. Aggregate them")
-    if not result.rows:
-        raise ToolError("the query gives no rows")
+    result.require_evidence()
     values = [dict(zip(result.header, map(_finite, row), strict=True)) for row in result.rows]
     whole = {"config": _CONFIG} | _checked(spec, result.header) | {"data": {"values": values}}
     drawn = run_isolated("chart", spec=whole)
@@ -67,8 +62,9 @@ def _checked(given: object, columns: list[str]) -> dict[str, Any]:
     for node in nodes:
         if refused := sorted(node.keys() & _REFUSED):
             raise ToolError(f'the spec may not have "{refused[0]}": {_REFUSED[refused[0]]}')
-        label = node.get("text")
-        if re.search(r"\d", str(label.get("value", "")) if isinstance(label, dict) else ""):
+        is_title = "text" in node and not ("type" in node or isinstance(node["text"], dict))
+        label = "" if is_title else node.get("text", "")
+        if re.search(r"\d", str(label.get("value", "") if isinstance(label, dict) else label)):
             raise ToolError('a text mark takes its numbers from a "field"')
     if unknown := marks_in(spec) - set(_MARKS.split()):
         raise ToolError(f"there is no mark {min(unknown)!r}, only: {_MARKS}")

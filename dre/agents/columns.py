@@ -10,7 +10,7 @@ from dre.text.dates import MONTH_NAMES
 from dre.text.numbers import Quantity, find_numbers, parse_quantity
 
 _MISSING = re.compile(r"(?i)[-–—−?.]*|n/?a|n / a|nan|null|none")
-_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,29})(?:\.[0-9]+)?")
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"\D*[\d. ]+,\d\d?\D*")
 
 
@@ -55,7 +55,9 @@ def _typed(name: str, cells: list[str]) -> list[Column]:
         cell: _value(cell, number, has_comma).scaleb(number.scale * is_rescaled)
         for cell, number in numbers.items()
     }
-    units = {_unit(number, is_rescaled) for number in numbers.values()} - {""}
+    units = {_unit(number, is_rescaled) for number in numbers.values()}
+    if not (is_rescaled and "m" in units):  # beside 5k, 3m may be millions
+        units.discard("")
     is_whole = all(value == int(value) and abs(value) < 2**63 for value in values.values())
     written = {cell: str(int(value) if is_whole else value) for cell, value in values.items()}
     column = Column(name, "BIGINT" if is_whole else "DOUBLE", [written.get(cell) for cell in cells])
@@ -66,10 +68,10 @@ def _typed(name: str, cells: list[str]) -> list[Column]:
 
 
 def _quantity(cell: str) -> Quantity | None:
-    """None for a word, a code such as 007, and a date such as 3 May."""
+    """None for a word, a code such as 007 or of 19 digits or more, and a date such as 3 May."""
     if _PLAIN.fullmatch(cell):  # for speed
         return Quantity(Decimal(cell), False, "")
-    number = parse_quantity(cell) if re.match(r"(?!0\d).*\d", cell) else None
+    number = parse_quantity(cell) if re.match(r"(?!0\d|\d{19}).*\d", cell) else None
     return None if number is None or number.unit in MONTH_NAMES else number
 
 

@@ -25,6 +25,15 @@ class Result:
     has_literals: bool
     tables: frozenset[str] = frozenset()  # the names of those that it read
 
+    def require_evidence(self) -> None:
+        """Raise `ToolError` unless it may stand in a chart or a report."""
+        if self.has_literals:
+            raise ToolError("the numbers must be read from the tables, not typed into the query")
+        if self.is_truncated:
+            raise ToolError(f"the query gives more than {len(self.rows):,} rows. Aggregate them")
+        if not self.rows:
+            raise ToolError("the query gives no rows")
+
     def table(self, title: str | None = None) -> Table:
         title = "\n".join(filter(None, (title, TRUNCATED * self.is_truncated))) or None
         return Table(title=title, header=self.header, rows=[[*map(_text, r)] for r in self.rows])
@@ -38,7 +47,11 @@ class Database:
         self.names = unique_names(names or usual)
         self._tables = dict(zip(self.names, map(typed_columns, tables), strict=True))
         self._setup = [_create(name, columns) for name, columns in self._tables.items() if columns]
-        self._labels = {word for t in tables for word in re.findall(r"\d+", " ".join(t.header))}
+        # A query may state these as labels, when it stacks columns, tables or periods.
+        titles = (text for each in tables for text in (each.title or "", *each.header))
+        cells = "\n".join(cell for each in tables for row in each.rows for cell in row)
+        self._labels = {*re.findall(r"\d+", " ".join([*self.names, *titles]))}
+        self._labels.update(re.findall(r"\b(?:19|20)\d\d\b", cells))
 
     def schema(self) -> str:
         """The tables' names, columns and types, for a prompt."""
@@ -78,8 +91,9 @@ class Database:
         if any(_reads_rows(node) for node in nodes):
             return False
         constants = {node["literal"].get("text", "") for node in nodes if "literal" in node}
-        # 0 and 1 are flags, and a year from the header labels the rows of a wide table.
-        return any(map(parse_quantity, constants - {"0", "1", *self._labels}))
+        # 0 and 1 are flags, and words after a number make a label, such as '10 or more'.
+        numbers = map(parse_quantity, constants - {"0", "1", *self._labels})
+        return any(number and (number.scale or not number.unit) for number in numbers)
 
 
 def objects_in(value: object) -> Iterator[dict[str, Any]]:

@@ -66,7 +66,7 @@ class TableAgent:
         text = ""
         while True:
             try:
-                replies.append(reply := await model.chat(request))
+                replies.append(reply := actions.with_calls_as_blocks(await model.chat(request)))
             except CallFailed as failure:
                 return Response(text="", failure=str(failure))
             call = self._next_call(reply, steps)

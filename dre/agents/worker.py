@@ -11,6 +11,7 @@ from typing import Any
 _DUCKDB: dict[str, Any] = {
     "temp_directory": "",
     "allow_persistent_secrets": False,
+    "secret_directory": "none",  # a query can read settings, and the default names the user
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,

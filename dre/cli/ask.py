@@ -33,7 +33,7 @@ def ask(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Have a model answer by querying or plotting a table (experimental).
+    """Experimental: answer by querying or plotting a table.
 
     Exits 1 if the answer has a DRE, and 3 if there is no answer.
     """

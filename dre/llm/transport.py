@@ -88,6 +88,11 @@ class Transport:
             raise self._refusal(error.status_code, _error_text(error.response)) from None
         except self._sdk.APIConnectionError as error:
             raise self.errors.from_connection(error) from None
+        except UnicodeEncodeError:  # an earlier reply may hold half of an emoji
+            whole = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+            if whole.decode() == json.dumps(body, ensure_ascii=False):
+                raise
+            return await self.send(path, json.loads(whole), retry=retry, **options)
         self.errors.note_answer()
         return response
 

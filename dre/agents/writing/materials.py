@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dre.agents.sandbox import ToolError
 from dre.agents.sql import Database, Result
 from dre.audit.document import ReportTable, text_of
 from dre.audit.readers import read_report
@@ -56,12 +55,8 @@ class Materials:
         """A result that may stand in a report, or `ToolError`."""
         if sql not in self._results:
             self._results[sql] = self._database.query(sql)
-        result = self._results[sql]
-        if result.has_literals:
-            raise ToolError("its numbers must be read from the tables, not typed into the query")
-        if result.is_truncated or not result.rows:
-            raise ToolError(f"it gives {'too many' if result.rows else 'no'} rows")
-        return result
+        self._results[sql].require_evidence()
+        return self._results[sql]
 
     def read_by(self, result: Result) -> list[int]:
         """The numbers of the files that a query read."""

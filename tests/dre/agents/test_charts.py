@@ -18,7 +18,7 @@ def result():
 
 
 def test_the_bars_are_the_querys_numbers(result):
-    chart = draw(BARS | {"data": {"name": "t"}}, result)
+    chart = draw(BARS | {"data": {"name": "t"}, "title": {"text": "In 2024"}}, result)
     assert chart.png.startswith(b"\x89PNG")
     assert "Crew: &lt;b&gt;Tern; No. [won]: 1204" in chart.svg
 
@@ -30,6 +30,7 @@ def test_the_bars_are_the_querys_numbers(result):
         ({"layer": [BARS | {"data": {"sequence": {"start": 0, "stop": 9}}}]}, "query alone"),
         ({"encoding": {"y": {"datum": 12}}}, "from the query alone"),
         ({"encoding": {"text": {"value": "12"}}}, 'from a "field"'),
+        ({"mark": {"type": "text", "text": "12"}}, 'from a "field"'),
         ({"transform": [{"calculate": "12", "as": "y"}]}, "compute it in the query"),
         ({"encoding": {"y": {"field": "Wins"}}}, "no column 'Wins'"),
         ({"encoding": {"x": "Crew"}}, "draws no column"),

@@ -36,13 +36,14 @@ def test_written_numbers_become_numbers(cells, kind, values, note):
 
 
 @pytest.mark.parametrize(
-    "cells", [["007", "012"], ["3 May", "4 May"], ["one", "two"], ["2020-01-02"], ["-", ""]]
+    "cells",
+    [["007", "012"], ["3 May", "4 May"], ["one", "two"], ["2020-01-02"], ["-", ""], ["8944" * 5]],
 )
 def test_what_only_looks_like_a_number_stays_text(cells):
     assert [column.type for column in columns_of(*cells)] == ["VARCHAR"]
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "DNF"], ["5 km", "800 m"]])
+@pytest.mark.parametrize("cells", [["1", "2", "DNF"], ["5 km", "800 m"], ["5k", "3m"]])
 def test_a_mixed_column_keeps_its_text_too(cells):
     text, numbers = columns_of(*cells)
     assert (text.values, numbers.name, numbers.type) == (cells, "x (number)", "BIGINT")
@@ -103,6 +104,11 @@ def test_time_and_memory_are_bounded(limit, value, sql, cause, monkeypatch):
         DATABASE.query(sql)
 
 
+def test_no_setting_names_a_folder_of_the_users():
+    settings = DATABASE.query("SELECT value FROM duckdb_settings()").rows
+    assert settings and not any(str(value).startswith("/") for (value,) in settings)
+
+
 def test_rows_and_characters_are_bounded():
     result = DATABASE.query("FROM range(10000000000)", 3)
     assert (result.rows, result.table().title) == ([[0], [1], [2]], "Some rows are not shown.")
@@ -119,6 +125,7 @@ def test_rows_and_characters_are_bounded():
         ("SELECT Crew, 9 AS Wins FROM t", True),
         ("SELECT CASE WHEN Crew = 'Tern' THEN '9' ELSE Wins END FROM t", True),
         ("SELECT v.* FROM t, (VALUES ('Tern', 9)) v", True),
+        ("SELECT CASE WHEN Wins > 9 THEN '10 or more' END, '1921', Wins FROM t", False),
         ("SELECT 'all', count(*) * 100, sum(CASE WHEN Wins > 9 THEN 1 ELSE 0 END) FROM t", False),
         ("SELECT round(Wins / (SELECT max(Wins) FROM t), 2) FROM t LIMIT 3", False),
     ],

@@ -58,6 +58,18 @@ def test_a_query_in_a_bare_fence_runs_and_an_empty_result_says_so(ask, server):
     assert prompt_of(server.bodies[1]).endswith("It has no rows.")
 
 
+def test_a_native_call_after_reasoning_is_run(ask, server):
+    call = {"id": "1", "function": {"name": "sql", "arguments": {"query": BY_CLUB}}}
+    response = ask([completion(None, "tool_calls", reasoning="Sum.", tool_calls=[call]), RIGHT])
+    assert (response["answer"], response["agent_steps"][0]["sql"]) == (["Westwater"], BY_CLUB)
+    assert server.bodies[1]["messages"][1]["content"] == f"```sql\n{BY_CLUB}\n```"
+
+
+def test_half_an_emoji_can_be_sent_back(ask, server):
+    ask([f"So \ud83d\n{QUERY}", "Final Answer: Westwater"], "--evidence", "none")
+    assert server.bodies[1]["messages"][1]["content"].startswith("So ?")
+
+
 def test_a_chart_goes_back_as_an_image_alone(ask, server):
     (step,) = ask([chart(), RIGHT], "--evidence", "chart")["agent_steps"]
     text, image = prompt_of(server.bodies[-1])
