@@ -30,4 +30,5 @@ env/bin/dre train grpo critic-4b --dry-run | grep -q verl.trainer
 env/bin/dre train run critic-4b --dry-run --set collect.annotator=anthropic:MODEL >/dev/null
 env/bin/dre audit "$clone/data/reports/transit/report.md" --table "$clone"/data/reports/transit/*.csv -o audit.html >/dev/null
 env/bin/dre generate dre-demo/demo.jsonl -o out.jsonl --model hf:any 2>&1 | grep -qF " 'dre[local]=="
+env/bin/dre write Report. --table "$clone"/data/reports/transit/*.csv -o r.md --model hf:any 2>&1 | grep -qF " 'dre[agents]=="
 echo "The installed package works."

@@ -9,6 +9,7 @@ from dre.audit.copies import Copy, CopyFinder
 from dre.audit.document import Block, Chart, Place, Point, ReportTable
 from dre.audit.points import points_of
 from dre.audit.readers import read_report
+from dre.audit.readers.pictures import read_carried_data
 from dre.audit.references import broken_references, outline_of
 from dre.audit.results import Audit, Kind, Problem
 from dre.audit.sentences import sentences_of
@@ -18,7 +19,10 @@ from dre.judges import Judge
 
 async def audit_reports(paths: list[Path], files: list[Source], judge: Judge) -> Audit:
     audit = Audit()
-    for blocks in [read_report(path) for path in paths]:  # a bad file shows before any call is paid
+    reports = [read_report(path) for path in paths]  # a bad file shows before any call is paid
+    for path, blocks in zip(paths, reports, strict=True):
+        for chart in (each for each in blocks if isinstance(each, Chart)):
+            read_carried_data(chart, path.parent)
         await audit_blocks(blocks, files, judge, audit)
     used = {source.file for source in audit.used}
     for file in dict.fromkeys(source.file for source in files if source.file not in used):

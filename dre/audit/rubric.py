@@ -4,23 +4,21 @@ Three scores are counted from the audit, and a model gives the other seven. The 
 the questions and the scale are ours, so the scores cannot be compared with its published ones.
 """
 
-import base64
 import re
 from pathlib import Path
 from statistics import mean
-from typing import Literal
-from urllib.parse import unquote
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, Field
 
 from dre.audit.document import Block, Chart, ReportTable, text_of
+from dre.audit.readers.pictures import picture_of
 from dre.audit.references import outline_of
 from dre.audit.results import Audit, Score
 from dre.concurrency import gather
 from dre.errors import InputError
-from dre.io.files import read_bytes, read_text
+from dre.io.files import read_text
 from dre.io.images import as_png
-from dre.io.writing import resolved
 from dre.judges import Verdict
 from dre.judges.annotator.prompt import NUMBER, TEXT, strict_object
 from dre.judges.annotator.reply import own_replies
@@ -54,7 +52,7 @@ _CHECK = """Does the report meet this requirement? Reply with one JSON object: \
 
 class _Rating(BaseModel):
     reason: str
-    rating: Literal[1, 2, 3, 4, 5]
+    rating: int = Field(ge=1, le=5)
 
     def score(self) -> Score:
         return Score((self.rating - 1) / 4, self.reason)
@@ -62,7 +60,7 @@ class _Rating(BaseModel):
 
 class _Check(BaseModel):
     reason: str
-    met: Literal["yes", "partly", "no"]
+    met: Annotated[Literal["yes", "partly", "no"], BeforeValidator(lambda met: str(met).lower())]
 
     def score(self) -> Score:
         return Score({"yes": 1.0, "partly": 0.5, "no": 0.0}[self.met], self.reason)
@@ -104,9 +102,10 @@ async def score_report(
     async def looked_at(chart: Chart) -> tuple[str, Score]:
         caption = tagged("report", captions.get(id(chart), chart.title), ["report"])
         try:
-            png, question = _picture(chart, path.parent), _QUESTIONS["figure_quality"] + _RATE
+            png = as_png(picture_of(chart, path.parent), "its picture")
         except InputError as error:
             return f"line {chart.place.line}", Score(None, str(error))
+        question = _QUESTIONS["figure_quality"] + _RATE
         return f"line {chart.place.line}", await _ask(model, caption, question, _Rating, png)
 
     names = [name for name in _QUESTIONS if name != "figure_quality"]
@@ -154,24 +153,6 @@ async def _ask(
     except NoImages:
         return Score(None, f"{model.string.name} takes no images")
     return Score(None, score.error or "", True) if isinstance(score, Verdict) else score
-
-
-def _picture(chart: Chart, folder: Path) -> bytes:
-    """Only from the report itself or its folder, since it is sent to a model."""
-    picture = chart.picture
-    if not picture:
-        raise InputError("the report holds no picture of it")
-    if isinstance(picture, bytes):
-        return as_png(picture, "its picture")
-    try:
-        if picture.startswith("data:"):
-            return as_png(base64.b64decode(unquote(picture.partition(",")[2])), "its picture")
-        file = resolved(folder / unquote(picture))
-        if file.is_relative_to(resolved(folder)) and file.is_file():
-            return as_png(read_bytes(file), picture)
-    except (OSError, ValueError):
-        raise InputError("its picture is not a readable PNG, JPEG, GIF or WebP") from None
-    raise InputError(f"{picture} is not a file in the report's folder")
 
 
 def _mean(parts: list[tuple[str, Score]], if_none: str) -> Score:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
 
 from dre.audit.document import Place
 from dre.audit.results import Audit, Claim, Figure
@@ -49,16 +49,21 @@ def print_audit(audit: Audit) -> None:
         print(printable(f"  {name.replace('_', ' '):25} {score.shown:>8}  {reason}"))
 
 
+def template(package: str, name: str) -> Template:
+    """A page that may import `cells.html`, the excerpts of tables."""
+    loader = ChoiceLoader([PackageLoader(each, ".") for each in (package, "dre.audit")])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.globals["excerpts"] = _excerpts
+    return environment.get_template(name)
+
+
 def render_page(audit: Audit) -> str:
-    environment = Environment(
-        loader=PackageLoader("dre.audit", "."), autoescape=True, undefined=StrictUndefined
-    )
     # Where each figure stands: the number of its claim, and the claim.
     claim_at: dict[Place | None, tuple[int, Claim]] = {}
     for number, claim in enumerate(audit.claims, 1):
         claim_at |= dict.fromkeys([claim.place, *(f.place for f in claim.figures)], (number, claim))
-    return environment.get_template("audit.html").render(
-        audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces, excerpts=excerpts
+    return template("dre.audit", "audit.html").render(
+        audit=audit, summary=summary(audit), claim_at=claim_at, pieces=_pieces
     )
 
 
@@ -81,7 +86,7 @@ def _pieces(claim: Claim) -> Iterator[tuple[str, Figure | None]]:
     yield claim.text[at:].replace("**", ""), None
 
 
-def excerpts(cells: list[SourceCell]) -> Iterator[Excerpt]:
+def _excerpts(cells: list[SourceCell]) -> Iterator[Excerpt]:
     for source in dict.fromkeys(each.source for each in cells):
         marked = {(each.row, each.column) for each in cells if each.source is source}
         table, rows = source.table, sorted({row for row, _ in marked})

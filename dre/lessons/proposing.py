@@ -1,15 +1,16 @@
 """Ask the builder for one edit, from the contrast between good and faulty responses."""
 
-import json
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from dre.errors import describe_invalid
+from dre.judges.annotator.prompt import TEXT, strict_object
 from dre.judges.prompting import tagged
 from dre.lessons.pack import Category, Lesson, Pack
 from dre.lessons.rollouts import MARKS_SCHEMA, transcript
 from dre.llm import Message, Request, Sampling
+from dre.llm.json_replies import first_object
 from dre.pipeline.prompts import history_text, tables_text
 from dre.records import Record, Response
 from dre.tables import render_table
@@ -37,13 +38,12 @@ what the step computed, and "representation" about showing it as text or as that
 "helpful" if it led towards the right answer, "ineffective" if it changed nothing, or "harmful" \
 if it misled. Let the edit follow from these marks."""
 )
-_TEXT = {"type": "string"}
-_FIELDS = {
-    "action": {"type": "string", "enum": ["write", "delete"]},
-    "name": _TEXT,
-    "description": _TEXT,
-    "category": {"type": "string", "enum": list(get_args(Category))},
-    "body": _TEXT,
+_FIELDS: dict[str, Any] = {
+    "action": TEXT | {"enum": ["write", "delete"]},
+    "name": TEXT,
+    "description": TEXT,
+    "category": TEXT | {"enum": list(get_args(Category))},
+    "body": TEXT,
 }
 
 
@@ -92,12 +92,7 @@ def request_for(
     task, fields = (
         (_AGENT_TASK, {"marks": MARKS_SCHEMA} | _FIELDS) if has_steps else (_TASK, _FIELDS)
     )
-    schema = {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    schema = strict_object(**fields)
     return Request((Message("system", task), Message("user", text)), sampling, schema)
 
 
@@ -122,11 +117,10 @@ def _described(attempt: Record, number: int) -> str:
 
 def read_reply(reply: str) -> dict[str, Any]:
     """The builder's JSON object, or raise `NoEdit`."""
-    answer = split_reasoning(reply).content
     try:
-        fields = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]
+        fields = first_object(split_reasoning(reply).content)
         return dict(fields, name=str(fields["name"]))
-    except (ValueError, KeyError, RecursionError):
+    except (ValueError, KeyError):
         raise NoEdit("the reply held no JSON object with a name") from None
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from dre.agents.charts import marks_in
 from dre.concurrency import gather
+from dre.judges.annotator.prompt import NUMBER, TEXT, strict_object
 from dre.records import Record, Response, Step
 from dre.tables import render_table
 
@@ -25,16 +26,10 @@ class Mark(BaseModel):
     representation: Rating  # how it showed that
 
 
-_RATING = {"type": "string", "enum": list(get_args(Rating))}
-_NUMBER = {"type": "integer"}
+_RATING = TEXT | {"enum": list(get_args(Rating))}
 MARKS_SCHEMA = {
     "type": "array",
-    "items": {
-        "type": "object",
-        "properties": dict(zip(Mark.model_fields, [_NUMBER] * 2 + [_RATING] * 2, strict=True)),
-        "required": list(Mark.model_fields),
-        "additionalProperties": False,
-    },
+    "items": strict_object(response=NUMBER, step=NUMBER, analysis=_RATING, representation=_RATING),
 }
 
 

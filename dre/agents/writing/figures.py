@@ -5,18 +5,19 @@ place in it for a number of the model's.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BeforeValidator, Field
 
 from dre.agents.charts import draw
 from dre.agents.sandbox import ToolError
 from dre.agents.sql import Result
-from dre.agents.writing.author import Author, digest_of, parsed
+from dre.agents.writing.author import Author, Shape, digest_of
 from dre.agents.writing.checking import Checker
 from dre.agents.writing.materials import Materials, block
 from dre.agents.writing.planning import PlannedFigure, Words
 from dre.agents.writing.prose import one_line
+from dre.audit.readers.pictures import with_spec
 from dre.audit.references import CAPTION
 from dre.audit.sources import Source
 from dre.io.writing import write_tracked
@@ -47,7 +48,7 @@ _CHART_FIELDS = _TABLE_FIELDS | {
 }
 
 
-class _TableReply(BaseModel):
+class _TableReply(Shape):
     sql: Words
     caption: Words
 
@@ -55,7 +56,9 @@ class _TableReply(BaseModel):
 class _ChartReply(_TableReply):
     mark: Literal["bar", "line", "point"]
     x: str
-    y: list[str] = Field(min_length=1)
+    y: Annotated[
+        list[str], BeforeValidator(lambda y: [y] if isinstance(y, str) else y), Field(min_length=1)
+    ]
     series: str | None = None
     y_title: Words
 
@@ -86,14 +89,14 @@ async def make_exhibit(
     is_chart = planned.kind == "chart"
 
     async def read(text: str) -> Exhibit:
-        reply = parsed(text, _ChartReply if is_chart else _TableReply)
+        reply = (_ChartReply if is_chart else _TableReply).read(text)
         result, caption = materials.query(reply.sql), _caption(reply.caption)
         if not is_chart and len(result.rows) > MAX_ROWS:
             raise ToolError(f"a table may have {MAX_ROWS} rows, and this has {len(result.rows)}")
-        png = draw(*_spec(reply, result)).png if isinstance(reply, _ChartReply) else b""
         data = checker.add_result(one_line(planned.shows), reply.sql)
         if wrong := [n.note for n in await checker.check(caption) if n.status == "contradicted"]:
             raise ToolError(f"the caption is contradicted: {'; '.join(wrong)}")
+        png = _picture(reply, result) if isinstance(reply, _ChartReply) else b""
         return Exhibit(label, caption, materials.read_by(result), png, data, reply.sql)
 
     with_tables = [number for number, file in enumerate(materials.files, 1) if file.tables]
@@ -112,6 +115,16 @@ def _caption(text: str) -> str:
     """Without a label of the model's own, since the polisher numbers the figures."""
     label = CAPTION.match(text)
     return one_line(text[label.end() :].lstrip("* ") if label else text)
+
+
+def _picture(chart: _ChartReply, result: Result) -> bytes:
+    """It carries the columns that it plots, so that `dre audit` can compare them."""
+    png, table = draw(*_spec(chart, result)).png, result.table()
+    shown = {chart.x, chart.series, *chart.y}
+    rows = [
+        {k: v for k, v in zip(table.header, row, strict=True) if k in shown} for row in table.rows
+    ]
+    return with_spec(png, {"mark": chart.mark, "data": {"values": rows}})
 
 
 def _spec(chart: _ChartReply, result: Result) -> tuple[dict[str, Any], Result]:

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
 from dre.agents.sandbox import ToolError
-from dre.agents.writing.author import Author, parsed
+from dre.agents.writing.author import Author, Shape
 from dre.agents.writing.materials import Materials, block
 from dre.audit.references import SOURCES_HEADING
 from dre.judges.annotator.prompt import NUMBER, TEXT, strict_object
@@ -46,37 +46,37 @@ _SCHEMA = strict_object(
 )
 
 
-class Note(BaseModel):
+class Note(Shape):
     text: Words
-    sources: list[int] = []
+    sources: list[int] = Field(default=[])
 
 
-class Query(BaseModel):
+class Query(Shape):
     title: Words
     sql: Words
 
 
-class PlannedFigure(BaseModel):
+class PlannedFigure(Shape):
     kind: Literal["chart", "table", "image"]
     shows: Words
     source: int | None = None
 
 
-class PlannedSection(BaseModel):
+class PlannedSection(Shape):
     heading: Words
     notes: list[Note] = Field(min_length=1)
     queries: list[Query] = Field(default=[], max_length=6)
     figures: list[PlannedFigure] = Field(default=[], max_length=4)
 
 
-class Plan(BaseModel):
+class Plan(Shape):
     title: Words
     sections: list[PlannedSection] = Field(min_length=1, max_length=12)
 
 
 async def make_plan(author: Author, task: str, materials: Materials) -> Plan:
     async def read(text: str) -> Plan:
-        plan = parsed(text, Plan)
+        plan = Plan.read(text)
         faults = [
             f"in section {number}, {fault}"
             for number, section in enumerate(plan.sections, 1)

@@ -9,6 +9,9 @@ from dre.audit.references import SOURCES_HEADING
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference")
 _NOT_PROSE = {"table_open": "a table", "fence": "a block of code", "code_block": "indented code"}
+_GREETING = re.compile(
+    r"(?i)\A\s*(?:[a-z ]{1,20}[!,.] )?here(?: is|['’]s) [^\n]*\bsection\b[^\n]*:\s*\n(?:-{3,}\n)?"
+)
 _ADDRESS = r"\((?:[^()\n]|\([^()\n]*\))*\)"
 _REPLACEMENTS = {
     r"\r\n?": "\n",
@@ -32,12 +35,14 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
-def section_text(reply: str) -> str:
-    """Without the heading and list of sources that code adds, or `ToolError`."""
+def section_text(reply: str, heading: str) -> str:
+    """Without a greeting, and the heading and list of sources that code adds, or `ToolError`."""
+    reply = _GREETING.sub("", reply)
     if fenced := re.fullmatch(r"(?s)\s*```(?:markdown|md)?\n(.*)\n```\s*", reply):
         reply = fenced[1]
     _refuse_other_blocks(reply)
-    lines = re.sub(r"\A\s*#{1,2} .*", "", _cleaned(reply)).split("\n")
+    opening = rf"\A\s*(?:#{{1,2}} .*|[#* ]+{re.escape(heading)}[*: ]*\n)"
+    lines = re.sub(opening, "", _cleaned(reply)).split("\n")
     end = next((at for at, line in enumerate(lines) if SOURCES_HEADING.fullmatch(line)), None)
     text = re.sub(r"(?m)^ {0,3}#{1,2} ", "### ", "\n".join(lines[:end])).strip()
     _refuse_other_blocks(text)

@@ -4,6 +4,7 @@ TVIR has a model summarise the sections before. Here the summary is the first se
 their paragraphs, so that it holds only audited text.
 """
 
+import logging
 from dataclasses import dataclass
 
 from dre.agents.sandbox import ToolError
@@ -46,9 +47,15 @@ class SectionWriter:
         stem, heading = f"section-{len(earlier) + 1}.{digest_of(inputs)}", one_line(planned.heading)
         prompt = self._prompt(planned, exhibits, earlier)
         turns, drafts = [prompt], dict[str, tuple[int, ...]]()
+
+        async def read(reply: str) -> str:
+            if _ASK[:40] in reply or any(f"</{tag}>" in reply for tag in TAGS):
+                raise ToolError("it repeats the request")
+            return section_text(reply, heading)
+
         for number in range(1, self.max_rewrites + 2):
             try:
-                text = await self.author.produce(f"{stem}.draft-{number}.md", turns, _read)
+                text = await self.author.produce(f"{stem}.draft-{number}.md", turns, read)
             except NoUsableReply:
                 if not drafts:
                     raise
@@ -65,7 +72,12 @@ class SectionWriter:
                 "user", block("findings", listed) + _AGAIN + f" This is rewrite {number}."
             )
             turns = [prompt, Message("assistant", text), again]
-        return Section(heading, min(reversed(drafts), key=drafts.__getitem__), exhibits)
+        best = min(reversed(drafts), key=drafts.__getitem__)
+        if best != text:  # which the user may have edited
+            logging.warning(
+                "%s: an earlier draft has fewer findings than the last, and is used.", stem
+            )
+        return Section(heading, best, exhibits)
 
     async def _findings(
         self, section: Section, earlier: list[Section], known: list[Exhibit]
@@ -111,12 +123,6 @@ class SectionWriter:
         text += block("section", f"{planned.heading} (the report's sections: {outline}){notes}")
         images = tuple(each.png for each in exhibits if not each.data)
         return Message("user", text + _ASK, images=images)
-
-
-async def _read(reply: str) -> str:
-    if _ASK[:40] in reply or any(f"</{tag}>" in reply for tag in TAGS):
-        raise ToolError("it repeats the request")
-    return section_text(reply)
 
 
 def _summary(section: Section) -> str:

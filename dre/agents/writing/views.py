@@ -6,7 +6,6 @@ from collections.abc import Callable
 from html import unescape
 from itertools import accumulate
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -15,7 +14,7 @@ from dre.agents.writing.polishing import Report
 from dre.agents.writing.prose import escaped
 from dre.audit.results import Figure
 from dre.audit.sources import Source
-from dre.audit.views import excerpts
+from dre.audit.views import template
 
 # Private-use characters, which pass through Markdown unchanged.
 _NUMBER = re.compile(r"\ue000(\d+)\ue001([^\ue000-\ue002]*)\ue002")
@@ -31,9 +30,6 @@ def render_markdown(report: Report, numbers: list[Figure]) -> str:
 
 
 def render_page(report: Report, numbers: list[Figure], queries: dict[Source, str]) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
-    )
     exhibits = {each.label: each for each in report.exhibits}
 
     def image(_: object, tokens: list[Token], at: int, *__: object) -> str:
@@ -58,13 +54,12 @@ def render_page(report: Report, numbers: list[Figure], queries: dict[Source, str
     text = _marked(report.text, numbers, lambda at, words: f"\ue000{at}\ue001{words}\ue002")
     body = _NUMBER.sub(button, parser.render(text))
     body = re.sub(r"<p><strong>(\w+ \d+)\.</strong>.*</p>", caption, body)
-    return environment.get_template("page.html").render(
+    return template(__package__, "page.html").render(
         title=unescape(report.title),
         exhibits=report.exhibits,
         body=Markup(body),
         numbers=numbers,
         queries=queries,
-        excerpts=excerpts,
     )
 
 

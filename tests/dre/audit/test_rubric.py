@@ -29,7 +29,7 @@ def png():
 
 def grade(body):
     if "<requirement>" in text_of(body):
-        return json.dumps({"reason": "So.", "met": "yes" if "Names" in text_of(body) else "partly"})
+        return json.dumps({"reason": "So.", "met": "Yes" if "Names" in text_of(body) else "partly"})
     return json.dumps({"reason": "<b>So.</b>", "rating": 2 if "image_url" in str(body) else 4})
 
 

@@ -63,13 +63,15 @@ def test_a_tables_cells_stay_text_and_its_numbers_line_up():
     [
         ("```markdown\n## Sales\n\nUp.\n\n# More\n```", "Up.\n\n### More"),
         ("Up.[1] Down. [2]\n\n**Sources:**\n1. a.csv", "Up [1]. Down [2]."),
+        ("Sure! Here's the revised section:\n\n```md\n**Sales**\n\nUp.\n```", "Up."),
+        ("### Sales\nHere is how sales went:\n- Up.", "Here is how sales went:\n- Up."),
         ("Up [^1].\n\n[^1]: a.csv", "Up [1]."),
         ("A ![x](a(1).png)[site](b.html) [1](c) <img src=d>", "A site [1] (c) &lt;img src=d>"),
         ("It has `99` or ~~98~~.\r\n\ue000", "It has 99 or 98."),
     ],
 )
 def test_a_section_is_kept_to_prose(reply, text):
-    assert section_text(reply) == text == section_text(text)
+    assert section_text(reply, "Sales") == text == section_text(text, "Sales")
 
 
 @pytest.mark.parametrize(
@@ -77,4 +79,4 @@ def test_a_section_is_kept_to_prose(reply, text):
 )
 def test_what_would_escape_the_audit_is_refused(reply):
     with pytest.raises(ToolError):
-        section_text(reply)
+        section_text(reply, "Sales")

@@ -8,7 +8,7 @@ from PIL import Image
 from tests.dre.report.conftest import browser  # noqa: F401
 from tests.fake_server import completion
 from tests.scripted_writer import scripted, text_of
-from tests.support import dre
+from tests.support import dre, dre_json
 
 SALES = """Region,Revenue,Stores
 North,"4,210",38
@@ -80,6 +80,7 @@ def test_the_best_draft_is_kept_and_a_dead_reference_is_named(write, server):
     done = write(One=[f"{RIGHT} See Figure 4.", WRONG, "```\n```"])
     assert "There is no Figure 4" in text_of(server.bodies[2])
     assert f"{RIGHT} See Figure 4." in report() and "there is no Figure 4" in done.stdout
+    assert "an earlier draft has fewer findings" in done.stderr
 
 
 def test_an_untraced_number_is_sent_back_once(write, server):
@@ -127,7 +128,8 @@ def test_stages_resume_from_their_files_and_take_edits(write, server):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ("I cannot.", "Invalid JSON"),
+        ("I cannot.", "no JSON object"),
+        ('```json\n{"title": "T",}\n```', "line 1 column 15"),
         (completion("{", "length"), "cut off"),
         ({"title": "T", "sections": []}, "field 'sections'"),
         (plan("Sources"), "a list of sources"),
@@ -160,6 +162,17 @@ def test_a_chart_that_cannot_be_made_is_left_out(write, change, cause):
     done = write(outline=plan(**WITH_CHART), chart=CHART | change, One=RIGHT, expect=3)
     assert "'Revenue' was left out" in done.stderr and cause in done.stderr
     assert RIGHT in report() and "Figure" not in report()
+
+
+def test_loose_json_is_read_and_a_chart_can_be_audited_later(write, server):
+    outline = f"The {{plan}}:\n```json\n{json.dumps(plan(queries=None, **WITH_CHART))}\n```\nOk?"
+    write(outline=outline, chart=CHART | {"y": "Revenue", "series": None}, One="See Figure 1.")
+    server.script = lambda body: '{"reason": "So.", "rating": "3"}'
+    flags = "--table", "sales.csv", "--rubric", server.model
+    assert dre_json("audit", "r.md", *flags)["rubric"]["chart_source_consistency"] == 1
+    Path("sales.csv").write_text(SALES.replace("2,960", "3,333"))
+    scores = dre_json("audit", "r.html", *flags, expect=1)["rubric"]
+    assert scores["chart_source_consistency"] == 0.75
 
 
 def test_a_computed_result_is_evidence_and_a_renamed_column_is_not(write, server):
@@ -223,21 +236,23 @@ def test_an_edit_during_the_run_is_kept(write, server):
 
 
 def test_a_finished_report_gives_way_only_to_overwrite(write, server):
-    write(outline=plan(**WITH_CHART), chart=CHART, One=RIGHT)
+    Image.new("RGB", (30, 20)).save("shop.png")
+    shown = plan(figures=[{"kind": "image", "shows": "The shop", "source": 2}])
+    write("shop.png", outline=shown, One=RIGHT)
     first, picture = report(), Path("r.figures/figure-1.png")
     assert "another task" in write(task="Another.", One=RIGHT, expect=2).stderr
     assert "is an input" in write("--source", "r.md", "--overwrite", expect=2).stderr
     assert "may not be in" in write("--source", picture, "--overwrite", expect=2).stderr
     Path("r.md").write_text(f"My edit.\n{first}")
-    assert "would be lost" in write(expect=2).stderr
+    assert "would be lost" in write("shop.png", expect=2).stderr
     Path("r.figures/mine.png").write_text("Mine.")
     write("--overwrite", task="Another.")
     assert not picture.exists() and Path("r.figures/mine.png").exists()
-    write(expect=2)
-    write("--no-cache", "--overwrite")
+    write("shop.png", expect=2)
+    write("shop.png", "--no-cache", "--overwrite")
     assert report() == first and not server.bodies  # the first run's stages were still there
     with FileLock("r.work/.lock"):
-        assert "another run" in write(expect=2).stderr
+        assert "another run" in write("shop.png", expect=2).stderr
 
 
 @pytest.mark.parametrize(
