@@ -134,3 +134,11 @@ def test_the_correcting_cell_is_in_view_with_its_rows_name_and_header(open_repor
     page.get_by_role("button", name="Show all").click()
     expect(page.locator(".cells tbody tr")).to_have_count(450)
     expect(cell).to_have_text("330.15")
+
+
+def test_six_rates_leave_room_for_the_labels(open_report):
+    page = open_report(run(2, 6, dataset="scitab", gold=["supports"]))
+    page.set_viewport_size({"width": 1020, "height": 700})
+    expect(page.locator("#rates td")).to_have_count(6)
+    assert page.locator("#rates tbody th").bounding_box()["width"] > 240
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1020
