@@ -38,12 +38,12 @@ def draw(spec: object, result: Result) -> Chart:
     """Render `spec`, an object or its JSON, or raise `ToolError`. It blocks, like a query."""
     result.require_evidence()
     values = [dict(zip(result.header, map(_finite, row), strict=True)) for row in result.rows]
-    whole = {"config": _CONFIG} | _checked(spec, result.header) | {"data": {"values": values}}
+    whole = {"config": _CONFIG} | _checked(spec, result) | {"data": {"values": values}}
     drawn = run_isolated("chart", spec=whole)
     return Chart(base64.b64decode(drawn["png"]), drawn["svg"])
 
 
-def _checked(given: object, columns: list[str]) -> dict[str, Any]:
+def _checked(given: object, result: Result) -> dict[str, Any]:
     try:
         text = given if isinstance(given, str) else json.dumps(given)
         spec = json.loads(text)
@@ -70,7 +70,12 @@ def _checked(given: object, columns: list[str]) -> dict[str, Any]:
         raise ToolError(f"there is no mark {min(unknown)!r}, only: {_MARKS}")
     if not any("field" in node or node.get("aggregate") == "count" for node in nodes):
         raise ToolError('the spec draws no column. Write "encoding": {"x": {"field": "NAME"}, …}')
-    _resolve_fields(nodes, columns)
+    for name, *cells in zip(result.header, *result.rows, strict=True):
+        uses = (node for node in nodes if node.get("field") == name and "aggregate" not in node)
+        is_text = not any(re.fullmatch(r"[-+\d.e]+|True|False", str(cell)) for cell in cells)
+        if is_text and any(node.get("type") == "quantitative" for node in uses):
+            raise ToolError(f"{name!r} holds no numbers, so the chart would be blank")
+    _resolve_fields(nodes, result.header)
     return spec
 
 

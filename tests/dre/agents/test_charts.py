@@ -33,6 +33,7 @@ def test_the_bars_are_the_querys_numbers(result):
         ({"mark": {"type": "text", "text": "12"}}, 'from a "field"'),
         ({"transform": [{"calculate": "12", "as": "y"}]}, "compute it in the query"),
         ({"encoding": {"y": {"field": "Wins"}}}, "no column 'Wins'"),
+        ({"encoding": {"y": {"field": "Crew", "type": "quantitative"}}}, "holds no numbers"),
         ({"encoding": {"x": "Crew"}}, "draws no column"),
         ({"title": "x" * 10_000}, "10,000 characters"),
         ({"width": 100_000}, "pixels"),
