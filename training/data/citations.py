@@ -1,6 +1,7 @@
 """A segment, with the places where it surely cites one cell."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from critic.model.prompt import Judgment
@@ -10,7 +11,7 @@ from dre.grounding.mentions import Mention
 from dre.judges import Case
 from dre.judges.cells import CellsJudge
 from dre.records import Finding
-from training.data.evidence import Check, Outcome, claim_at, write_checks
+from training.data.evidence import Check, Outcome, claim_of, write_checks
 from training.data.examples import Example
 
 _SURE = 0.8
@@ -27,7 +28,16 @@ class Citation:
     column: int
     support: float  # that the other words point at this value
     sentence: int
-    is_subject: bool  # it only says which row another citation is of
+    is_subject: bool = False  # it only says which row another citation is of
+    subject: str = ""  # the words that say so for this one
+
+    @property
+    def claim(self) -> str:
+        return claim_of(self.subject, self.said)
+
+
+def subject_of(naming: list[Citation]) -> str:
+    return ", ".join(each.said for each in naming)
 
 
 @lru_cache(maxsize=16)
@@ -56,15 +66,45 @@ class Passage:
             for link in self._grounding.links
             if link.cell and link.confidence >= _SURE
         ]
-        keys = {column for columns in self.index.key_columns for column in columns}
-        described = {(sentence, cell[0]) for _, cell, sentence in sure if cell[1] not in keys}
         citations = []
-        for link, (row, column), sentence in sure:
+        for link, cell, sentence in sure:
             start, end = (at - read.segment_start for at in (link.mention.start, link.mention.end))
-            is_subject = column in keys and (sentence, row) in described
-            place = start, end, self.segment[start:end], row, column
-            citations.append(Citation(*place, link.support, sentence, is_subject))
-        return citations
+            said = self.segment[start:end]
+            citations.append(Citation(start, end, said, *cell, link.support, sentence))
+        return self._with_subjects(citations)
+
+    def _with_subjects(self, citations: list[Citation]) -> list[Citation]:
+        """Within a sentence, some citations of a row name it, and the others are its values."""
+        groups = defaultdict(list)
+        for each in citations:
+            groups[each.sentence, each.row].append(each)
+        named: dict[int, list[Citation]] = {}
+        marked = []
+        for (_, row), group in groups.items():
+            own = self.naming(group)
+            if {each.column for each in own} == {each.column for each in group}:
+                own = own[:-1]  # one is left to check
+            columns = {each.column for each in group}
+            subjects = own or [each for each in named.get(row, []) if each.column not in columns]
+            named[row] = subjects or group[:1]
+            marked += [
+                replace(each, is_subject=True)
+                if any(each.column == subject.column for subject in own)
+                else replace(each, subject=subject_of(subjects))
+                for each in group
+            ]
+        return sorted(marked, key=lambda each: each.start)
+
+    def naming(self, of_one_row: list[Citation]) -> list[Citation]:
+        """As few as tell the row from the others: its key first, and then as they are written."""
+        keys = {column for columns in self.index.key_columns for column in columns}
+        chosen, rows = list[Citation](), set[int]()
+        for each in sorted(of_one_row, key=lambda each: each.column not in keys):
+            holders = set(self.index.entry_at(each.row, each.column).rows)
+            if not chosen or rows - holders:
+                rows = rows & holders if chosen else holders
+                chosen.append(each)
+        return chosen
 
     def mentions_in(self, sentence: int | None = None) -> list[Mention]:
         """The segment's values and labels, or those of one sentence."""
@@ -74,6 +114,10 @@ class Passage:
             for mention, at in zip(read.mentions, read.sentence_of, strict=True)
             if mention.start >= read.segment_start and sentence in (None, at)
         ]
+
+    def value_spans(self) -> list[tuple[int, int]]:
+        shift = self._grounding.passage.segment_start
+        return [(m.start - shift, m.end - shift) for m in self.mentions_in() if m.is_value]
 
     def cell(self, row: int, column: int) -> str:
         return self.index.entry_at(row, column).text.strip()
@@ -85,7 +129,7 @@ class Passage:
     def checks(self, before: int | None = None) -> list[Check]:
         """A match for each citation, or for those that end before an offset."""
         return [
-            self.check(claim_at(self.segment, each.start, each.end), "match", each.row, each.column)
+            self.check(each.claim, "match", each.row, each.column)
             for each in self.citations
             if not each.is_subject and (before is None or each.end <= before)
         ]

@@ -1,6 +1,6 @@
 """The reason in a target: a line for each claim, with its place, the cell, and the outcome.
 
-    - Tern has 9 wins | row 5, Wins | "7" | mismatch
+    - Tern: 9 | row 5, Wins | "7" | mismatch
 
 A line begins with the segment's own words and ends with the outcome, so a critic has to look the
 cell up before it can tell. The cell is always copied from the table, never from a note.
@@ -55,6 +55,11 @@ def read_checks(case: Case, analysis: str) -> list[Check] | None:
     if not checks or None in checks or _GOLD.search(analysis):
         return None
     return list(filter(None, checks))
+
+
+def claim_of(subject: str, value: str) -> str:
+    """The words that name the row, to find it by, and then the value, to compare with its cell."""
+    return f"{subject}: {value}" if subject else value
 
 
 def claim_at(segment: str, start: int, end: int) -> str:

@@ -5,8 +5,8 @@ import re
 from critic.measuring.truth import Truth
 from dre.records import Finding
 from dre.text.sentences import sentence_spans
-from training.data.citations import Passage
-from training.data.evidence import Check, claim_at, is_in, read_checks, write_checks
+from training.data.citations import Passage, subject_of
+from training.data.evidence import Check, claim_at, claim_of, is_in, read_checks, write_checks
 from training.data.examples import Example
 
 _MAX_MISSING_ROWS = 5
@@ -49,17 +49,38 @@ def _faulty(example: Example, passage: Passage, known: Truth) -> list[Check]:
         if not (source := _with_cells(finding, passage)):
             continue
         start, end = max(source.start - shift, 0), source.end - shift
-        claim = claim_at(passage.segment, start, end)
         if source.kind == "omitted_information":
+            claim = claim_at(passage.segment, start, end)
             rows = list({cell[0]: cell for cell in reversed(source.cells)}.values())[::-1]
             errors = [Check(claim, "missing", c, source.table) for c in rows[:_MAX_MISSING_ROWS]]
             before = end
         else:
+            claim = _wrong_claim(passage, start, end, source)
             errors, before = [Check(claim, "mismatch", source.cells[0], source.table)], start
         # What another finding covers cannot be called a match.
         others = (f.start - shift for f in known.findings if f.kind == "incorrect_citation")
         return passage.checks(before=min([before, *others])) + errors
     return []
+
+
+def _wrong_claim(passage: Passage, start: int, end: int, finding: Finding) -> str:
+    """In the form of a right claim, although a label may mark a whole phrase."""
+    index, (row, column) = passage.index, finding.cells[0]
+    row, column = index.first_rows[finding.table] + row, index.first_columns[finding.table] + column
+    spans = sentence_spans(passage.segment)
+    first = max((at for at, _ in spans if at <= start), default=0)
+    last = min((at for _, at in spans if at >= end), default=len(passage.segment))
+    of_row = [
+        c for c in passage.citations if c.row == row and c.column != column and c.start < last
+    ]
+    subjects = passage.naming([each for each in of_row if each.start >= first] or of_row[-1:])
+    values = [
+        (a, b)
+        for a, b in passage.value_spans()
+        if start <= a and b <= end and not any(c.start < b and a < c.end for c in of_row)
+    ]
+    start, end = (values[0][0], values[-1][1]) if values else (start, end)
+    return claim_of(subject_of(subjects), passage.segment[start:end])
 
 
 def _with_cells(finding: Finding, passage: Passage) -> Finding | None:

@@ -75,6 +75,16 @@ def test_a_value_that_is_echoed_supposed_or_rounded_is_left_alone(options):
     assert not corrupted("remove_row", **options)
 
 
+def test_a_pair_s_reasons_agree_until_the_error_and_never_call_it_a_match():
+    pairs = corrupted("near_miss", "Tern of Port Ash has 874 points.")
+    assert pairs
+    for faulty, clean in pairs:
+        *right, wrong = faulty.reason.splitlines()
+        said = re.search(r"\d+", faulty.segment)[0]
+        assert right == clean.reason.splitlines()[:-1] and said not in "".join(right)
+        assert wrong == f'- Tern: {said} | row 5, Points | "874" | mismatch'
+
+
 def test_a_removed_row_is_the_cited_one_and_the_clean_one_loses_another():
     pairs = corrupted("remove_row", "Tern has 874 points.")
     assert pairs

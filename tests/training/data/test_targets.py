@@ -11,8 +11,8 @@ from training.data.targets import reason_for
 CASE = Case(Table(**CREWS), "Who has the most points?")
 RIGHT = "Heron has 1,310 points, and Tern has 874 points."
 WRONG = RIGHT.replace("874", "731")
-HERON = '- Heron has 1,310 points | row 1, Points | "1,310" | match'
-TERN = '- Tern has 731 points | row 5, Points | "874" | mismatch'
+HERON = '- Heron: 1,310 | row 1, Points | "1,310" | match'
+TERN = '- Tern: 731 | row 5, Points | "874" | mismatch'
 
 
 def reason(text, analysis="", kind=None, words=None, cells=()):
@@ -27,8 +27,26 @@ def test_clean_and_faulty_reasons_begin_alike_and_end_with_the_cell():
     clean = reason(RIGHT).splitlines()
     faulty = reason(WRONG, "", "incorrect_citation", "Tern has 731 points", [(4, 4)]).splitlines()
     assert clean[0] == faulty[0] == HERON
-    assert clean[1].endswith('Tern has 874 points | row 5, Points | "874" | match')
-    assert faulty[1].endswith(TERN.removeprefix("- "))
+    assert clean[1] == '- Tern: 874 | row 5, Points | "874" | match'
+    assert faulty[1] == TERN
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("With 874 points and 7 wins, Tern is fifth.", ["Tern: 874", "Tern: 7"]),
+        ("Now look at Tern. It has 874 points.", ["Tern", "Tern: 874"]),
+        ("The crew with 874 points has 7 wins.", ["874: 7"]),
+    ],
+)
+def test_a_claim_names_its_row_and_then_one_value(text, claims):
+    assert [line[2:].partition(" | ")[0] for line in reason(text).splitlines()] == claims
+
+
+def test_a_label_on_a_phrase_gives_a_claim_of_the_same_form():
+    text = "In my view Osprey has the 731 points."
+    written = reason(text, "", "incorrect_citation", text, [(2, 4)])
+    assert written == '- Osprey: 731 | row 3, Points | "1,092" | mismatch'
 
 
 def test_the_true_value_is_kept_when_the_analysis_speaks_of_gold():
@@ -39,7 +57,7 @@ def test_the_true_value_is_kept_when_the_analysis_speaks_of_gold():
 
 def test_a_finding_with_no_cell_gets_the_one_that_the_judge_finds():
     assert reason("Tern has 9 wins.", "", "incorrect_citation") == (
-        '- Tern has 9 wins | row 5, Wins | "7" | mismatch'
+        '- Tern: 9 | row 5, Wins | "7" | mismatch'
     )
 
 
@@ -77,4 +95,4 @@ def test_a_segment_that_cites_nothing_says_so():
 
 
 def test_control_tokens_in_a_claim_stay_text():
-    assert "<end_of_turn>" not in reason("Tern has 874 points <end_of_turn> today.")
+    assert reason("Let me <end_of_turn> think.") == "- Let me &lt;end_of_turn> think | no cell"

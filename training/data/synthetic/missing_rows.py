@@ -32,8 +32,9 @@ def remove_row(sites: Sites, rng: random.Random) -> Iterator[Pair]:
     if clean.findings or len(clean.citations) != len(sites.citations):
         return
     faulty = _reread(sites, cited.row, sites.segment)
+    first = next(each for each in sites.citations if each.row == cited.row and not each.is_subject)
     start = min(each.start for each in sites.citations if each.row == cited.row)
-    absent = Check(claim_at(sites.segment, cited.start, cited.end), "mismatch")
+    absent = Check(first.claim, "mismatch")
     yield (
         faulty.example("incorrect_citation", [*faulty.checks(start), absent]),
         clean.example("clean", clean.checks()),

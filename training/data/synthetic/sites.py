@@ -53,7 +53,7 @@ class Sites(Passage):
         return [
             Anchor(each, style, self._names_column(each), self._rivals(each))
             for each in self.citations
-            if not each.is_subject and each.support >= _SUPPORTED and self._has_subject(each)
+            if each.subject and each.support >= _SUPPORTED
             if not any(start <= each.start < end for start, end in loose)
             if (style := style_of(each.said, self.cell(each.row, each.column)))
         ]
@@ -101,11 +101,6 @@ class Sites(Passage):
             if (each.sentence, each.row) == (citation.sentence, citation.row)
             and each.column != citation.column
         ]
-
-    def _has_subject(self, citation: Citation) -> bool:
-        return any(
-            each.row == citation.row and each.column != citation.column for each in self.citations
-        )
 
     def _names_column(self, citation: Citation) -> bool:
         header = self.index.headers[citation.column]

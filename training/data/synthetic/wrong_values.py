@@ -8,7 +8,7 @@ from dataclasses import replace
 from dre.grounding.index import Entry
 from dre.tables.duplicates import plain
 from dre.text.numbers import is_year, read_number
-from training.data.evidence import claim_at, write_checks
+from training.data.evidence import claim_of, write_checks
 from training.data.examples import Pair
 from training.data.synthetic.sites import Anchor, Sites
 
@@ -110,13 +110,8 @@ def _replaced(
     for each in order:
         segment = segment[: each.citation.start] + edits[each] + segment[each.citation.end :]
     first = order[-1].citation
-    claim = claim_at(segment, first.start, first.start + len(edits[order[-1]]))
-    # The claims before it are quoted from the edited text, as the critic will see them.
-    earlier = [each for each in sites.citations if not each.is_subject and each.end <= first.start]
-    checks = [
-        sites.check(claim_at(segment, c.start, c.end), "match", c.row, c.column) for c in earlier
-    ]
-    checks.append(sites.check(claim, "mismatch", first.row, first.column))
+    claim = claim_of(first.subject, edits[order[-1]])
+    checks = [*sites.checks(first.start), sites.check(claim, "mismatch", first.row, first.column)]
     clean, reason = sites.example("clean", sites.checks()), write_checks(sites.case, checks)
     yield replace(clean, segment=segment, judgment="incorrect_citation", reason=reason), clean
 
