@@ -79,6 +79,7 @@ def write_recipe(folder, model, **sections):
         "model": str(model),
         "output": str(folder / "run"),
         "device": "cpu",
+        "cpu_bfloat16": False,  # so that runs can be compared closely
         "data": {"sft": 48, "grpo": 16, "validation": 8, "test": 8, "max_reply_tokens": 48},
         "sft": {"batch": 4, "micro_batch": 2, "learning_rate": 0.01, "epochs": 5},
         "grpo": {"backend": "trl", "batch": 2, "rollouts": 4, "micro_batch": 4, "max_steps": 2},

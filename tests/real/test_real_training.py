@@ -237,6 +237,55 @@ def test_shared_prompts_train_as_plain_batches_do(tmp_path, tiny_qwen, leagues):
     assert shared < 0.7 * sum(len(each["input_ids"]) for each in examples)
 
 
+@pytest.mark.parametrize("layout", ["plain", "padded", "shared"])
+def test_attention_in_blocks_equals_pytorch_s(tiny_qwen, layout):
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    from training.backends.trl import cpu_attention, shared_prompts
+
+    ids = torch.randint(3, 200, (2, 300), generator=torch.Generator().manual_seed(0))
+    ids[1, :140] = ids[0, :140]
+    inputs = {"input_ids": ids}
+    if layout == "padded":
+        inputs["attention_mask"] = (torch.arange(300) >= torch.tensor([[0], [150]])).long()
+    if layout == "shared":
+        rows = ids.tolist()
+        inputs = shared_prompts.collate(
+            [{"input_ids": row, "labels": [-100] * 290 + row[290:]} for row in rows]
+        )
+    results = []
+    for name in ("sdpa", cpu_attention.NAME):
+        model = AutoModelForCausalLM.from_pretrained(tiny_qwen, attn_implementation=name)
+        logits = model(**inputs).logits[:, -100:]
+        logits.square().mean().backward()
+        results.append([logits, *(each.grad for each in model.parameters())])
+    torch.testing.assert_close(*results, atol=1e-6, rtol=1e-3)
+
+
+def test_bfloat16_on_a_cpu_trains_as_float32_does(plain_run, tmp_path, tiny_qwen, leagues):
+    from training.backends.trl import grpo, sft
+
+    recipe = prepared(tmp_path, tiny_qwen, leagues, sft=SHORT, cpu_bfloat16=True)
+    if not sft.arguments(recipe)["bf16"]:
+        pytest.skip("this CPU has no bfloat16 instructions")
+    losses = [history(each, "sft", "loss") for each in (run_sft(recipe), plain_run)]
+    assert losses[0] != losses[1] and losses[0] == pytest.approx(losses[1], 0.02)
+    grpo.train(recipe)
+    assert len(history(recipe, "grpo", "reward")) == 2
+
+
+def test_frozen_layers_and_embeddings_stay_as_they_were(tmp_path, tiny_qwen, leagues):
+    recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=SHORT | {"frozen_layers": 1}))
+    before, after = weights(tiny_qwen), weights(recipe.output / "sft/final")
+    for name in before:
+        assert before[name].equal(after[name]) == ("layers.0." in name or "embed" in name), name
+    recipe.sft.frozen_layers, recipe.output = 2, tmp_path / "all"
+    shutil.copytree(tmp_path / "run/data", recipe.data_folder)
+    with pytest.raises(library.InputError, match="is 2, and the model has 2 layers"):
+        run_sft(recipe)
+
+
 def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
     import torch
     from peft import AutoPeftModelForCausalLM

@@ -84,7 +84,7 @@ def export(recipe: Recipe, source: Source, target: Path, *, overwrite: bool) -> 
     from training.export.weights import write_whole_model
 
     with drafted(target) as draft:
-        # bfloat16 is what a GPU serves; a CPU gains nothing by it.
+        # bfloat16 is what a GPU serves; on a CPU, `hf:` computes in float32.
         write_whole_model(source.path, draft, "bfloat16" if recipe.device == "gpu" else "auto")
         settings = CriticSettings(mode=recipe.mode, prompt_version=card.prompt_version)
         if recipe.mode == "reason":

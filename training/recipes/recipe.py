@@ -127,6 +127,7 @@ class Sft(_Training):
     schedule: Literal["linear", "constant"] = "linear"  # of the learning rate, after warm-up
     stop_at_accuracy: float | None = Field(default=None, gt=0, le=1)  # on the validation set
     share_prompts: bool = False
+    frozen_layers: _Size = 0  # the lowest ones, and with them the embeddings
 
 
 class Grpo(_Training):
@@ -152,6 +153,7 @@ class Recipe(_Settings):
     mode: Mode = "reason"
     seed: _Size = 0
     device: Literal["gpu", "cpu"] = "gpu"
+    cpu_bfloat16: bool = True  # mixed precision, as on a GPU, if the CPU has instructions for it
     processes: _Count | None = None  # on each node; None is every GPU, or one process on a CPU
     nodes: _Count = 1
     report_to: list[Literal["tensorboard", "wandb"]] = ["tensorboard"]

@@ -1,5 +1,6 @@
 # A Qwen3 of 2M weights, from scratch on generated tables. It shows on one CPU core that GRPO learns.
 device: cpu
+cpu_bfloat16: false
 toy: {tables: 2400, hidden: 256, intermediate: 512, layers: 3, heads: 8}
 data:
   sft: 4800

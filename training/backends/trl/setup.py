@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import torch
 from peft import LoraConfig
 
 from dre.errors import InputError
+from training.backends.trl import cpu_attention
 from training.recipes.recipe import Grpo, Recipe, Sft
 from training.stages import checkpoints
 from training.stages.folder import StageFolder
@@ -26,6 +28,11 @@ def run_program(train: Callable[[Recipe], None]) -> None:
 
 def shared_arguments(recipe: Recipe, stage: Sft | Grpo, folder: StageFolder) -> dict[str, Any]:
     is_gpu = recipe.device == "gpu"
+    is_mixed_on_cpu = not is_gpu and recipe.cpu_bfloat16 and _cpu_has_bfloat16()
+    # Steps of 1e-5 vanish in bfloat16, so weights that are trained stay in float32.
+    loading = {"dtype": "bfloat16" if is_gpu and stage.lora else "float32"}
+    if is_mixed_on_cpu:
+        loading["attn_implementation"] = cpu_attention.NAME
     return {
         "output_dir": str(folder.path),
         "run_name": f"{recipe.output.name}-{folder.path.name}",
@@ -40,12 +47,17 @@ def shared_arguments(recipe: Recipe, stage: Sft | Grpo, folder: StageFolder) -> 
         "save_steps": stage.save_every,
         "save_total_limit": 2,
         "use_cpu": not is_gpu,
-        "bf16": is_gpu,
+        "bf16": is_gpu or is_mixed_on_cpu,
         "activation_checkpointing": is_gpu,
         "dataloader_pin_memory": is_gpu,
-        # Steps of 1e-5 vanish in bfloat16, so weights that are trained stay in float32.
-        "model_init_kwargs": {"dtype": "bfloat16" if is_gpu and stage.lora else "float32"},
+        "model_init_kwargs": loading,
     }
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without these instructions, bfloat16 is emulated, and is slower than float32."""
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def lora_config(stage: Sft | Grpo) -> Any:

@@ -46,6 +46,17 @@ def tokenized(recipe: Recipe, tokenizer: Any) -> list[dict[str, list[int]]]:
     return examples[:whole]
 
 
+def freeze(model: Any, layers: int) -> None:
+    """The backward pass then ends above these layers."""
+    if not layers:
+        return
+    blocks = model.get_decoder().layers
+    if layers >= len(blocks):
+        raise InputError(f"sft.frozen_layers is {layers}, and the model has {len(blocks)} layers")
+    for module in (model.get_input_embeddings(), *blocks[:layers]):
+        module.requires_grad_(False)
+
+
 def train(recipe: Recipe) -> None:
     tokenizer, sft = load_tokenizer(recipe.base_model), recipe.sft
     trainer = (shared_prompts.SharedPromptTrainer if sft.share_prompts else SFTTrainer)(
@@ -56,6 +67,7 @@ def train(recipe: Recipe) -> None:
         processing_class=tokenizer,
         peft_config=setup.lora_config(sft),
     )
+    freeze(trainer.model, sft.frozen_layers)
     trainer.add_callback(Timing())
     trainer.add_callback(
         Validation(trainer, tokenizer, recipe, sft.validate_every, sft.stop_at_accuracy)
