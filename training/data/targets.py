@@ -1,6 +1,7 @@
 """Write the reason that SFT teaches for a real segment, or find that there is no sound one."""
 
 import re
+from itertools import pairwise
 
 from critic.measuring.truth import Truth
 from dre.records import Finding
@@ -55,16 +56,17 @@ def _faulty(example: Example, passage: Passage, known: Truth) -> list[Check]:
             errors = [Check(claim, "missing", c, source.table) for c in rows[:_MAX_MISSING_ROWS]]
             before = end
         else:
-            claim = _wrong_claim(passage, start, end, source)
-            errors, before = [Check(claim, "mismatch", source.cells[0], source.table)], start
+            if not (wrong := _wrong_claim(passage, start, end, source)):
+                continue
+            errors, before = [Check(wrong, "mismatch", source.cells[0], source.table)], start
         # What another finding covers cannot be called a match.
         others = (f.start - shift for f in known.findings if f.kind == "incorrect_citation")
         return passage.checks(before=min([before, *others])) + errors
     return []
 
 
-def _wrong_claim(passage: Passage, start: int, end: int, finding: Finding) -> str:
-    """In the form of a right claim, although a label may mark a whole phrase."""
+def _wrong_claim(passage: Passage, start: int, end: int, finding: Finding) -> str | None:
+    """In the form of a right claim. None if a label's phrase leaves the wrong value in doubt."""
     index, (row, column) = passage.index, finding.cells[0]
     row, column = index.first_rows[finding.table] + row, index.first_columns[finding.table] + column
     spans = sentence_spans(passage.segment)
@@ -80,7 +82,15 @@ def _wrong_claim(passage: Passage, start: int, end: int, finding: Finding) -> st
         if start <= a and b <= end and not any(c.start < b and a < c.end for c in of_row)
     ]
     start, end = (values[0][0], values[-1][1]) if values else (start, end)
-    return claim_of(subject_of(subjects), passage.segment[start:end])
+    text, cell = passage.segment, passage.cell(row, column)
+    is_the_cell = text[start:end].casefold().rstrip(".") == cell.casefold().rstrip(".")
+    between = "".join(text[a:b] for (_, a), (b, _) in pairwise(values))
+    if any(map(str.isalpha, between)) or is_the_cell:
+        return None
+    # Beside a wrong value, the row's name may not be a sure link.
+    names = (passage.cell(row, key) for key in index.key_columns[finding.table] if key != column)
+    written = (name for name in names if name.casefold() in text[first:last].casefold())
+    return claim_of(subject_of(subjects) or next(written, ""), text[start:end])
 
 
 def _with_cells(finding: Finding, passage: Passage) -> Finding | None:

@@ -47,6 +47,10 @@ def test_a_label_on_a_phrase_gives_a_claim_of_the_same_form():
     text = "In my view Osprey has the 731 points."
     written = reason(text, "", "incorrect_citation", text, [(2, 4)])
     assert written == '- Osprey: 731 | row 3, Points | "1,092" | mismatch'
+    unsure = reason(
+        "Perhaps Osprey has 731 or 874 points.", "", "incorrect_citation", "731", [(2, 4)]
+    )
+    assert unsure == written
 
 
 def test_the_true_value_is_kept_when_the_analysis_speaks_of_gold():
@@ -82,6 +86,8 @@ def test_an_analysis_in_our_form_is_used_only_if_it_quotes_the_table_rightly():
         (RIGHT, TERN, None, []),
         (WRONG, HERON, "incorrect_citation", [(4, 4)]),
         ("Tern has 9 wins.", "", None, []),
+        ("Osprey has 1,092 points.", "", "incorrect_citation", [(2, 4)]),
+        ("One crew has 731 points, another 874.", "", "incorrect_citation", [(2, 4)]),
         ("Italy did best.", "Italy is not cited.", "incorrect_citation", []),
         ("Italy did best.", "", "incorrect_citation", [(40, 4)]),
     ],
