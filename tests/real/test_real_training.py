@@ -294,7 +294,8 @@ def test_lora_survives_both_stages_and_the_export(tmp_path, tiny_qwen, leagues):
     from training.export.export import export, find_source
 
     lora = {"lora": {"rank": 2, "alpha": 8}}
-    recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=SHORT | lora, grpo=lora))
+    still = lora | {"kl": 0}  # on some CPUs, rounding gives the KL term a gradient
+    recipe = run_sft(prepared(tmp_path, tiny_qwen, leagues, sft=SHORT | lora, grpo=still))
     export(recipe, find_source(recipe, None), tmp_path / "critic", overwrite=False)
     adapted = AutoPeftModelForCausalLM.from_pretrained(recipe.output / "sft/best")
     merged, base = map(AutoModelForCausalLM.from_pretrained, (tmp_path / "critic", tiny_qwen))
