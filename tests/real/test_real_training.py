@@ -354,6 +354,7 @@ def test_a_smoke_test_builds_random_weights_and_says_what_it_could_not_run(tmp_p
     config |= {"num_hidden_layers": 1, "num_attention_heads": 1}
     (tmp_path / "config.json").write_text(json.dumps(config))
     changes = [f"model={tmp_path}", "data.max_prompt_tokens=400", "data.max_reply_tokens=24"]
+    changes += ["sft.frozen_layers=0"]  # this model has only one
     flags = [word for change in changes for word in ("--set", change)]
     report = dre_json("train", "smoke", "tiny", "--random-weights", *flags, cwd=tmp_path)
     steps = {each["stage"]: each for each in report["steps"]}
