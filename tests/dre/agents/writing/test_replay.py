@@ -12,7 +12,7 @@ from tests.support import ROOT
 
 @pytest.mark.parametrize("name", ["grocer", "hospital"])
 def test_most_numbers_of_a_correct_report_are_traced(name, server, tmp_path, capsys):
-    replies = json.loads((ROOT / f"data/written/{name}.json").read_bytes())
+    replies = json.loads((ROOT / f"data/replies/{name}.json").read_bytes())
     task, report = replies.pop("task"), tmp_path / "report.md"
     server.script = scripted(**replies)
     tables = sorted((ROOT / "data/reports" / name).glob("*.csv"))
