@@ -18,7 +18,18 @@ from scripts.judge.written import read_answers
 DATA = Path(__file__).parents[2] / "data"
 FOLDS = 5
 _SLACK = 3  # characters
-_BUSINESS = ("finance", "tech", "assistant", "reports", "analysis")
+_BUSINESS = (
+    "finance",
+    "tech",
+    "assistant",
+    "reports",
+    "analysis",
+    "statements",
+    "queries",
+    "briefings",
+    "reviews",
+    "comparisons",
+)
 
 Span = dict[str, Any]
 
