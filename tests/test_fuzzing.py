@@ -23,6 +23,7 @@ from dre.audit.sources import Source
 from dre.judges.annotator.checks import read_checks
 from dre.judges.annotator.reply import read_reply
 from dre.judges.cells import CellsJudge
+from dre.lessons import proposing
 from dre.lessons.pack import Pack
 from dre.lessons.proposing import NoEdit, read_edit
 from dre.llm import CallFailed
@@ -119,9 +120,12 @@ def test_an_annotators_checks_lie_in_the_text_and_the_table(data):
 def test_a_builders_reply_gives_a_whole_lesson_or_none(data):
     reply = {"action": "write", "name": "Read back", "description": "Always", "category": "reading"}
     reply["body"] = "Quote the row."
-    assert read_edit(json.dumps(reply), Pack(), set()).lesson.body == reply["body"]
+    assert (
+        read_edit(proposing.read_reply(json.dumps(reply)), Pack(), set()).lesson.body
+        == reply["body"]
+    )
     with suppress(NoEdit):
-        edit = read_edit(json.dumps(mutated(data, reply)), Pack(), set())
+        edit = read_edit(proposing.read_reply(json.dumps(mutated(data, reply))), Pack(), set())
         assert re.fullmatch(r"[\w-]+", edit.name)
         assert edit.lesson.body.strip()
         assert edit.lesson.description.strip()
