@@ -29,6 +29,7 @@ _MAX_COINCIDENCE = 0.12
 _MIN_CONFIDENCE = 0.6  # to call a figure supported
 _FIRST_FEW = 3  # derivations are tried even for a figure of one digit
 _MAX_NEIGHBOURS = 4
+_MIN_SHORT = 0.12
 _MIN_POINTING = 0.2
 _MIN_SUPPORT = 0.5  # for a name, a date or a number in words
 
@@ -121,6 +122,7 @@ class Tracer:
         if (
             link
             and link.cell
+            and mention.key != "1"  # "one" is seldom a figure
             and link.support > _MIN_SUPPORT
             and not self._layout.is_label(link.cell)
         ):
@@ -149,7 +151,9 @@ class Tracer:
             for cell, chance in found.rivals.items()
             for miscopied in [chance_if_miscopied(number, index.entry_at(*cell))]
         }
-        kinds: dict[FigureStatus, dict[Cell, float]] = {"quoted": found.own, "contradicted": slips}
+        # A short number may equal a cell by chance, unless the words point at that cell.
+        own = {c: w for c, w in found.own.items() if mention.digits > 2 or w > _MIN_SHORT}
+        kinds: dict[FigureStatus, dict[Cell, float]] = {"quoted": own, "contradicted": slips}
         for status, cells in kinds.items():
             if weights := {c: w * (_REPEATED if c in quoted else 1) for c, w in cells.items()}:
                 best = max(weights, key=weights.__getitem__)

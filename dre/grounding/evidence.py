@@ -9,6 +9,7 @@ import numpy as np
 from dre.grounding.lines import Role
 from dre.grounding.mentions import Kind, Mention
 from dre.grounding.passage import Passage
+from dre.grounding.vectors import vectors_of
 from dre.grounding.view import View, view_for
 from dre.text.numbers import is_year
 from dre.text.tokens import words
@@ -37,6 +38,7 @@ class Inputs(NamedTuple):
 
     words: np.ndarray  # T
     shapes: np.ndarray  # T
+    vectors: np.ndarray  # T × dimensions
     targets: np.ndarray  # M, into the words
     spans: np.ndarray  # M × 4 × 2: its sentence, question, lead-in and recap header
     target_features: np.ndarray
@@ -50,6 +52,8 @@ class Inputs(NamedTuple):
     rows: np.ndarray  # R × features
     columns: np.ndarray  # C × features
     headers: np.ndarray  # C × HEADER_WORDS
+    row_vectors: np.ndarray
+    column_vectors: np.ndarray
     cells: np.ndarray  # R × C × features
     is_cell: np.ndarray  # R × C
 
@@ -188,6 +192,10 @@ def _chunk(
     columns = (columns / np.maximum(best, 1e-6)[:, None]) ** 2
     labels = labels / np.maximum(label, 1e-6)[:, None]
     cells_fit = cells / np.maximum(best, 1e-6)[:, None, None]
+    near_rows, near_labels = view.relate(mentions)
+    nearness = np.column_stack([near_rows.max(1), near_labels.max(1)])
+    near_rows = near_rows**2 / np.maximum(nearness[:, :1], 1e-6) ** 1.5
+    near_labels = near_labels**2 / np.maximum(nearness[:, 1:], 1e-6) ** 1.5
     sums = np.column_stack([rows.sum(1), columns.sum(1), labels.sum(1)])
     anchor_features = [
         layout.features[anchors],
@@ -200,14 +208,18 @@ def _chunk(
         numbered.max(1),
         (columns * view.is_key).max(1),
         rows[:, 0],
+        nearness,
     ]
     row_evidence = [
         (rows + numbered) @ view.row_relations,
         (rows / np.maximum(sums[:, :1], 1))[None],
+        near_rows[None],
+        np.maximum(labels, near_labels) @ view.extremes,
     ]
     column_evidence = [
         columns @ view.column_relations,
         labels[None],
+        near_labels[None],
         labels @ view.column_relations[1:3],
     ]
 
@@ -221,7 +233,7 @@ def _chunk(
     size = [
         np.log(len(view.rows)) / 4,
         np.log(len(view.columns)) / 4,
-        len(passage.index.tables) > 1,
+        len(set(passage.index.first_rows)) > 2,
     ]
     headers = [
         [*(vocabulary.get(key, 1) for key in header.shares), *[0] * HEADER_WORDS][:HEADER_WORDS]
@@ -231,6 +243,7 @@ def _chunk(
     inputs = Inputs(
         np.concatenate([edge, layout.words[kept], edge]),
         np.concatenate([edge, layout.shapes[kept], edge]),
+        vectors_of(np.concatenate([edge, passage.word_ids[kept], edge])),
         np.searchsorted(kept, layout.position[targets]) + PADDING,
         np.searchsorted(kept, layout.spans[targets]) + PADDING - 1,
         np.column_stack([layout.features[targets], [size] * len(targets)]).astype(np.float32),
@@ -244,6 +257,7 @@ def _chunk(
         view.row_features,
         view.column_features,
         np.array(headers),
+        *view.meanings,
         view.cell_features,
         view.is_cell,
     )
@@ -273,7 +287,9 @@ def _context(
 
 
 def _group(mention: Mention) -> int:
-    """0 for an amount, 1 for a period, 2 for a name or row number, 3 for a label."""
+    """0 for an amount, 1 for a period, 2 for a name or row number, 3 for a label, 4 for a hint."""
+    if mention.kind is Kind.LABEL and not mention.matches:
+        return 4
     if mention.kind is Kind.NUMBER:
         return 0 if mention.is_amount else 1
     return 1 if mention.kind is Kind.DATE else 3 if mention.kind is Kind.LABEL else 2
@@ -295,7 +311,8 @@ def _runs(
 def _shape(text: str, mention: Mention) -> int:
     number = mention.number
     if mention.kind is Kind.LABEL or not number:
-        return 1 if mention.kind is Kind.LABEL else 2 + text[mention.start].isupper()
+        is_label = mention.kind is Kind.LABEL
+        return int(bool(mention.matches)) if is_label else 2 + text[mention.start].isupper()
     if number.is_ordinal or is_year(number):
         return 4 + number.is_ordinal
     if (

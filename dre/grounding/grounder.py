@@ -7,7 +7,8 @@ from functools import cached_property
 from dre.grounding.index import Index
 from dre.grounding.links import Link, Linker, Scored, shipped_linker
 from dre.grounding.matching import Matcher
-from dre.grounding.passage import Passage, read_passage
+from dre.grounding.passage import LOOK_BACK, Passage, read_passage
+from dre.grounding.related import Related
 from dre.grounding.view import whole_view
 from dre.tables import Table
 
@@ -34,7 +35,7 @@ class Grounder:
         self, tables: Sequence[Table], context: str = "", linker: Linker | None = None
     ) -> None:
         self.index = Index(_without_repeats(tables), context)
-        self.matcher = Matcher(self.index)
+        self.matcher, self._related = Matcher(self.index), Related(self.index)
         self.whole = whole_view(self.index)
         self._linker = linker
 
@@ -43,8 +44,10 @@ class Grounder:
         passage = self.read(text, question, before)
         return self.link(passage, passage.segment_start)
 
-    def read(self, text: str, question: str = "", before: str = "") -> Passage:
-        return read_passage(self.matcher, question, before, text)
+    def read(
+        self, text: str, question: str = "", before: str = "", look_back: int = LOOK_BACK
+    ) -> Passage:
+        return read_passage(self.matcher, self._related, question, before, text, look_back)
 
     def link(self, passage: Passage, start: int) -> Grounding:
         linker = self._linker or shipped_linker()

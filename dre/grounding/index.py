@@ -23,7 +23,10 @@ from dre.text.tokens import DATE, FIGURE, MARK, TIME, WORD, Token, tokenize, wor
 Matches = dict[int, float]
 
 SEPARATORS = frozenset(",;:()[]")
-_TOTALS = words("total totals overall sum subtotal average all gesamt summe totale итого")
+_TOTALS = words(
+    "total totals overall sum subtotal average all consolidated world "
+    "ensemble gesamt summe totale итого"
+)
 _ISO_MONTH = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])")
 _NEGATIVE = re.compile(r"[^\w(]*[-−(]")
 _MAX_TOKENS = 60  # of one cell are indexed
@@ -81,6 +84,10 @@ class Index:
         )
         self.has_decimal_point = not self.has_decimal_comma and any(
             number.places > 0 and not number.separator for number in numbers
+        )
+        # Such as "3.085", which a text in German may give as "3,085 Mio."
+        self.has_open_points = not self.has_decimal_point and any(
+            number.separator == "." for number in numbers
         )
         frequency = Counter(key for e in self.entries for key in {t.key for t in e.tokens})
         for number, entry in enumerate(self.entries):
@@ -285,5 +292,5 @@ def _read_cell(
     figures = [token for token in content if token.kind == FIGURE]
     leads = bool(figures) and content[0] is figures[0] and not text[figures[0].start].isalpha()
     # Filings write a negative number twice, as in "-36 ( 36 )".
-    is_one = len({token.key for token in figures}) == 1 and len(content) <= 3
+    is_one = (len({token.key for token in figures}) == 1 or "±" in text) and len(content) <= 3
     return tokens, content, figures[0].number if leads and is_one else None, dates

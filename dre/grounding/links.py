@@ -11,6 +11,7 @@ from dre.grounding.evidence import Chunk, Inputs, chunks
 from dre.grounding.mentions import Kind, Mention
 from dre.grounding.network import forward
 from dre.grounding.passage import Passage
+from dre.grounding.plain import plain_cell
 from dre.grounding.view import View
 from dre.text.numbers import is_year
 
@@ -19,6 +20,7 @@ Cell = tuple[int, int]  # a row and a column, as the index numbers them
 WEIGHTS = Path(str(files(__package__) / "linker.npz"))
 _TITLE_REACH = 4  # mentions
 _OTHER_TABLE = 0.03
+_PLAIN = 0.98
 # The chance that a number which is no copy equals some cell all the same, by its digits.
 _COINCIDENCE = (0.15, 0.15, 0.02, 0.003, 0.0005)
 
@@ -64,6 +66,7 @@ class Linker:
         if passage.index.titles:
             _favour_named_tables(prior, passage, chunk)
         prior /= prior.sum(1, keepdims=True)
+        _favour_plain_readings(prior, passage, chunk)
         mentions = [passage.mentions[target] for target in chunk.targets]
         likelihood = likelihoods(mentions, chunk)
         joint = prior * likelihood + 1e-12 * (likelihood > 0)
@@ -90,6 +93,16 @@ class Linker:
         ]
         cells, fits = (a[:, :-1].reshape(chunk.fits.shape) for a in (prior, likelihood))
         return Scored(chunk, links, cells, prior[:, -1], fits, states)
+
+
+def _favour_plain_readings(prior: np.ndarray, passage: Passage, chunk: Chunk) -> None:
+    """The network may be swayed by the sentences around one that leaves no doubt."""
+    view = chunk.view
+    for at, target in enumerate(chunk.targets):
+        cell = passage.mentions[target].is_amount and plain_cell(passage, target)
+        if cell and cell[0] in view.row_at and cell[1] in view.column_at:
+            prior[at] *= 1 - _PLAIN
+            prior[at, view.row_at[cell[0]] * len(view.columns) + view.column_at[cell[1]]] += _PLAIN
 
 
 def _favour_named_tables(prior: np.ndarray, passage: Passage, chunk: Chunk) -> None:

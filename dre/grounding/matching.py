@@ -14,7 +14,7 @@ from dre.text.dates import Date
 from dre.text.numbers import Number, is_year, read_number
 
 MAX_MATCHES = 64  # for one mention, so that time does not grow with the table
-_MAX_REMEMBERED = 20_000
+MAX_REMEMBERED = 20_000
 _MAX_ROUNDING = 0.06  # of the value, where trailing zeros may stand for rounding
 _UNSTATED_SCALES = (3, 4, 6, 8, 9)
 _MISSCALED = 0.5
@@ -43,7 +43,7 @@ class Matcher:
     def word(self, key: str) -> Matches:
         """By the word itself, an inflection, a short form, a part of a compound or a synonym."""
         if (found := self._words.get(key)) is None:
-            if len(self._words) > _MAX_REMEMBERED:
+            if len(self._words) > MAX_REMEMBERED:
                 self._words.clear()
             found = self._words[key] = self._match_word(key)
         return found
@@ -52,7 +52,7 @@ class Matcher:
         """Allowing for rounding, scale, percentages and locale. The sign is not compared."""
         key = (number, number.places)
         if (found := self._numbers.get(key)) is None:
-            if len(self._numbers) > _MAX_REMEMBERED:
+            if len(self._numbers) > MAX_REMEMBERED:
                 self._numbers.clear()
             found = self._numbers[key] = self._match_number(number)
         return found
@@ -128,6 +128,7 @@ class Matcher:
         if number.separator and self.index.has_decimal_comma:
             return [other] if is_cell else [other, first]
         is_open = number.separator == "." and not (is_cell and self.index.has_decimal_point)
+        is_open |= number.separator == "," and (number.is_percent or self.index.has_open_points)
         return [first, other] if is_open else [first]
 
     def _match_number(self, number: Number) -> NumberMatches:
@@ -154,7 +155,12 @@ class Matcher:
                     if not quality or (entry.is_label and (shift or quality < 1)):
                         continue
                     fit = _unit_fit(number, shift, entry)
-                    if not fit and digits > 1 and owner not in found and entry.number:
+                    if (
+                        not fit
+                        and (digits > 1 or (quality == 1 and not shift))
+                        and owner not in found
+                        and entry.number
+                    ):
                         misscaled.add(owner)
                         found[owner] = quality * _MISSCALED
                     elif fit and (
@@ -162,7 +168,23 @@ class Matcher:
                     ):
                         misscaled.discard(owner)
                         found[owner] = quality * fit * share
+        self._add_times_and_days(number, found)
         return NumberMatches(best_of(found), frozenset(misscaled))
+
+    def _add_times_and_days(self, number: Number, found: Matches) -> None:
+        """For "at 9", "18.30" and "on the 13th"."""
+        if not 0 < number.value < 32 or number.is_percent or number.currency or number.scale:
+            return
+        whole, index = int(number.value), self.index
+        if number.is_ordinal:
+            dated = (e for month in range(1, 13) for e in index.dates.get((month, whole), ()))
+            merge(found, dict.fromkeys(islice(dated, MAX_MATCHES), 0.6), 1)
+        elif number.places in (0, 2):
+            minutes = f"{number.value % 1 * 100:02.0f}"
+            for hour in (whole, whole + 12):
+                merge(
+                    found, index.words.get(f"{hour}:{minutes}", {}), 0.8 if number.places else 0.4
+                )
 
 
 def significant_digits(value: float, places: int) -> int:
@@ -188,7 +210,11 @@ def _shifts(number: Number, digits: int) -> set[int]:
         return {0, -2}
     if number.scale:
         return {number.scale - cell for cell in (0, *_UNSTATED_SCALES)} | {0, 3, 6, 9}
-    return {0, 2, 3, 6, -3, -6} if digits > 1 and (number.places > 0 or digits > 2) else {0, 3, -3}
+    return (
+        {0, 2, 3, 6, -3, -6}
+        if digits > 1 and (number.places > 0 or digits > 2)
+        else {0, 3, -3} | ({2, -2} if digits > 1 else set())
+    )
 
 
 def _closeness(written: float, cell: float, half: float, zeros: int, digits: int) -> float:
@@ -213,8 +239,8 @@ def _unit_fit(number: Number, shift: int, entry: Entry) -> float:
     if not number.scale:
         if not shift:
             return 0.8 if entry.is_percent else 1
-        if shift == 2:
-            return 0.7 if entry.is_percent else 0.1
+        if abs(shift) == 2:  # a share, or cents
+            return 0.7 if entry.is_percent and shift > 0 else 0.1
         return 0.9 if implied == entry.scale else 0.3  # units such as GWh are not read
     if entry.is_percent:
         return 0.1

@@ -9,6 +9,7 @@ from functools import lru_cache
 from dre.grounding.index import SEPARATORS, Matches
 from dre.grounding.lexicon import PHRASES, ROW_WORDS, STOP_WORDS, stem
 from dre.grounding.matching import Matcher, best_of, merge, significant_digits
+from dre.grounding.related import Related
 from dre.text.dates import Date
 from dre.text.numbers import Number, is_year
 from dre.text.tokens import DATE, FIGURE, MARK, TIME, WORD, Token
@@ -35,6 +36,7 @@ class Mention:
     position: int = 0  # in the passage's words
     length: int = 1  # in tokens
     rows: dict[int, float] = field(default_factory=dict)  # that a row number may mean
+    related: Matches = field(default_factory=dict)  # the entries that it is near in meaning
 
     @property
     def is_value(self) -> bool:
@@ -67,15 +69,22 @@ _CAPITALISED = re.compile(r"[A-Z][a-z]{2,}")
 
 
 def find_mentions(
-    text: str, tokens: list[Token], matcher: Matcher
-) -> tuple[list[str], list[Mention]]:
-    """The text's words, with each value replaced by its kind, and the mentions among them."""
+    text: str, tokens: list[Token], matcher: Matcher, related: Related
+) -> tuple[list[str], list[int], list[Mention]]:
+    """The text's words, with each value replaced by its kind; their starts; and the mentions."""
     keys: list[str] = []
+    starts: list[int] = []
     mentions: list[Mention] = []
     at, count = 0, len(tokens)
+    near = related.of(token.key for token in tokens if token.kind == WORD)
     while at < count:
         token = tokens[at]
+        starts.append(token.start)
         mention = None if token.kind == MARK else _mention_at(text, tokens, at, matcher)
+        if near.get(token.key):
+            mention = mention or Mention(Kind.LABEL, token.start, token.end, token.key, {})
+            if not (mention.is_value and mention.matches):
+                mention.related = near[token.key]
         if mention is None:
             keys.append(token.key)
             at += 1
@@ -84,14 +93,14 @@ def find_mentions(
         keys.append(tokens[at].key if mention.kind is Kind.LABEL else mention.kind.value)
         mentions.append(mention)
         at += mention.length
-    return keys, mentions
+    return keys, starts, mentions
 
 
 def _mention_at(text: str, tokens: list[Token], at: int, matcher: Matcher) -> Mention | None:
     key, start, end, kind, number, dates = tokens[at]
     if kind == DATE:
         return Mention(Kind.DATE, start, end, key, matcher.date(dates), dates=dates)
-    if kind == FIGURE and _numbers_row(text, tokens, at):
+    if kind == FIGURE and _numbers_row(text, tokens, at, matcher):
         return Mention(Kind.ROW, start, end, key, {}, number)
     if stem(key) in matcher.openers and (run := _run(tokens, at, matcher)):
         return _worded(text, tokens, at, *run, matcher)
@@ -110,7 +119,7 @@ def _mention_at(text: str, tokens: list[Token], at: int, matcher: Matcher) -> Me
     return None
 
 
-def _numbers_row(text: str, tokens: list[Token], at: int) -> bool:
+def _numbers_row(text: str, tokens: list[Token], at: int, matcher: Matcher) -> bool:
     token = tokens[at]
     if not token.key.isdigit() or len(token.key) > 5:
         return False
@@ -131,7 +140,9 @@ def _numbers_row(text: str, tokens: list[Token], at: int) -> bool:
             is_plural = (
                 text[earlier.end - 1] in "sn" or text.find("[", earlier.end, token.start) > 0
             )
-            return earlier.key != "record" and (is_plural or not is_listed)
+            # In a table of production lines, "line 2" is a name.
+            is_name = earlier.key == "record" or (earlier.key == "line" and matcher.word("line"))
+            return not is_name and (is_plural or not is_listed)
         if earlier.key not in _ROW_MARKS and not (
             is_listed and (earlier.key in _JOINS or earlier.key.isdigit())
         ):
@@ -219,7 +230,7 @@ def _stands_alone(text: str, tokens: list[Token], at: int) -> bool:
         return True
     if text[token.start].isupper() and token.key != "i" and before.kind == WORD and at:
         return True
-    return after is None or after.kind == MARK or (after.kind == FIGURE and len(token.key) == 1)
+    return after is None or after.kind == MARK or (after.kind == FIGURE and token.key in "wldt")
 
 
 def _unknown_name(text: str, tokens: list[Token], at: int, matcher: Matcher) -> Mention | None:

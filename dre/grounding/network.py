@@ -10,8 +10,8 @@ from typing import Any
 
 from dre.grounding.evidence import Inputs
 
-DILATIONS = (1, 2, 4)
-ROW_HEADS, COLUMN_HEADS, CELL_HEADS = 5, 5, 2
+DILATIONS = (1, 2, 4, 8)
+ROW_HEADS, COLUMN_HEADS, CELL_HEADS = 8, 8, 3
 IMPOSSIBLE = -1e4
 
 
@@ -32,6 +32,7 @@ def forward(xp: Any, weights: Mapping[str, Any], inputs: Inputs) -> tuple[Any, A
     size, count = inputs.targets.shape
     batch = xp.arange(size)[:, None]
     text = weights["words"][inputs.words] + weights["shapes"][inputs.shapes]
+    text = text + dense("vectors", inputs.vectors)
     for step in DILATIONS:
         text = text + relu(
             dense(f"conv{step}", xp.roll(text, step, 1), text, xp.roll(text, -step, 1))
@@ -64,22 +65,24 @@ def forward(xp: Any, weights: Mapping[str, Any], inputs: Inputs) -> tuple[Any, A
     found = attention.reshape(size, -1, anchor.shape[1]) @ dense("found", anchor)
     state = relu(dense("state", target, found.reshape(size, count, -1)))
 
-    def score(name: str, carried: Any, features: Any) -> Any:
-        hidden = (
-            dense(name, carried) + features[:, None] + dense(f"{name}.state", state)[:, :, None]
-        )
-        return dense(f"{name}.out", relu(hidden))[..., 0]
+    def score(name: str, carried: Any, *features: Any) -> Any:
+        own = relu(dense(f"{name}.own", *features))
+        hidden = dense(name, carried) + dense(f"{name}.own2", own)[:, None]
+        hidden = relu(hidden + dense(f"{name}.state", state)[:, :, None])
+        topic = dense(f"{name}.query", state) @ own.swapaxes(1, 2) / 4
+        return dense(f"{name}.out", hidden)[..., 0] + topic, dense(f"{name}.joint", hidden)
 
     headers = weights["words"][inputs.headers].mean(2)
     rows = carry(slice(ROW_HEADS), inputs.anchor_rows)
     columns = carry(slice(ROW_HEADS, -CELL_HEADS), inputs.anchor_columns)
-    rows = score("row", rows, dense("row.own", inputs.rows))
-    columns = score("column", columns, dense("column.own", inputs.columns, headers))
+    rows, row_parts = score("row", rows, inputs.rows, inputs.row_vectors)
+    columns, column_parts = score("column", columns, inputs.columns, headers, inputs.column_vectors)
 
     gates = dense("cell", state)
     repeated = (attention[:, :, -CELL_HEADS:] * 4 * gates[..., :CELL_HEADS, None]).sum(2)
     kinds = inputs.cells.reshape(size, -1, inputs.cells.shape[-1]).swapaxes(1, 2)
-    cells = (rows[..., None] + columns[:, :, None]).reshape(size, count, -1)
+    cells = rows[..., None] + columns[:, :, None] + row_parts @ column_parts.swapaxes(2, 3) / 4
+    cells = cells.reshape(size, count, -1)
     cells = cells + gates[..., CELL_HEADS:] @ kinds
     cells = cells + repeated @ inputs.anchor_cells.reshape(size, anchor.shape[1], -1)
     cells = xp.where(inputs.is_cell.reshape(size, 1, -1), cells, IMPOSSIBLE)

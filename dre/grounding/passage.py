@@ -12,6 +12,8 @@ from dre.grounding.lines import Line, read_lines
 from dre.grounding.matching import Matcher
 from dre.grounding.mentions import Mention, find_mentions
 from dre.grounding.numbering import number_rows
+from dre.grounding.related import Related
+from dre.grounding.vectors import word_id
 from dre.text.reasoning import blank_markers
 from dre.text.sentences import sentence_starts
 from dre.text.tokens import tokenize
@@ -34,6 +36,7 @@ class Passage:
     segment_start: int
     shift: int
     words: list[str]  # the keys of its tokens, with each value replaced by its kind
+    word_starts: list[int]
     mentions: list[Mention]
     lines: list[Line]
     sentence_starts: list[int]
@@ -45,6 +48,11 @@ class Passage:
     @cached_property
     def starts(self) -> np.ndarray:
         return np.array(self._starts, dtype=int)
+
+    @cached_property
+    def word_ids(self) -> np.ndarray:
+        """Of the words' vectors."""
+        return np.array([word_id(word) for word in self.words], dtype=np.int32)
 
     @cached_property
     def line_of(self) -> np.ndarray:
@@ -72,14 +80,14 @@ class Passage:
 
 
 def read_passage(
-    matcher: Matcher, question: str, before: str, segment: str, look_back: int = LOOK_BACK
+    matcher: Matcher, related: Related, question: str, before: str, segment: str, look_back: int
 ) -> Passage:
     asked = " ".join(question[-_QUESTION_CHARACTERS:].split()) + "\n\n"
     start = max(0, len(before) - look_back)
     if start:
         start = max(before.find("\n", start, start + look_back // 2) + 1, start)
     text = asked + _LONE_RETURN.sub("\n", blank_markers(before[start:] + segment))
-    words, mentions = find_mentions(text, tokenize(text), matcher)
+    words, starts, mentions = find_mentions(text, tokenize(text), matcher, related)
     number_rows(text, mentions, matcher.index)
     return Passage(
         matcher.index,
@@ -88,6 +96,7 @@ def read_passage(
         len(text) - len(segment),
         start - len(asked),
         words,
+        starts,
         mentions,
         read_lines(text),
         [0, *sentence_starts(text)],

@@ -10,7 +10,8 @@ _LETTERS = {"k": 3, "t": 3, "m": 6, "mm": 6, "b": 9}
 _SPELLED = "|".join(sorted((s for s in SCALES if s[0] < "\u3000"), key=len, reverse=True))
 _CJK = "|".join(sorted((s for s in SCALES if s[0] > "\u3000"), key=len, reverse=True))
 _STATED = re.compile(
-    rf"(?<![^\W_])(?<!\d )(?<!per )(?<!/)((?i:{_SPELLED}|miles de))(?![^\W_])"
+    rf"(?<![^\W_])(?<!\d )(?<!per )(?<!/)(?!(?<=(?i:us) )mil\b)"
+    rf"((?i:{_SPELLED}|miles(?=[ _](?:de|eur))))(?![^\W_])"
     rf"|(?<![\d每])({_CJK})(?=[元円원件人吨台单股美）)]|$)"
     rf"|{_MONEY}[ _]?(MM|mm|[kKmMbB])\b|\b([kKMT])[ _]?{_MONEY}|\(([MB])\)"
     rf"|(?<![\d,.])(000)s?\b"

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from dre.grounding.index import Entry, Index
+from dre.grounding.index import Entry, Index, Matches
 from dre.grounding.mentions import Mention
+from dre.grounding.vectors import mean_vectors
 from dre.text.numbers import is_year
 from dre.text.tokens import TIME
 
 MAX_ROWS = 64
 MAX_COLUMNS = 40
 _MAX_SELECTIVE = 300  # a value in more cells than this helps to choose no row
+_MEANT_ROWS = 8  # tell what a column holds
 ENTRY_FEATURES = 11
 
 Votes = dict[int, float]
@@ -42,10 +44,13 @@ class View:
 
     def match(self, mentions: Sequence[Mention]) -> tuple[np.ndarray, np.ndarray]:
         """How well each mention fits each cell, and each column's label."""
-        cells = np.zeros((len(mentions), len(self.slots)), np.float32)
-        labels = np.zeros((len(mentions), len(self.columns)), np.float32)
-        for at, mention in enumerate(mentions):
-            for number, quality in mention.matches.items():
+        return self._spread([mention.matches for mention in mentions])
+
+    def _spread(self, matches: Sequence[Matches]) -> tuple[np.ndarray, np.ndarray]:
+        cells = np.zeros((len(matches), len(self.slots)), np.float32)
+        labels = np.zeros((len(matches), len(self.columns)), np.float32)
+        for at, found in enumerate(matches):
+            for number, quality in found.items():
                 if slot := self.slots.get(number):
                     cells[at, slot] = quality
                 elif (entry := self.index.entries[number]).is_label:
@@ -53,6 +58,16 @@ class View:
                         if (place := self.column_at.get(column)) is not None:
                             labels[at, place] = max(labels[at, place], quality)
         return cells[:, self.grid], labels
+
+    def relate(self, mentions: Sequence[Mention]) -> tuple[np.ndarray, np.ndarray]:
+        """How near in meaning each mention is to a cell of each row, and to each column's label."""
+        cells, labels = self._spread([mention.related for mention in mentions])
+        return cells.max(2), labels
+
+    def groups(self, row: int) -> list[np.ndarray]:
+        """The rows that share a text with this one, for each column that has such; and the rest."""
+        alike = (self.grid == self.grid[row]) & (self.kinds[row, :, 1] > 0)
+        return [*alike.T[alike.sum(0) > 1][:4], np.arange(len(self.rows)) > row]
 
     @cached_property
     def is_total(self) -> np.ndarray:
@@ -80,9 +95,15 @@ class View:
         return np.concatenate([self.kinds, np.stack(extremes, -1)], -1, dtype=np.float32)
 
     @cached_property
+    def extremes(self) -> np.ndarray:
+        """From a column to the rows that hold its largest number, and its smallest."""
+        return self.cell_features[:, :, ENTRY_FEATURES : ENTRY_FEATURES + 2].T
+
+    @cached_property
     def row_features(self) -> np.ndarray:
         firsts = self.index.first_rows
-        places = [[row in firsts, row + 1 in firsts, row >= firsts[-2]] for row in self.rows]
+        newest = firsts[self.index.table_of(self.index.height - 1)]
+        places = [[row in firsts, row + 1 in firsts, row >= newest] for row in self.rows]
         kinds = self.kinds.sum(1) / np.maximum(self.is_cell.sum(1), 1)[:, None]
         return np.column_stack([places, self.is_total, kinds]).astype(np.float32)
 
@@ -120,6 +141,13 @@ class View:
     @cached_property
     def headers(self) -> list[Entry]:
         return [self.index.entries[self.index.headers[column]] for column in self.columns]
+
+    @cached_property
+    def meanings(self) -> tuple[np.ndarray, np.ndarray]:
+        """The word vectors of each row's name, and of each column's header and cells."""
+        vectors = mean_vectors([{}, *(entry.shares for entry in self.entries + self.headers)])
+        headers, cells = vectors[-len(self.columns) :], vectors[self.grid[:_MEANT_ROWS]].mean(0)
+        return vectors[self.grid[:, self.is_key]].sum(1), np.hstack([headers, cells])
 
     @cached_property
     def _periods(self) -> np.ndarray:

@@ -23,6 +23,24 @@ ORDINAL_WORDS = {word: value for value, word in enumerate(_ORDINALS) if value} |
     for place, tens in enumerate(_TENS, 2)
     for unit in range(1, 10)
 }
+# In German, French, Spanish, Portuguese, Italian, Dutch, Polish and Russian. Those that are also
+# everyday words of another language, such as "due" and "dos", are left out.
+_OTHER_NUMBERS = """
+    zwei deux dois duas twee dwa dwie два две двое
+    drei trois tres três tre drie trzy три трое
+    vier quatre cuatro quatro quattro cztery четыре
+    fünf cinq cinco cinque vijf pięć пять
+    sechs seis zes sześć шесть
+    sieben siete sete sette zeven siedem семь
+    acht huit ocho oito osiem восемь
+    neun neuf nueve nove negen dziewięć девять
+    zehn dix diez dieci tien dziesięć десять
+"""
+OTHER_NUMBER_WORDS = {
+    word: value
+    for value, spellings in enumerate(_OTHER_NUMBERS.strip().splitlines(), 2)
+    for word in spellings.split()
+} | dict(zip("两二三四五六七八九十", (2, *range(2, 11)), strict=True))
 
 # Each scale's power of ten.
 SCALES = {

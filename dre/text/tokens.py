@@ -6,7 +6,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dre.text.dates import Date, find_dates
-from dre.text.numbers import CURRENCIES, NUMBER, NUMBER_WORDS, ORDINAL_WORDS, Number, read_number
+from dre.text.numbers import (
+    CURRENCIES,
+    NUMBER,
+    NUMBER_WORDS,
+    ORDINAL_WORDS,
+    OTHER_NUMBER_WORDS,
+    Number,
+    read_number,
+)
 
 WORD, FIGURE, DATE, TIME, MARK = range(5)
 
@@ -19,10 +27,15 @@ _TIME = (
 _QUARTER = r"(?:[Qq][1-4]|[1-4]Q|T[1-4](?!\d))(?![^\W\d])|第?[一二三四1-4](?:季度|四半期)"
 _SPELLED_QUARTER = r"(?i:first|second|third|fourth)[ -]quarter\b"
 _UNITS = "|".join(word for word, value in (NUMBER_WORDS | ORDINAL_WORDS).items() if 0 < value < 10)
+_DIGIT_WORDS = "|".join(word for word, value in NUMBER_WORDS.items() if 0 < value < 10)
 _COMPOUND = rf"(?:[Tt]wen|[Tt]hir|[Ff]or|[Ff]if|[Ss]ix|[Ss]even|[Ee]igh|[Nn]ine)ty-(?:{_UNITS})\b"
+_BELOW_100 = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+_HUNDREDS = rf"(?i:(?:{_DIGIT_WORDS}) hundred(?: (?:and )?(?:{_BELOW_100}))?)\b"
+# A Chinese numeral is a number only before a measure word: "三家", but not "三班".
+_COUNTED = "(?<![第十百])[两二三四五六七八九十](?=[个名家种位项人条笔台次件款所天つ社])"
 _TOKEN = re.compile(
     rf"(?=[-−–+▲△.\d{CURRENCIES}URCA])(?:({_TIME})|(?![1-4](?:Q|季度))({NUMBER}))"
-    rf"|((?=[QqT1-4第一二三四FfSstEeNn])(?:{_QUARTER}|{_SPELLED_QUARTER}"
+    rf"|({_COUNTED})|((?=[QqT1-4第一二三四FfSstEeNnOo])(?:{_QUARTER}|{_SPELLED_QUARTER}|{_HUNDREDS}"
     rf"|FY ?'?\d\d(?:\d\d)?\b|{_COMPOUND})"
     rf"|[A-Z]{{1,2}}&[A-Z]\b|[Nn]/[Aa]\b|{_LETTER}+(?:['’][ts]\b|[\u0300-\u036f]+{_LETTER}*)*|[{_CJK}])"
     r"|(\\u[\da-f]{4}|\\[a-zA-Z]{2,}|\\n|\x1b\[[\d;]*m|[*_`\\{}$]+|-{2,}|->|\n|\S)"
@@ -37,7 +50,7 @@ _OPERATORS = {
     "->": "→",
 }
 _FULL_WIDTH = dict(zip("，、；：（）。！？–—−“”‘’", ",,;:().!?---\"\"''", strict=True))
-_SPELLED = NUMBER_WORDS | ORDINAL_WORDS
+_SPELLED = NUMBER_WORDS | ORDINAL_WORDS | OTHER_NUMBER_WORDS
 _QUARTERS = {
     sign: f"@q{number}"
     for number, signs in enumerate(("1 一 fir", "2 二 sec", "3 三 thi", "4 四 fou"), 1)
@@ -82,14 +95,17 @@ def _scan(text: str, start: int, end: int, tokens: list[Token]) -> None:
 def _read(written: str, group: int) -> tuple[str, int, Number | None]:
     if group == 1:
         return _time_key(written), TIME, None
-    if group == 4:
+    if group == 5:
         mark = _OPERATORS.get(written) or _FULL_WIDTH.get(written, written)
         return "" if mark[0] in _SILENT else mark[0], MARK, None
     lower = written.lower()
     if group == 2:
         number = read_number(written)
-    elif lower in _SPELLED:
+    elif group == 3 or (lower in _SPELLED and lower < "\u3000"):
         number = read_number(f"{_SPELLED[lower]}{'th' * (lower in ORDINAL_WORDS)}")
+    elif " hundred" in lower:
+        hundreds, *rest = (NUMBER_WORDS[word] for word in lower.split() if word in NUMBER_WORDS)
+        number = read_number(str(100 * hundreds + sum(rest)))
     elif re.match(r"FY ?'?\d", written):
         digits = re.sub(r"\D", "", written)
         number = read_number(digits if len(digits) == 4 else f"20{digits}")

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from dre.judges.cells.scoring import evidence
+from dre.judges.cells.scoring import evidence, segment_features
 from scripts.judge.corpus import Item
 from scripts.judge.verifier import Example
 
-# The share of clean texts that may be flagged.
+# The share of clean texts that may be flagged. Out of fold, a linker saw half the written answers,
+# so the one that ships flags fewer of those.
 FALSE_POSITIVES = {"real": 0.05, "business": 0.045, "voices": 0.045}
 
 
@@ -59,14 +60,12 @@ def choose_threshold(items: Sequence[Item], examples: Sequence[Example]) -> floa
     return math.ceil(1000 * max(limits)) / 1000
 
 
-def fit_unseen(
+def fit_segments(
     items: Sequence[Item], examples: Sequence[Example], values: dict[int, int]
 ) -> np.ndarray:
-    """The chance of an error that no check sees, from how many values a response has."""
+    """The chance of any error, from the strongest candidate and the number of values."""
     real = [item for item in items if item.set == "real"]
-    quiet = [
-        item for item, score in zip(real, strongest(real, examples), strict=True) if score < 0.2
-    ]
-    sizes = [[math.log1p(values[id(item)])] for item in quiet]
-    model = LogisticRegression().fit(sizes, [item.is_faulty for item in quiet])
-    return np.array([model.intercept_[0], model.coef_[0, 0]])
+    scores = strongest(real, examples)
+    features = [segment_features(s, values[id(i)]) for i, s in zip(real, scores, strict=True)]
+    model = LogisticRegression().fit(features, [item.is_faulty for item in real])
+    return np.array([model.intercept_[0], *model.coef_[0]])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.functional import dropout
 
 from dre.grounding import network
 from dre.grounding.evidence import SHAPES, Chunk, Inputs, chunks
@@ -20,12 +21,14 @@ from dre.grounding.passage import Passage
 from dre.judges import Case
 from scripts.judge.corpus import Item
 
-_WIDTH, _STATE, _PAIR, _PLACE = 32, 48, 32, 32
+_WIDTH, _STATE, _PAIR, _PLACE = 48, 96, 48, 32
 _MIN_TABLES = 15  # a word must be used of this many, so that no source's own words are kept
 _MAX_CHARACTERS = 2500  # of one text
-_BATCH_TARGETS = 320
-_LEARNING_RATE = 6e-3
-_LOST_LABELS = 0.05
+_BATCH_TARGETS, _BATCH_TEXTS = 400, 96
+_LEARNING_RATE = 1.6e-2
+_LOST_LABELS, _LOST_WORDS, _LOST_VECTORS = 0.05, 0.25, 0.05
+_DROPOUT, _DECAY = 0.2, 0.1
+_STEPS = 60  # inputs are stored as bytes, or they would not fit in memory
 _ERRORS = 1e-3  # faithful text is not quite that
 
 
@@ -72,7 +75,10 @@ def _example(passage: Passage, chunk: Chunk) -> Example:
     mentions = [passage.mentions[target] for target in chunk.targets]
     likelihood = likelihoods(mentions, chunk)
     weights = np.array([0.5 if each.kind is Kind.NAME else 1 for each in mentions], np.float32)
-    small = (a.astype(np.float16) if a.dtype == np.float32 else a for a in chunk.inputs)
+    small = (
+        (a * _STEPS).round().clip(-127, 127).astype(np.int8) if a.dtype == np.float32 else a
+        for a in chunk.inputs
+    )
     cells = likelihood[:, :-1].reshape(chunk.fits.shape).astype(np.float16)
     return Example(Inputs(*small), cells, likelihood[:, -1], weights)
 
@@ -90,23 +96,21 @@ def train(
     weights = _initial_weights(examples[0].inputs, len(vocabulary))
     for name in weights if start else ():
         weights[name].data = torch.from_numpy(start[name]).float()
-    optimizer = torch.optim.AdamW(
-        weights.values(), betas=(0.9, 0.98), weight_decay=0.05, fused=True
-    )
-    batches = _batches(examples)
-    steps, step, started = epochs * len(batches), 0, time.process_time()
-    for epoch in range(epochs):
-        shuffler.shuffle(batches)
+    optimizers = _optimizers(weights)
+    rounds = [_batches(examples, shuffler) for _ in range(epochs)]
+    steps, step, started = sum(map(len, rounds)), 0, time.process_time()
+    for epoch, batches in enumerate(rounds):
         totals = Counter[str]()
-        for batch in batches:
+        for batch in map(_collate, batches):
             step += 1
             rate = _LEARNING_RATE * (0.5 if start else 1) * min(step / 100, 1.02 - step / steps)
-            optimizer.param_groups[0]["lr"] = rate
             loss = _loss(weights, batch)
-            optimizer.zero_grad()
             (loss / _BATCH_TARGETS).backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 1)
-            optimizer.step()
+            for optimizer in optimizers:
+                optimizer.param_groups[0]["lr"] = rate
+                optimizer.step()
+                optimizer.zero_grad()
             totals.update(loss=loss.item(), targets=batch.weights.sum().item())
         seconds = time.process_time() - started
         print(
@@ -117,11 +121,28 @@ def train(
     return trained | {"vocabulary": np.array(vocabulary)}
 
 
+def _optimizers(weights: dict[str, torch.Tensor]) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden layers, where it reaches AdamW's loss in half the steps."""
+    hidden = {n for n, w in weights.items() if w.ndim == 2 and min(w.shape) > 8}
+    hidden -= {"words", "shapes"}
+    matrices, others = (
+        [w for n, w in weights.items() if (n in hidden) is side] for side in (True, False)
+    )
+    return [
+        torch.optim.Muon(
+            matrices, weight_decay=_DECAY, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+        ),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=_DECAY, fused=True),
+    ]
+
+
 def _loss(weights: dict[str, torch.Tensor], batch: Example) -> torch.Tensor:
     """The likelihood of what was written, summed over every cell that it could be a copy of."""
-    inputs = Inputs(*(a.float() if a.dtype == torch.float16 else a for a in batch.inputs))
+    inputs = Inputs(*(a / _STEPS if a.dtype == torch.int8 else a for a in batch.inputs))
     # Other people's text has other words, so the linker must manage without any one of them.
-    is_dropped = (torch.rand(inputs.words.shape) < 0.08) & (inputs.shapes == 0) & (inputs.words > 0)
+    is_dropped = (
+        (torch.rand(inputs.words.shape) < _LOST_WORDS) & (inputs.shapes == 0) & (inputs.words > 0)
+    )
     words, shapes = torch.where(is_dropped, 1, inputs.words), inputs.shapes.clone()
     # And it must stay unsure where a label was put in words that no index knows.
     texts = torch.arange(len(words))[:, None].expand_as(inputs.anchors)
@@ -129,8 +150,15 @@ def _loss(weights: dict[str, torch.Tensor], batch: Example) -> torch.Tensor:
     is_lost = (torch.rand(inputs.anchors.shape) < _LOST_LABELS) & is_worded
     words[texts[is_lost], inputs.anchors[is_lost]] = 1
     shapes[texts[is_lost], inputs.anchors[is_lost]] = 0
+    is_hidden = torch.rand(words.shape) < _LOST_VECTORS
+    is_hidden[texts[is_lost], inputs.anchors[is_lost]] = True
     inputs = inputs._replace(
-        words=words, shapes=shapes, is_other=inputs.is_other & ~is_lost[:, None]
+        words=words,
+        shapes=shapes,
+        vectors=inputs.vectors * ~is_hidden[..., None],
+        row_vectors=dropout(inputs.row_vectors, _DROPOUT),
+        column_vectors=dropout(inputs.column_vectors, _DROPOUT),
+        is_other=inputs.is_other & ~is_lost[:, None],
     )
     logits, _ = network.forward(torch, weights, inputs)
     likelihood = torch.cat([batch.cells.float().flatten(2), batch.none[..., None]], -1)
@@ -138,27 +166,30 @@ def _loss(weights: dict[str, torch.Tensor], batch: Example) -> torch.Tensor:
     return -((logits.softmax(-1) * likelihood).sum(-1).log() * batch.weights).sum()
 
 
-def _batches(examples: list[Example]) -> list[Example]:
-    """Examples of like size, padded and stacked."""
+def _batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
+    """Examples of like size, so that little is padding."""
 
     def size(example: Example) -> tuple[int, ...]:
         _, rows, columns = example.cells.shape
-        return round(3 * math.log(len(example.inputs.anchors))), round(2 * math.log(rows)), columns
+        anchors = len(example.inputs.anchors)
+        return round(3 * math.log(anchors)), round(2 * math.log(rows)), columns // 3
 
-    batches, group, targets = [], [], 0
-    for example in sorted(examples, key=size):
-        if group and (targets >= _BATCH_TARGETS or len(group) >= 48):
-            batches.append(group)
-            group, targets = [], 0
-        group.append(example)
+    batches: list[list[Example]] = [[]]
+    targets = 0
+    for example in sorted(rng.sample(examples, len(examples)), key=size):
+        if targets >= _BATCH_TARGETS or len(batches[-1]) >= _BATCH_TEXTS:
+            batches.append([])
+            targets = 0
+        batches[-1].append(example)
         targets += len(example.none)
-    return [
-        Example(
-            Inputs(*map(_stack, zip(*(each.inputs for each in batch), strict=True))),
-            *map(_stack, zip(*(each[1:] for each in batch), strict=True)),
-        )
-        for batch in [*batches, group]
-    ]
+    return rng.sample(batches, len(batches))
+
+
+def _collate(batch: list[Example]) -> Example:
+    return Example(
+        Inputs(*map(_stack, zip(*(each.inputs for each in batch), strict=True))),
+        *map(_stack, zip(*(each[1:] for each in batch), strict=True)),
+    )
 
 
 def _stack(arrays: Sequence[np.ndarray]) -> torch.Tensor:
@@ -170,6 +201,7 @@ def _stack(arrays: Sequence[np.ndarray]) -> torch.Tensor:
 
 def _initial_weights(inputs: Inputs, words: int) -> dict[str, torch.Tensor]:
     heads = network.ROW_HEADS + network.COLUMN_HEADS + network.CELL_HEADS
+    dimensions = inputs.vectors.shape[-1]
     layers = {
         **{f"conv{step}": (3 * _WIDTH, _WIDTH) for step in network.DILATIONS},
         "target": (5 * _WIDTH + inputs.target_features.shape[-1], _STATE),
@@ -184,10 +216,13 @@ def _initial_weights(inputs: Inputs, words: int) -> dict[str, torch.Tensor]:
         "state": (_STATE + 4 * heads, _STATE),
         "row": (network.ROW_HEADS * inputs.anchor_rows.shape[-1], _PLACE),
         "column": (network.COLUMN_HEADS * inputs.anchor_columns.shape[-1], _PLACE),
-        "row.own": (inputs.rows.shape[-1], _PLACE),
-        "column.own": (inputs.columns.shape[-1] + _WIDTH, _PLACE),
-        **{f"{axis}.state": (_STATE, _PLACE) for axis in ("row", "column")},
+        "vectors": (dimensions, _WIDTH),
+        "row.own": (inputs.rows.shape[-1] + dimensions, _PLACE),
+        "column.own": (inputs.columns.shape[-1] + _WIDTH + 2 * dimensions, _PLACE),
+        **{f"{a}.{b}": (_STATE, _PLACE) for a in ("row", "column") for b in ("state", "query")},
+        **{f"{axis}.own2": (_PLACE, _PLACE) for axis in ("row", "column")},
         **{f"{axis}.out": (_PLACE, 1) for axis in ("row", "column")},
+        **{f"{axis}.joint": (_PLACE, 4) for axis in ("row", "column")},
         "cell": (_STATE, network.CELL_HEADS + inputs.cells.shape[-1]),
         "none": (_STATE, 1),
     }

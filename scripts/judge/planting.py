@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from dre.grounding.links import Link
 from dre.grounding.mentions import Kind
+from dre.judges.cells.coverage import witnesses
 from dre.judges.cells.lists import Listing, listings
 from dre.judges.cells.reading import Reading
 from scripts.judge.corpus import Item, Span
@@ -53,23 +54,13 @@ def _wrong_values(reading: Reading, rng: random.Random) -> list[tuple[int, int, 
     for link in rng.sample(links, min(len(links), 5)):
         start, end = link.mention.start, link.mention.end
         # Nothing could show that a name is wrong, if nothing else says which row is meant.
-        if link.mention.kind is not Kind.NUMBER and not _has_witness(link, reading):
+        if link.mention.kind is not Kind.NUMBER and not witnesses(link, reading):
             continue
         if all(abs(start - other) > _APART for other, _, _ in edits):
             new = wrong_value(link, reading, rng)
             if new and new.lower() != passage.text[start:end].lower():
                 edits.append((start, end, new))
     return edits
-
-
-def _has_witness(link: Link, reading: Reading) -> bool:
-    others = reading.by_sentence[int(reading.passage.sentence_of[link.number])]
-    cells = (
-        each.cell
-        for each in others
-        if each.cell and each.cell != link.cell and each.confidence > 0.8
-    )
-    return link.cell is not None and any(row == link.cell[0] for row, _ in cells)
 
 
 def wrong_value(link: Link, reading: Reading, rng: random.Random) -> str:

@@ -21,6 +21,7 @@ from dre.grounding import links
 from dre.grounding.grounder import Grounder
 from dre.grounding.links import Linker
 from dre.judges.cells import scoring
+from dre.judges.cells.coverage import is_value
 from dre.judges.cells.judge import CHECKS
 from dre.judges.cells.reading import Prompt, Reading, read
 from dre.records.segments import split
@@ -30,11 +31,12 @@ from scripts.judge.planting import plant
 from scripts.judge.templates import plain_items
 from scripts.judge.verifier import Example
 
-_PER_THOUSAND = 600  # texts are taken from a source of 1,000; more, but not in step, from a larger
-_EPOCHS, _TUNING_EPOCHS = 5, 2
+# Texts are taken from a source of 1,000, and more, but not in step, from a larger one. The second
+# number is for tuning, where real texts are mixed in so that they are not forgotten.
+_PER_THOUSAND, _REPLAYED = 1100, 600
+_EPOCHS, _TUNING_EPOCHS = 4, 2
 _WRITTEN = ("business", "voices", "plain")
 _REPEATS = 2  # of each written answer in an epoch of tuning
-_REPLAYED = 2500  # real texts are mixed in, so that they are not forgotten
 
 Weights = dict[str, np.ndarray]
 
@@ -47,37 +49,46 @@ def train_linkers(items: Sequence[Item], work: Path) -> list[Weights]:
     """
     paths = [work / f"linker-{name}.npz" for name in ("0", "1", "all")]
     if not all(path.exists() for path in paths):
-        written = list(linker.read(i for i in items if i.set in _WRITTEN and not i.is_faulty))
-        unlabelled, rng = _sample(items), random.Random(0)
-        if not (base := work / "linker-base.npz").exists():
-            texts = list(linker.read(unlabelled))
-            vocabulary = linker.choose_vocabulary([*texts, *written])
-            examples = linker.examples_of(texts, vocabulary)
-            np.savez_compressed(base, **linker.train(examples, vocabulary, _EPOCHS))
-        start = dict(np.load(base))
-        vocabulary = start["vocabulary"].tolist()
-        games = [item for item in unlabelled if item.set == "summaries"]
-        replayed = linker.examples_of(
-            linker.read(rng.sample(unlabelled, _REPLAYED) + games), vocabulary
-        )
-        halves = [
-            linker.examples_of((t for t in written if t[0].half == half), vocabulary)
-            for half in (1, 0)
-        ]
+        written = [item for item in items if item.set in _WRITTEN and not item.is_faulty]
+        start = pretrain(_sample(items), written, work)
+        vocabulary, rng = start["vocabulary"].tolist(), random.Random(0)
+        real = linker.examples_of(linker.read(_sample(items, _REPLAYED)), vocabulary)
+        halves = [_written_examples(written, half, vocabulary) for half in (1, 0)]
         for path, own in zip(paths, [*halves, halves[0] + halves[1]], strict=True):
-            tuned = linker.train(own * _REPEATS + replayed, vocabulary, _TUNING_EPOCHS, start)
-            np.savez_compressed(path, **tuned)
+            if not path.exists():
+                mixed = own + rng.sample(real, min(len(real), int(0.7 * len(own))))
+                np.savez_compressed(path, **linker.train(mixed, vocabulary, _TUNING_EPOCHS, start))
     return [dict(np.load(path)) for path in paths]
 
 
-def _sample(items: Sequence[Item]) -> list[Item]:
+def pretrain(unlabelled: Sequence[Item], written: Sequence[Item], work: Path) -> Weights:
+    """On real text alone. The written answers only add their words to the vocabulary."""
+    if not (path := work / "linker-base.npz").exists():
+        texts = list(linker.read(unlabelled))
+        vocabulary = linker.choose_vocabulary([*texts, *linker.read(written)])
+        examples = linker.examples_of(texts, vocabulary)
+        del texts
+        np.savez_compressed(path, **linker.train(examples, vocabulary, _EPOCHS))
+    return dict(np.load(path))
+
+
+def _written_examples(
+    items: Sequence[Item], half: int, vocabulary: list[str]
+) -> list[linker.Example]:
+    own = [item for item in items if item.half == half]
+    plain = linker.examples_of(linker.read(i for i in own if i.set == "plain"), vocabulary)
+    answers = linker.examples_of(linker.read(i for i in own if i.set != "plain"), vocabulary)
+    return answers * _REPEATS + plain
+
+
+def _sample(items: Sequence[Item], per_thousand: int = _PER_THOUSAND) -> list[Item]:
     sources, rng = defaultdict(list), random.Random(0)
     for item in items:
         if item.set == "unlabelled":
             sources[item.source].append(item)
     chosen = [item for item in items if item.set == "summaries"]
     for texts in sources.values():
-        count = min(len(texts), int(_PER_THOUSAND * (len(texts) / 1000) ** 0.6))
+        count = min(len(texts), int(per_thousand * (len(texts) / 1000) ** 0.6))
         chosen += [texts[at] for at in sorted(rng.sample(range(len(texts)), count))]
     return chosen
 
@@ -91,7 +102,7 @@ def plain_statements(items: Sequence[Item]) -> list[Item]:
 def ground(
     items: Sequence[Item], linkers: Sequence[Linker]
 ) -> Iterator[tuple[Item, list[Reading]]]:
-    """Each labelled text, and after a clean one, its twins with planted errors."""
+    """Each labelled text, and after a clean real one, its twins with planted errors."""
     rng, grounder = random.Random(0), None
     for item in items:
         if grounder is None or grounder.index.tables[-1] is not item.case.table:
@@ -100,7 +111,7 @@ def ground(
         yield item, readings
         for twin in (
             plant(item, readings[0], rng)
-            if readings and not item.is_faulty and item.set != "plain"
+            if readings and not item.is_faulty and item.set == "real"
             else ()
         ):
             yield twin, _read(twin, grounder)
@@ -117,7 +128,7 @@ def _read(item: Item, grounder: Grounder) -> list[Reading]:
 def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path) -> Weights:
     examples, values = [], {}
     for item, readings in ground(items, linkers):
-        values[id(item)] = sum(len(reading.links) for reading in readings)
+        values[id(item)] = max((sum(map(is_value, each.links)) for each in readings), default=0)
         for reading in readings:
             passage = reading.passage
             segment = len(passage.text) + passage.shift
@@ -131,7 +142,7 @@ def train_verifier(items: Sequence[Item], linkers: Sequence[Linker], work: Path)
         model = verifier.fit_out_of_fold([e for e in examples if e.check == name and e.features])
         weights |= {f"{name}.{part}": array for part, array in verifier.export(model).items()}
     weights["calibration"] = calibration.calibrate(examples)
-    weights["unseen"] = calibration.fit_unseen(items, examples, values)
+    weights["segments"] = calibration.fit_segments(items, examples, values)
     weights["threshold"] = np.array(calibration.choose_threshold(items, examples))
     _report(items, examples, float(weights["threshold"]), work)
     return weights

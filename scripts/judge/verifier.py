@@ -12,15 +12,16 @@ from dre.records import Finding
 from dre.text.tokens import keys_of
 from scripts.judge.corpus import FOLDS, Item, Span
 
-_DEPTH = 5
-_TREES = 300
+_DEPTH = 6
+_TREES = 400
 _PARAMETERS = {
     "objective": "binary",
     "max_depth": _DEPTH,
-    "num_leaves": 24,
-    "learning_rate": 0.05,
+    "num_leaves": 48,
+    "extra_trees": True,
+    "learning_rate": 0.12,
     "min_data_in_leaf": 15,
-    "feature_fraction": 0.35,
+    "feature_fraction": 0.25,
     "lambda_l2": 8,
     "max_bin": 63,
     "num_threads": 1,
@@ -34,6 +35,9 @@ _RISING = (
     "rows.lead",
     "rival",
     "rival.weight",
+    "rivals.weight",
+    "rival.best",
+    "hint.rival",
     "rival.odds",
     "rival.given_cell",
     "rival.row",
@@ -51,13 +55,17 @@ _FALLING = (
     "follows.instruction",
     "follows.column",
     "follows.aggregate",
+    "follows.group",
+    "follows.cell",
+    "hint.own",
+    "own.given_size",
     "is_given",
     "missing.after",
     "weight.whole",
 )
 # The weights of an error: planted by a script, planted by a writer, and really made by a model.
-_PLAIN = 1.6
-_SCRIPTED, _WRITTEN, _REAL = 0.1, 0.33, 2
+_PLAIN = {"values": 0.8, "lists": 0.8, "claims": 1.6}
+_SCRIPTED, _WRITTEN, _REAL = 0.1, 0.42, 2
 
 
 @dataclass
@@ -114,7 +122,7 @@ def fit_out_of_fold(examples: Sequence[Example]) -> lightgbm.Booster:
     for at, example in enumerate(examples):
         if span := matching_span(example):
             bags.setdefault(id(span), []).append(at)
-    weights = np.array([_weight(example.item) for example in examples])
+    weights = np.array([_weight(example) for example in examples])
     signs = [(name in _RISING) - (name in _FALLING) for name in names]
 
     def fit(positives: list[int], kept: np.ndarray, trees: int = _TREES) -> lightgbm.Booster:
@@ -137,9 +145,10 @@ def fit_out_of_fold(examples: Sequence[Example]) -> lightgbm.Booster:
     return fit(chosen, folds >= 0)
 
 
-def _weight(item: Item) -> float:
+def _weight(example: Example) -> float:
+    item = example.item
     if item.set == "plain":
-        return _PLAIN
+        return _PLAIN[example.check]
     if not item.is_faulty or item.set == "summaries":
         return 1
     return {"planted": _SCRIPTED, "real": _REAL}.get(item.set, _WRITTEN)

@@ -24,10 +24,9 @@ from critic.measuring.statistics import Outcome, figures
 from critic.voting.summary import summarize_votes
 from dre.evaluation.intervals import Proportion
 from dre.grounding.grounder import Grounder
-from dre.judges.cells import SURE
+from dre.judges.cells import SURE, coverage
 from dre.judges.cells.reading import Prompt, read
 from dre.judges.cells.scoring import shipped_verifier
-from dre.judges.cells.values import is_checked
 from dre.report.wording import percent
 from scripts.judge.corpus import Item, read_corpus, table_number
 from scripts.judge.planting import wrong_value
@@ -154,7 +153,8 @@ def checked(judged: Sequence[Judged]) -> str:
             reading = read(
                 Grounder(item.case.tables, item.case.context), Prompt(item.case), "", first, True
             )
-            links = [link for link in reading.links if is_checked(link, reading)]
+            supported = [link for link in reading.links if coverage.is_supported(link, reading)]
+            links = coverage.checked(supported, reading)
             if links and (new := wrong_value(link := rng.choice(links), reading, rng)):
                 start, end = reading.grounding.span(link)
                 if new.lower() != first[start:end].lower():

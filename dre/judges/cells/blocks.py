@@ -9,9 +9,9 @@ import numpy as np
 from dre.grounding.lines import Role
 from dre.grounding.links import Link
 from dre.grounding.mentions import Kind, Mention
-from dre.judges.cells.conditions import Rows, Sheet, as_rows
 from dre.judges.cells.cues import cues_in
 from dre.judges.cells.reading import LISTED, Reading
+from dre.judges.cells.sheet import Rows, Sheet, as_rows
 
 _CUT = 200  # characters; a list that starts this early in a passage may have been cut
 
@@ -45,19 +45,22 @@ def find_blocks(reading: Reading) -> Iterator[Block]:
         if line.role is Role.PROSE and line.start >= passage.segment_start:
             paragraphs.setdefault(line.paragraph, []).append(number)
     for (lead_in, header), numbers in lists.items():
-        first, last = lines[header if header >= 0 else numbers[0]], lines[numbers[-1]]
-        lead = (lines[lead_in].start, lines[lead_in].end) if lead_in > 0 else (first.start,) * 2
+        top, last = lines[header if header >= 0 else numbers[0]], lines[numbers[-1]]
+        lead = (lines[lead_in].start, lines[lead_in].end) if lead_in > 0 else (top.start,) * 2
         links = [link for number in numbers if number != header for link in by_line[number]]
         # A list may go on in the next segment, and its start may lie further back than is read.
         is_open = (
             not reading.is_last and last.role in LISTED and not passage.text[last.end :].strip()
         )
-        if is_open or (passage.shift > 0 and first.start < passage.answer_start + _CUT):
+        if is_open or (passage.shift > 0 and top.start < passage.answer_start + _CUT):
             continue
         if len(numbers) > 1 or lead_in > 0 or len(by_line) == 1:
             form = "table" if header >= 0 else "items"
-            yield Block(form, first.start, last.end, lead, links, len(numbers))
-    first_sentence = min(reading.by_sentence, default=0)
+            yield Block(form, top.start, last.end, lead, links, len(numbers))
+    citing = (link for link in reading.links if link.confidence > 0.5)
+    first = next((link.number for link in citing if link.mention.digits != 1), None)
+    is_prose = first is not None and lines[passage.line_of[first]].role not in LISTED
+    first_sentence = passage.sentence_of[first] if is_prose else -1
     for sentence, links in reading.by_sentence.items():
         start, end = passage.sentence_span(sentence)
         is_answer = sentence == first_sentence and passage.segment_start == passage.answer_start

@@ -1,19 +1,21 @@
 """Claims about sets of rows: "none", "no other", "all", a count of rows, and yes-or-no cells."""
 
-import operator
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from dre.grounding.lexicon import STOP_WORDS
 from dre.grounding.lines import Role
 from dre.grounding.mentions import Kind, Mention
 from dre.judges.cells.candidates import Candidate, Features, flags
-from dre.judges.cells.conditions import Rows, Sheet, as_rows, limits_of, members, sheet_of
 from dre.judges.cells.cues import cues_in, cues_of
 from dre.judges.cells.notes import shown
 from dre.judges.cells.reading import Reading
+from dre.judges.cells.selection import Selection, select
+from dre.judges.cells.sheet import Rows, Sheet, members, sheet_of
 from dre.records import FindingType
 from dre.tables.table import TRUNCATED
 from dre.text.tokens import words
@@ -21,7 +23,8 @@ from dre.text.tokens import words
 _BORDER = re.compile(r";|\b(?:but|so|however|whereas|while|although|though|because|except)\b|，")
 _NONE = re.compile(
     r"\b(?:no(?![.,:]| ?\d)|none|neither|nobody|nothing|never|(?<=n't )any|(?<=not )any|kein\w*"
-    r"|ning[uú]n\w*|aucune?|nenhuma?|nessun\w*|geen)\b|没有|无|ありません",
+    r"|ning[uú]n\w*|aucune?|nenhuma?|nessun\w*|geen|niemand|nadie|ninguém"
+    r"|żad\w+|ни одн?\w+|никто)\b|没有|均未|均不|无|ありません|いません",
     re.IGNORECASE,
 )
 _ABSENT = re.compile(
@@ -31,9 +34,14 @@ _ABSENT = re.compile(
     re.IGNORECASE,
 )
 _ALL = re.compile(r"\b(?:all|every|each|both|alle|tod[oa]s|tou(?:te)?s)\b|全部|都", re.IGNORECASE)
+_PAUSE = re.compile(r"[,:(]| (?:or|as|since|that|which) ")
+_THERE_IS = re.compile(r"there(?: \w+|['’]s) $", re.IGNORECASE)
+_BACK = words("such them these those neither either it this")
+_OTHER = words("other others more further else additional remaining")
 _TIMES = re.compile(r"\b(?:(once)|twice)\b")
 _ROW_NOUNS = words("row entry record result line item zeilen filas lignes")
 _DATA_NOUNS = _ROW_NOUNS | words("data information mention instance value such match evidence")
+_PLAIN_WORDS = STOP_WORDS | _DATA_NOUNS | words("table column listed named given provided")
 _BEFORE_COUNT = words(
     "are is were was only all the of returned has have contains lists appears los les die der"
 )
@@ -54,7 +62,8 @@ def check_claims(reading: Reading) -> Iterator[Candidate]:
         borders = [start, *(m.end() for m in _BORDER.finditer(passage.text, start, end)), end]
         for span in pairwise(borders):
             mentions = reading.mentions_in(*span)
-            if len(mentions) <= _MAX_MENTIONS and (sheet := _sheet_for(reading, mentions)):
+            is_simple = sum(each.is_value for each in mentions) <= _MAX_MENTIONS
+            if is_simple and (sheet := _sheet_for(reading, mentions)):
                 yield from _Clause(reading, sheet, sentence, *span, mentions).claims()
 
 
@@ -89,15 +98,6 @@ def _cited_from_nothing(reading: Reading) -> Iterator[Candidate]:
 
 
 @dataclass
-class _Selection:
-    """The rows that some mentions pick out together."""
-
-    rows: Rows
-    column: int
-    features: Features
-
-
-@dataclass
 class _Clause:
     reading: Reading
     sheet: Sheet
@@ -114,7 +114,7 @@ class _Clause:
     def is_answer(self) -> bool:
         """Whether it opens the response, and so answers the question."""
         passage = self.reading.passage
-        return passage.shift <= 0 and self.start < passage.answer_start + 8
+        return passage.shift <= 0 and self.start < passage.answer_start + 12
 
     def claims(self) -> Iterator[Candidate]:
         cues = self.reading.cues(self.sentence)
@@ -122,55 +122,93 @@ class _Clause:
             yield from self._none(trigger)
         elif "universal" in cues and self.mentions and (trigger := _ALL.search(self.text)):
             yield from self._all(trigger)
+        elif "negation" in cues:
+            yield from self._denied()
         if self.mentions:
             yield from self._counts()
             yield from self._flags()
 
     def _none(self, trigger: re.Match[str]) -> Iterator[Candidate]:
-        at = self.start + trigger.end()
-        own = [
-            mention
-            for mention in self.mentions
-            if mention.start >= at or mention.end <= at - len(trigger[0])
-        ]
-        following = set(re.findall(r"\w+", self.text[trigger.end() :].lower())[:3])
-        chosen = self._select(own)
-        is_borrowed = chosen.rows == self.sheet.body and (self.is_answer or not own)
-        if is_borrowed:
-            chosen = self._select(self.reading.asked[:_MAX_MENTIONS])
-        named = self.sheet.named_columns(
-            m for m in own if m.start >= at or not _NONE.fullmatch(trigger[0])
-        )
-        column = max(named, key=named.__getitem__, default=chosen.column)
-        if chosen.features["filters"] and column == 0:  # "no members aged 41" is about the age
-            column = chosen.column
-        is_other = not following.isdisjoint(
-            {"other", "others", "more", "further", "else", "additional"}
-        )
-        rows = chosen.rows & ~self._named_before if is_other else chosen.rows
-        filled = as_rows(row for row in members(rows) if self._is_filled(row, column))
-        if not rows or chosen.features["unmatched"] or (rows == self.sheet.body and not named):
-            return
-        before = sum(mention.end <= at and mention.is_value for mention in own)
-        features = chosen.features | {
-            "claim.none": bool(_NONE.fullmatch(trigger[0])),
-            "claim.absent": not _NONE.fullmatch(trigger[0]),
+        """Each way of reading what is said not to exist, where the table has it all the same."""
+        sheet, at = self.sheet, self.start + trigger.end()
+        own = [m for m in self.mentions if m.start >= at or m.end <= at - len(trigger[0])]
+        following = words(" ".join(re.findall(r"\w+", self.text[trigger.end() :])[:3]))
+        pause = _PAUSE.search(self.text, trigger.end())
+        end = self.start + pause.start() if pause else self.end
+        readings = {"clause": own, "phrase": [m for m in own if at <= m.start < end]}
+        if self.is_answer or not any(mention.is_value for mention in own):
+            readings["question"] = own + self.reading.asked[:_MAX_MENTIONS]
+        if not _BACK.isdisjoint(words(self.text)):
+            earlier = self.reading.passage.sentence_span(max(self.sentence - 1, 0))[0]
+            readings["earlier"] = (
+                own + self.reading.mentions_in(earlier, self.start)[:_MAX_MENTIONS]
+            )
+        chosen = {name: self._select(each, either=True) for name, each in readings.items()}
+        is_none, is_other = bool(_NONE.fullmatch(trigger[0])), not _OTHER.isdisjoint(following)
+        named = sheet.named_columns(m for m in own if m.start >= at or not is_none)
+        shared: Features = {f"empty.{name}": not each.rows for name, each in chosen.items()}
+        shared |= {
+            "claim.none" if is_none else "claim.absent": 1,
             "is_other": is_other,
-            "is_borrowed": is_borrowed,
-            "is_existential": bool(
-                re.search(r"there(?: \w+|['’]s) $", self.text[: trigger.start()], re.I)
-            ),
+            "is_existential": bool(_THERE_IS.search(self.text[: trigger.start()])),
             "opens_clause": len(self.text[: trigger.start()].strip(" *-\n")) < 5,
-            "of_data": not _DATA_NOUNS.isdisjoint(words(" ".join(following))),
-            "subjects": before,
-            "filled": filled.bit_count() / rows.bit_count(),
-            "naming": named.get(column, 0),
-            "is_other_column": column != chosen.column,
-            "named_before": (rows & self._named_before).bit_count() / rows.bit_count(),
+            "of_data": not _DATA_NOUNS.isdisjoint(following),
+            "subjects": sum(mention.end <= at and mention.is_value for mention in own),
+            "clause.filters": chosen["clause"].filters,
+            "clause.unmatched": chosen["clause"].unmatched,
+            "unexplained": self._unexplained(at, end),
+            "asked_share": sum(m.key in self.reading.asked_keys for m in own) / (len(own) or 1),
         }
-        yield self._candidate(
-            "false_absence", filled or rows, column, features, "The table does have"
-        )
+        seen = set()
+        for name, each in chosen.items():
+            rows = each.rows & ~self._named_before if is_other else each.rows
+            if not rows or rows in seen or (rows == sheet.body and not named):
+                continue
+            seen.add(rows)
+            column = max(named, key=named.__getitem__, default=each.column)
+            if each.filters and column == 0:  # "no members aged 41" is about the age
+                column = each.column
+            filled = rows & sheet.filled(column)
+            features = each.features(sheet) | shared
+            features |= {
+                f"reading.{name}": 1,
+                "rows": rows.bit_count(),
+                "filled": filled.bit_count() / rows.bit_count(),
+                "filled.rows": filled.bit_count(),
+                "naming": named.get(column, 0),
+                "is_other_column": column != each.column,
+                "is_sparse": sheet.filled(column) & sheet.body != sheet.body,
+                "named_before": (rows & self._named_before).bit_count() / rows.bit_count(),
+            }
+            yield self._candidate(
+                "false_absence", filled or rows, column, features, "The table does have"
+            )
+
+    def _denied(self) -> Iterator[Candidate]:
+        """As in "row 4 is not on clay", where it is."""
+        keys = self.reading.passage.words
+        for at, mention in enumerate(self.mentions):
+            if mention.is_value and "not" in keys[max(mention.position - 4, 0) : mention.position]:
+                subject, whole = self._select(self.mentions[:at]), self._select(self.mentions)
+                if whole.rows and subject.rows != self.sheet.body and mention.matches:
+                    features = whole.features(self.sheet) | {
+                        "claim.denied": 1,
+                        "odd_share": whole.rows.bit_count() / (subject.rows.bit_count() or 1),
+                        "predicate.quality": max(mention.matches.values()),
+                        "predicate.is_near": keys[mention.position - 1] == "not",
+                    }
+                    yield self._candidate(
+                        "false_absence", whole.rows, whole.column, features, "The table does have"
+                    )
+                return
+
+    def _unexplained(self, start: int, end: int) -> int:
+        """The words in a stretch that may narrow a claim in a way that no filter shows."""
+        passage = self.reading.passage
+        first, last = (bisect_left(passage.word_starts, at) for at in (start, end))
+        known = {mention.position for mention in self.mentions if mention.matches}
+        keys = (passage.words[at] for at in range(first, last) if at not in known)
+        return sum(key.isalpha() and key not in _PLAIN_WORDS for key in keys)
 
     def _all(self, trigger: re.Match[str]) -> Iterator[Candidate]:
         at = self.start + trigger.end()
@@ -179,18 +217,18 @@ class _Clause:
             return
         predicate, subject = (
             self._select(said[-1:]),
-            self._select([m for m in self.mentions if m is not said[-1]]),
+            self._select([m for m in self.mentions if m is not said[-1]], either=True),
         )
         rows = subject.rows
         if trigger[0].lower() == "both":
             rows = self._either([m for m in self.mentions if m is not said[-1]])
-        if (odd := rows & ~predicate.rows) and not subject.features["unmatched"]:
-            features = subject.features | {
+        if (odd := rows & ~predicate.rows) and not subject.unmatched:
+            features = subject.features(self.sheet) | {
                 "claim.all": 1,
                 "is_both": trigger[0].lower() == "both",
                 "odd_share": odd.bit_count() / rows.bit_count(),
-                "predicate.quality": predicate.features["quality"],
-                "predicate.limits": predicate.features["limits"],
+                "predicate.quality": min(predicate.qualities, default=0),
+                "predicate.limits": predicate.limits,
                 "predicate.is_last": said[-1].end + 12 > self.end,
             }
             yield self._candidate("wrong_row", odd, predicate.column, features, "That is not so of")
@@ -245,12 +283,12 @@ class _Clause:
     ) -> Iterator[Candidate]:
         chosen = self._select(mentions)
         actual, is_whole = chosen.rows.bit_count(), chosen.rows == self.sheet.body
-        if not actual or count == actual or chosen.features["unmatched"]:
+        if not actual or count == actual or chosen.unmatched:
             return
         if is_whole and (count == self.sheet.height or not 0.5 < count / actual < 2):
             return
         columns = self.sheet.columns
-        features |= chosen.features | {
+        features |= chosen.features(self.sheet) | {
             "claim.count": 1,
             "count": count,
             "count.over": count - actual,
@@ -304,48 +342,8 @@ class _Clause:
         named = (self.sheet.rows_of(mention, 0.9) for mention in mentions if mention.is_value)
         return sum({rows for rows in named if rows.bit_count() == 1})
 
-    def _select(self, mentions: list[Mention]) -> _Selection:
-        sheet, passage = self.sheet, self.reading.passage
-        rows, column, qualities, limits, unmatched = sheet.body, 0, [], 0, 0
-        named = sheet.named_columns(self.mentions + mentions)
-        for mention in mentions:
-            near = cues_of(passage.words[max(mention.position - 3, 0) : mention.position])
-            direction = ("up" in near) - ("down" in near)
-            if direction and (found := _past(sheet, mention, direction, named)):
-                rows, column, limits = rows & found[0], found[1], limits + 1
-            elif mention.kind is Kind.ROW:
-                rows &= as_rows(
-                    r - sheet.first_row
-                    for r, p in mention.rows.items()
-                    if p > 0.45 and r >= sheet.first_row
-                )
-            elif mention.is_value and (found := sheet.cells_of(mention, named)):
-                rows, column = rows & found[0], found[1]
-                qualities.append(max(mention.matches.values()))
-            elif mention.is_value and not sheet.named_columns([mention]):
-                unmatched += 1
-        features: Features = {
-            "rows": rows.bit_count(),
-            "rows.share": rows.bit_count() / sheet.height,
-            "filters": len(qualities),
-            "quality": min(qualities, default=0),
-            "limits": limits,
-            "unmatched": unmatched,
-            "asked_share": sum(m.key in self.reading.asked_keys for m in mentions)
-            / (len(mentions) or 1),
-        }
-        return _Selection(rows, column, features)
-
-    def _is_filled(self, row: int, column: int) -> bool:
-        entry = self.sheet.index.entries[self.sheet.grid[row][column]]
-        return bool(entry.tokens) and entry.tokens[0].key not in (
-            "0",
-            "no",
-            "none",
-            "na",
-            "null",
-            "nan",
-        )
+    def _select(self, mentions: list[Mention], *, either: bool = False) -> Selection:
+        return select(self.sheet, self.reading.passage, mentions, either=either)
 
     @cached_property
     def _named_before(self) -> Rows:
@@ -363,7 +361,7 @@ class _Clause:
             "is_answer": self.is_answer,
             "characters": len(self.text),
             "uncovered": len(self.text) - covered,
-            "mentions": len(self.mentions),
+            "mentions": sum(bool(mention.matches) for mention in self.mentions),
             "labels": sum(not mention.is_value for mention in self.mentions),
             "is_item": line.role is Role.ITEM,
             "height": self.sheet.height,
@@ -388,18 +386,3 @@ class _Clause:
         start = self.end - len(self.text.lstrip())
         end = self.start + len(self.text.rstrip())
         return Candidate(start, end, type_, cells, note, self.features | features)
-
-
-def _past(
-    sheet: Sheet, limit: Mention, direction: int, named: dict[int, float]
-) -> tuple[Rows, int] | None:
-    """The rows past a limit, in the column that is named, or else one that it could be for."""
-    compare = operator.gt if direction > 0 else operator.lt
-    fitting = []
-    for number, column in sheet.measures.items():
-        known = [value for value in column if value == value]
-        for value in limits_of(limit):
-            if min(known) - abs(min(known)) / 2 <= value <= max(known) + abs(max(known)) / 2:
-                rows = as_rows(row for row, each in enumerate(column) if compare(each, value))
-                fitting.append((named.get(number, 0), -rows.bit_count(), rows, number))
-    return max(fitting)[2:] if fitting else None

@@ -1,6 +1,5 @@
 """The features of a value that come from its sentence and from the links around it."""
 
-from bisect import bisect_left
 from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from dre.grounding.derivation import size_of
 from dre.grounding.links import Cell, Link
+from dre.grounding.mentions import Kind
 from dre.grounding.view import MAX_ROWS
 from dre.judges.cells.candidates import Features, flags
 from dre.judges.cells.cues import cues_of
@@ -16,6 +16,7 @@ from dre.judges.cells.reading import Reading
 from dre.text.numbers import is_year
 
 _RANGE_ENDS = [["<number>", joint] for joint in ("to", "-", "through")]
+_MAX_PHRASE = 8  # mentions
 _OPERATORS = frozenset("+-/×=≈<>→x")
 
 
@@ -34,6 +35,7 @@ class Context:
         self.reading = reading
         self._known: dict[int, _Places] = {}
         self._sentences = reading.passage.sentence_of.tolist()
+        self._keys = [mention.key for mention in reading.passage.mentions]
         self._lines = reading.passage.line_of.tolist()
 
     @cached_property
@@ -61,16 +63,31 @@ class Context:
         links = self.reading.grounding.links
         return (sum(link.support for link in links) + 0.5) / (len(links) + 1)
 
-    def neighbours(self, link: Link) -> list[Link]:
-        """The other links of its sentence, or the nearest of them."""
-        links = self.reading.by_sentence[self._sentences[link.number]]
-        at = bisect_left(links, link.number, key=lambda each: each.number)
-        return [*links[max(at - 6, 0) : at], *links[at + 1 : at + 7]]
-
     def cites(self, link: Link, cell: Cell) -> float:
         return max(
-            (each.confidence for each in self.neighbours(link) if each.cell == cell), default=0
+            (each.confidence for each in self.reading.neighbours(link) if each.cell == cell),
+            default=0,
         )
+
+    def loops(self, link: Link) -> bool:
+        """Whether the text is stuck on a phrase. That is judged where it first stands."""
+        keys, at = self._keys, link.number
+        return any(
+            keys[at - step] == keys[at]
+            and keys[start : start + step] * 3 == keys[start : start + 3 * step]
+            for step in range(2, min(at, _MAX_PHRASE) + 1)
+            for start in (at - step, max(at - 3 * step + 1, 0))
+        )
+
+    def rests_on_row_number(self, link: Link) -> bool:
+        """Whether only "row 6" speaks against a name, before the text has shown how it counts."""
+        first = self._first_row_number
+        return first is not None and 0 < link.mention.position - first < 6
+
+    @cached_property
+    def _first_row_number(self) -> int | None:
+        numbers = (each for each in self.reading.passage.mentions if each.kind is Kind.ROW)
+        return next((each.position for each in numbers), None)
 
     def witnesses(self, link: Link, rival: Cell) -> Features:
         """Whether the mentions around a value name its own row and column, or the rival's."""
@@ -92,7 +109,7 @@ class Context:
                 features[f"{scope}.rival_row"] += not is_own and rival[0] in rows
                 features[f"{scope}.other_row"] += not is_own and rival[0] not in rows
                 if scope == "here" and number < link.number:
-                    features["subject.is_own"] = 1 if is_own else -1
+                    features["subject.is_own"] = is_own
             elif scope == "here" and rows and columns == own.columns:
                 features["here.siblings"] += 1
         for number in range(min(len(self.reading.asked), 20)):
@@ -101,7 +118,25 @@ class Context:
             features["asked.rival_row"] += len(rows) < 3 and rival[0] in rows
         features["labels.lead"] = features["here.rival_label"] - features["here.own_label"]
         features["rows.lead"] = features["here.rival_row"] - features["here.own_row"]
-        return dict(features)
+        return dict(features) | self._hints(link, own, rival)
+
+    def _hints(self, link: Link, own: _Places, rival: Cell) -> Features:
+        """The same from the nearest words' meanings, each counting less the further off it is."""
+        passage, hints = self.reading.passage, {"hint.own": 0.0, "hint.rival": 0.0}
+        for other in passage.mentions[max(link.number - 4, 0) : link.number + 3]:
+            reach = 3 / (2 + abs(other.position - link.mention.position))
+            for number, quality in (
+                () if other.is_value else (other.related | other.matches).items()
+            ):
+                entry = passage.index.entries[number]
+                if entry.is_label:
+                    sides = not own.columns.isdisjoint(entry.columns), rival[1] in entry.columns
+                else:
+                    sides = entry.rows[0] in own.rows, entry.rows[0] == rival[0]
+                if sides[0] != sides[1]:
+                    name = "hint.own" if sides[0] else "hint.rival"
+                    hints[name] = max(hints[name], quality * reach)
+        return hints
 
     def _places(self, number: int) -> _Places:
         if (places := self._known.get(number)) is None:
@@ -129,7 +164,7 @@ class Context:
         reading, mention = self.reading, link.mention
         passage, number = reading.passage, mention.number
         sentence, line = self._sentences[link.number], passage.lines[self._lines[link.number]]
-        others = self.neighbours(link)
+        others = self.reading.neighbours(link)
         supports = [each.support for each in others]
         values = [each.mention for each in (link, *others)]
         before = passage.words[max(mention.position - 4, 0) : mention.position]

@@ -14,7 +14,9 @@ for _line in files(__package__).joinpath("cues.txt").read_text("utf-8").splitlin
         _KINDS.setdefault(_word, []).append(_kind)
 _SIGNS = sorted((w for w in _KINDS if not w.isalpha() or w > "\u3000"), key=len, reverse=True)
 _WORD = re.compile(rf"{'|'.join(map(re.escape, _SIGNS))}|[^\W\d_{_UNSPACED}]+(?:['’]t)?")
-_BY_KEY = {word_key(word): kinds for word, kinds in _KINDS.items()}
+_BY_KEY: dict[str, set[str]] = {}
+for _word, _kinds in _KINDS.items():
+    _BY_KEY.setdefault(word_key(_word), set()).update(_kinds)
 
 
 @lru_cache(maxsize=2000)
@@ -27,3 +29,14 @@ def cues_in(text: str) -> frozenset[str]:
 def cues_of(keys: list[str]) -> set[str]:
     """The same, for tokens' keys."""
     return {kind for key in keys for kind in _BY_KEY.get(key, ())}
+
+
+def bound_before(keys: list[str], at: int) -> int:
+    """1 for the number in "over 40" or "40 or more", -1 for one that is an upper limit, else 0."""
+    before, after = keys[max(at - 3, 0) : at], keys[at + 1 : at + 4]
+    cues = cues_of([key for key in before if key != "<number>"]) & {"up", "down", "negation"}
+    if after[:1] in (["or"], ["以"]):
+        cues = cues_of(after) | ({"up"} if "上" in after else {"down"} if "下" in after else set())
+    elif before[-1:] in (["过"], ["于"]):
+        cues = {"down"} if {"低", "小", "少"} & set(before) else {"up"}
+    return 0 if "negation" in cues else ("up" in cues) - ("down" in cues)

@@ -15,11 +15,12 @@ from dre.grounding.grounder import Grounder
 from dre.grounding.links import Link
 from dre.judges.cells.candidates import Candidate
 from dre.judges.cells.claims import check_claims
+from dre.judges.cells.coverage import checked, is_supported, is_value
 from dre.judges.cells.lists import check_lists
 from dre.judges.cells.reading import Prompt, Reading, read
 from dre.judges.cells.scoring import distinct, shipped_verifier
 from dre.judges.cells.units import check_units
-from dre.judges.cells.values import check_values, is_checked
+from dre.judges.cells.values import check_values
 from dre.judges.protocol import Case, Support, Verdict
 from dre.records import Coverage
 
@@ -65,30 +66,19 @@ def _judge(case: Case, before: str, segment: str, last: bool) -> Verdict:
     findings = [candidate.finding(passage) for candidate in distinct(reported)]
 
     wrong = {candidate.start for candidate in reported if candidate.source is not None}
-    values = [link for link in reading.links if link.mention.start in wrong or _is_value(link)]
+    values = [link for link in reading.links if link.mention.start in wrong or is_value(link)]
     right = [
-        link for link in values if link.mention.start not in wrong and is_checked(link, reading)
+        link for link in values if link.mention.start not in wrong and is_supported(link, reading)
     ]
-    checked = len(right) + sum(link.mention.start in wrong for link in values)
+    count = len(checked(right, reading)) + sum(link.mention.start in wrong for link in values)
     strongest = max((candidate.score for candidate in candidates), default=0)
     return Verdict(
         "dre" if findings else "clean",
         findings,
         score=verifier.segment_score(strongest, len(values)),
         cites_table=_cites_table(reading),
-        coverage=Coverage(values=len(values), checked=checked),
+        coverage=Coverage(values=len(values), checked=count),
         supports=[_support(link, reading) for link in right],
-    )
-
-
-def _is_value(link: Link) -> bool:
-    """Not a word that only might be one: "first", or a capitalised word that no cell holds."""
-    mention = link.mention
-    return (
-        link.confidence > 0.5
-        or bool(mention.dates)
-        or mention.digits > 1
-        or (mention.key[0].isdigit() and mention.end - mention.start < 3)
     )
 
 

@@ -13,20 +13,24 @@ from dre.grounding.links import Link
 from dre.grounding.mentions import Kind, Mention
 from dre.judges.cells.blocks import Block, VisitedRows, find_blocks, listed_columns
 from dre.judges.cells.candidates import Candidate, Features, flags
-from dre.judges.cells.conditions import Condition, Rows, Sheet, as_rows, members, sheet_of
+from dre.judges.cells.conditions import Condition, Explainer
 from dre.judges.cells.cues import cues_in
 from dre.judges.cells.notes import shown
 from dre.judges.cells.reading import Reading
+from dre.judges.cells.sheet import Rows, Sheet, as_rows, members, sheet_of
 
 # The log-odds that a list is of this kind, before its rows are seen, and the gain for stating it.
 _PRIORS = {
     "all": (0, 1),
-    "value": (0, 0.5),
+    "value": (-1, 1),
     "range": (-2.5, 0),
     "shared": (-2.5, 2),
+    "section": (-1.5, 1.2),
+    "among": (-4, 1.5),
     "other": (-3.5, 2),
     "threshold": (-3, 1.8),
     "sign": (-2.5, 1.5),
+    "ratio": (-2.5, 1.5),
     "top": (-3.5, 1.5),
     "comparison": (-3, 1.3),
 }
@@ -96,15 +100,22 @@ class Listing:
         return [e for e in self.block.links if e.cell and e.cell[0] in rows and e.confidence > 0.6]
 
     @cached_property
-    def conditions(self) -> list[tuple[float, Condition]]:
-        """Each that the listed rows meet, with its weight, the best first."""
+    def _cited(self) -> list[int]:
+        """The columns that are quoted for most of the rows."""
         cited = Counter(
             link.cell[1] - self.sheet.first_column for link in self._quoted if link.cell
         )
-        columns = [column for column, count in cited.items() if 2 * count >= len(self.order)]
-        found = self.sheet.conditions(self.listed, [*self.reading.asked, *self.said][:40], columns)
+        return [column for column, count in cited.items() if 2 * count >= len(self.order)]
+
+    @cached_property
+    def conditions(self) -> list[tuple[float, Condition]]:
+        """Each that the listed rows meet, with its weight, the best first."""
+        scope = [*self.reading.asked, *self.said][:50]
+        found = Explainer(
+            self.sheet, self.reading.passage, self.listed, scope, self._cited
+        ).conditions()
         if "universal" in self._cues:
-            found = (each._replace(naming=2) if each.kind == "all" else each for each in found)
+            found = (each._replace(naming=1) if each.kind == "all" else each for each in found)
         return sorted(((self._weight(each), each) for each in found), reverse=True)
 
     @cached_property
@@ -125,13 +136,13 @@ class Listing:
         if _GOES_ON.match(self.reading.passage.text, self.block.end):
             return
         touched = self.listed | self._named_rows(self.block.start, self.block.end)
-        short = [each for each in self.conditions if each[1].rows & ~touched]
+        short = [e for e in self.conditions if e[1].rows & ~touched and self._may_be_whole(e[1])]
         whole = (e for e in self.conditions if not e[1].rows & ~touched and e[1].kind != "range")
         best_whole = next(whole, (-9.0, Condition("none", 0, 0)))
         gaps = set()
-        for weight, condition in short[:3]:
+        for weight, condition in short[:2]:
             missing = condition.rows & ~touched
-            if weight > max(best_whole[0] - 3, short[0][0] - 2) and missing not in gaps:
+            if weight > max(best_whole[0] - 1.5, short[0][0] - 2, -0.5) and missing not in gaps:
                 gaps.add(missing)
                 features = self.features | self._gap_features(condition, missing)
                 features |= {"weight": weight, "weight.whole": best_whole[0], "rank": len(gaps)}
@@ -140,8 +151,20 @@ class Listing:
                     "weight.behind": short[0][0] - weight,
                 }
                 features |= {f"whole.{best_whole[1].kind}": 1, "whole.naming": best_whole[1].naming}
+                features["whole.is_asked"] = self._asked_for.get(best_whole[1].rows, 0)
+                features["whole.is_joined"] = best_whole[1].is_joined
+                features["whole.direction"] = best_whole[1].direction * self._direction
                 features["agreeing"] = sum(each.rows & ~touched == missing for _, each in short)
                 yield self._candidate(missing, features)
+
+    def _may_be_whole(self, condition: Condition) -> bool:
+        """A few statements in prose are no list, unless one is asked for or announced."""
+        if self.block.form in ("items", "table") or len(self.order) > 3:
+            return True
+        is_asked = self.reading.prompt.question.strip()
+        cues = cues_in(self.reading.passage.text[self.block.start : self.block.end][:_LEAD_IN])
+        is_stated = condition.kind in ("value", "threshold", "shared") and condition.naming >= 1
+        return bool(is_asked or is_stated or {"universal", "only", "walk"} & (cues | self._cues))
 
     def _weight(self, condition: Condition) -> float:
         """How much better a condition explains the listed rows than chance does."""
@@ -149,6 +172,7 @@ class Listing:
         height = (self.sheet.body | self.listed).bit_count()
         base, gain = _PRIORS[condition.kind]
         fit = _log_choose(height, count) - _log_choose(size, count)
+        base -= 1.5 * condition.is_joined
         return base + gain * condition.naming + fit + 0.7 * condition.direction * self._direction
 
     def _named_rows(self, start: int, end: int) -> Rows:
@@ -201,6 +225,9 @@ class Listing:
             "text_before": block.start
             - reading.passage.answer_start
             + max(reading.passage.shift, 0),
+            "asked.columns": len(self._asked_columns),
+            "asked.values": sum(mention.is_value for mention in self.reading.asked),
+            "quoted": len(self._cited),
             "has_colon": ":" in opening[-30:] or "：" in opening[-30:],
             **flags("asked", reading.asked_cues),
             **flags("opening", cues_in(opening)),
@@ -211,9 +238,31 @@ class Listing:
         }
 
     @cached_property
-    def _asked_for(self) -> set[Rows]:
-        found = self.sheet.conditions(self.listed, self.reading.asked[:20])
-        return {each.rows for each in found if each.naming}
+    def _asked_for(self) -> dict[Rows, float]:
+        asked = Explainer(self.sheet, self.reading.passage, self.listed, self.reading.asked[:25])
+        found: dict[Rows, float] = {}
+        for each in asked.conditions():
+            found[each.rows] = max(found.get(each.rows, 0), each.naming)
+        return found
+
+    @cached_property
+    def _asked_columns(self) -> dict[int, float]:
+        """Those that the question names, but for the list's own."""
+        named = self.sheet.named_columns(self.reading.asked)
+        return {c: n for c, n in named.items() if c != self.column - self.sheet.first_column}
+
+    @cached_property
+    def _kinds(self) -> list[tuple[tuple[int, ...], set[int]]]:
+        """The categories in which the listed rows are alike, with their values there."""
+        held = ((each, {each[row] for row in self.order}) for each in self.sheet.categories)
+        return [(each, kinds) for each, kinds in held if len(kinds) < max(len(self.order), 2)]
+
+    def _spread(self, missing: Rows) -> float:
+        """In how many of the quoted columns the missing rows lie among the listed ones."""
+        columns = [self.sheet.measures[c] for c in self._cited if c in self.sheet.measures]
+        ranges = [(column, [column[row] for row in self.order]) for column in columns]
+        inside = [min(v) <= c[row] <= max(v) for c, v in ranges for row in members(missing)]
+        return sum(inside) / len(inside) if inside else -1
 
     def _is_sorted(self, column: list[float]) -> bool:
         values = [column[row] for row in self.order]
@@ -232,7 +281,17 @@ class Listing:
             f"condition.{condition.kind}": 1,
             "naming": condition.naming,
             "direction": condition.direction * self._direction,
-            "is_asked": condition.rows in self._asked_for,
+            "is_asked": self._asked_for.get(condition.rows, 0),
+            "is_joined": condition.is_joined,
+            "unused": max(
+                (n for c, n in self._asked_columns.items() if c != condition.column), default=0
+            ),
+            "is_quoted": condition.column in self._cited,
+            "missing.odd": max(
+                sum(each[row] not in kinds for each, kinds in self._kinds)
+                for row in members(missing)
+            ),
+            "missing.spread": self._spread(missing),
             "missing": count,
             "missing.share": count / size,
             "missing.inner": (missing & inner).bit_count() / count,

@@ -1,5 +1,6 @@
 """A segment, grounded, with what the checks ask of it."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from dre.grounding.grounder import Grounder, Grounding
 from dre.grounding.lines import Role, read_lines
 from dre.grounding.links import Link
 from dre.grounding.mentions import Mention
-from dre.grounding.passage import LOOK_BACK, Passage, read_passage
+from dre.grounding.passage import LOOK_BACK, Passage
 from dre.judges.cells.cues import cues_in
 from dre.judges.protocol import Case
 from dre.text.numbers import find_numbers
@@ -96,6 +97,12 @@ class Reading:
     def cues_at(self, link: Link) -> frozenset[str]:
         return self.cues(int(self.passage.sentence_of[link.number]))
 
+    def neighbours(self, link: Link) -> list[Link]:
+        """The other links of its sentence, or the nearest of them."""
+        links = self.by_sentence[int(self.passage.sentence_of[link.number])]
+        at = bisect_left(links, link.number, key=lambda each: each.number)
+        return [*links[max(at - 6, 0) : at], *links[at + 1 : at + 7]]
+
     def mentions_in(self, start: int, end: int) -> list[Mention]:
         return self.passage.mentions[self.passage.first_from(start) : self.passage.first_from(end)]
 
@@ -104,7 +111,7 @@ def read(grounder: Grounder, prompt: Prompt, before: str, segment: str, last: bo
     """It depends on nothing but its arguments, so a stream and a finished response read alike."""
     reopened = _open_list(before)
     look_back = max(LOOK_BACK, reopened + LOOK_BACK // 2)
-    passage = read_passage(grounder.matcher, prompt.question, before, segment, look_back)
+    passage = grounder.read(segment, prompt.question, before, look_back)
     # A list at the end of reasoning that was cut off is unfinished, not short.
     is_closed = last and not split_reasoning(before + segment).cut_off
     return Reading(grounder.link(passage, passage.segment_start - reopened), prompt, is_closed)

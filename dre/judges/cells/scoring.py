@@ -14,9 +14,9 @@ from dre.judges.cells.candidates import Candidate
 from dre.judges.cells.trees import Trees
 
 WEIGHTS = Path(str(files(__package__) / "verifier.npz"))
-LEARNED = {"values": 0.0, "lists": 0.9, "claims": 0.45}  # each check's offset, in logits
+LEARNED = {"values": 0.0, "lists": 0.6, "claims": 0.2}  # each check's offset, in logits
 _SHORT = 90  # characters of the response so far
-_SUBJECT_LEAD = 0.08  # by which a subject must be likelier to be wrong than what is said of it
+_SUBJECT_LEAD = 0.02  # by which a subject must be likelier to be wrong than what is said of it
 _CONFLICT = 200  # characters; errors this close may be one
 
 
@@ -24,7 +24,7 @@ class Verifier:
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self._trees = {check: Trees(weights, check) for check in LEARNED}
         self._calibration = weights["calibration"].tolist()
-        self._unseen = weights["unseen"].tolist()
+        self._segments = weights["segments"].tolist()
         self.threshold = float(weights["threshold"])
 
     def score(self, candidates: Mapping[str, Sequence[Candidate]], length: int) -> None:
@@ -44,8 +44,13 @@ class Verifier:
 
     def segment_score(self, strongest: float, values: int) -> float:
         """Beside its strongest candidate, a segment may hold an error that no check sees."""
-        unseen = _logistic(self._unseen, math.log1p(values))
-        return round(1 - (1 - strongest) * (1 - unseen), 3)
+        intercept, *slopes = self._segments
+        logit = float(np.dot(slopes, segment_features(strongest, values)))
+        return round(_logistic((intercept, 1), logit), 3)
+
+
+def segment_features(strongest: float, values: int) -> list[float]:
+    return [math.log((strongest + 0.03) / (1.01 - strongest)), math.log1p(values)]
 
 
 @cache
@@ -68,8 +73,8 @@ def evidence(logits: Sequence[tuple[str, int, float]], length: int) -> list[floa
     return [
         logit
         + LEARNED[check]
-        + (length < _SHORT)
-        + math.log1p(max(within(at, 1200) - within(at, 60), 0))
+        + 1.2 * (length < _SHORT)
+        + 1.3 * math.log1p(max(within(at, 1200) - within(at, 60), 0))
         for check, at, logit in logits
     ]
 
@@ -87,10 +92,15 @@ def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda each: each.start):
         twins = [each for each in kept[-8:] if _are_one(each, candidate)]
-        if all(each.score < candidate.score + _SUBJECT_LEAD for each in twins):
+        if all(_outranks(candidate, each) for each in twins):
             kept[-8:] = [each for each in kept[-8:] if all(each is not twin for twin in twins)]
             kept.append(candidate)
     return kept
+
+
+def _outranks(later: Candidate, earlier: Candidate) -> bool:
+    """In "Tern has 9 wins" either could be wrong, and the plain reading blames the number."""
+    return (not later.features, later.score + _SUBJECT_LEAD) > (not earlier.features, earlier.score)
 
 
 def _are_one(first: Candidate, second: Candidate) -> bool:
@@ -98,7 +108,11 @@ def _are_one(first: Candidate, second: Candidate) -> bool:
         return False
     rows, other_rows = ({row for row, _ in each.cells} for each in (first, second))
     if second.start < first.end:
-        return first.type == second.type or not rows.isdisjoint(other_rows)
+        return (
+            first.type in (second.type, "false_absence")
+            or second.type == "false_absence"
+            or not rows.isdisjoint(other_rows)
+        )
     if first.source is None or second.source is None:
         return False
     # Each points at the other's row, or column. In one row or column, they are two errors.

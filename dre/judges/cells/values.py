@@ -10,23 +10,27 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import DamerauLevenshtein
 
-from dre.grounding.derivation import aggregates, follows
+from dre.grounding.derivation import aggregates, follows, follows_from
 from dre.grounding.index import Entry
 from dre.grounding.links import Link, Scored
 from dre.grounding.mentions import Kind, Mention
+from dre.grounding.vectors import mean_vectors
+from dre.grounding.view import View
 from dre.judges.cells.candidates import NOWHERE, Candidate, Features
 from dre.judges.cells.context import Context
 from dre.judges.cells.cues import cues_of
 from dre.judges.cells.notes import wrong_value
 from dre.judges.cells.reading import Reading
+from dre.judges.cells.sheet import limits_of
 from dre.records import FindingType
+from dre.text.tokens import words
 
-_SUPPORTED = 0.6  # a value with this much support is no candidate
-_CHECKED = 0.85
-_SURE_RIVAL = 0.7
+_SUPPORTED = 0.45  # a value with this much support is no candidate
+_SURE_RIVAL = 0.5
 _PLAIN_CHARACTERS = 60
 _MIN_RIVAL = 0.03
 _RIVALS = 5
+_REPLIES = words("yes no ja nein oui non sí sim não да нет tak nie")
 
 
 class _Rival(NamedTuple):
@@ -50,16 +54,8 @@ def check_values(reading: Reading) -> Iterator[Candidate]:
             if link.mention.start < reading.passage.segment_start:
                 continue
             least = _MIN_RIVAL / 8 if link.mention.digits > 1 and not link.cell else _MIN_RIVAL
-            if link.support < _SUPPORTED and strongest[at] > least:
+            if link.support < _SUPPORTED and strongest[at] > least and not context.loops(link):
                 yield from _misread(link, scored, at, rivals[at], context)
-
-
-def is_checked(link: Link, reading: Reading) -> bool:
-    """Whether the text points at a value's cell so surely that another value would be reported."""
-    is_asserted = reading.cues_at(link).isdisjoint(("supposition", "claim", "task", "asking"))
-    start, end = reading.passage.sentence_span(int(reading.passage.sentence_of[link.number]))
-    least = _SUPPORTED if end - start < _PLAIN_CHARACTERS // 2 else _CHECKED
-    return link.support > least and link.confidence > 0.5 and is_asserted
 
 
 def _misread(
@@ -68,7 +64,9 @@ def _misread(
     reading, mention, view = context.reading, link.mention, scored.chunk.view
     prior, fits = scored.cells[at], scored.fits[at]
     own_rows, own_columns = fits.max(1), fits.max(0)
-    rival = _likeliest(mention, scored, rivals, own_rows, own_columns)
+    alike = _alike_in_size(mention, scored, at)
+    found = _rivals(mention, scored, rivals * (0.15 + 0.85 * alike), own_rows, own_columns)
+    rival = max(found, key=lambda each: each.weight)
     cell = view.rows[rival.row], view.columns[rival.column]
     if _is_harmless(link, reading, rival, bool(own_columns[rival.column])):
         return
@@ -78,11 +76,15 @@ def _misread(
     features = context.features(link) | rival.likeness
     features |= {
         "none": scored.none[at],
-        "rival": rival.prior,
+        "rival": prior[rival.row, rival.column],
+        "rivals.weight": sum(each.weight for each in found),
+        "rival.given_size": rival.prior / ((prior * alike).sum() + link.support + 1e-6),
+        "own.given_size": link.support / ((rivals * alike).sum() + link.support + 1e-6),
+        "own.given_any": link.support / (link.support + scored.none[at] + 1e-6),
         "rival.weight": rival.weight,
         "rival.odds": rival.weight / (link.support + 1e-3),
         "rival.best": rivals.max(),
-        "rival.given_cell": rival.prior / mass,
+        "rival.given_cell": prior[rival.row, rival.column] / mass,
         "rival.row": rows[rival.row] / mass,
         "rival.column": columns[rival.column] / mass,
         "rival.is_key": view.is_key[rival.column],
@@ -106,31 +108,52 @@ def _misread(
         "column.variety": view.column_features[rival.column, 4],
     }
     features |= context.witnesses(link, cell)
-    if mention.is_amount:
-        features |= _arithmetic(link, view.values, rival, context)
+    if _is_unfounded(link, features, context):
+        return
+    if mention.kind is Kind.NAME:
+        features |= _meaning(mention, view, rival)
+    elif mention.is_amount:
+        features |= _arithmetic(link, view, rival, context)
     type_: FindingType = "miscopied" if features["likeness"] > 0.55 else "invented"
     if len(in_column) or len(in_row):
         type_ = "wrong_row" if len(in_column) else "wrong_column"
     elif link.cell and type_ == "invented" and (mention.digits > 2 or not mention.number):
         type_ = "wrong_row"
     source = link.cell or NOWHERE
-    note = partial(wrong_value, reading.passage, mention, cell)
+    note = partial(wrong_value, reading.passage, mention.start, mention.end, cell)
     if score := _plain_score(link, reading, features):
         features = {}
     yield Candidate(mention.start, mention.end, type_, [cell], note, features, score, source)
+
+
+def _is_unfounded(link: Link, features: Features, context: Context) -> bool:
+    """Whether the rival is only a guess, since no word of the sentence names its row."""
+    if features.get("here.rival_row") and not features["rival.is_key"]:
+        return False
+    if features["rival.is_key"] and context.rests_on_row_number(link):
+        return True
+    if link.cell:
+        return False
+    passage, at = context.reading.passage, link.mention.position
+    is_computed = "arithmetic" in cues_of(passage.words[max(at - 4, 0) : at - 1])
+    return not features["neighbours"] and bool(features.get("is_year") or is_computed)
 
 
 def _plain_score(link: Link, reading: Reading, features: Features) -> float:
     """A fixed score for what needs no model, so that a textbook error is never a close call."""
     if features["rival.given_cell"] < _SURE_RIVAL or not features["is_same_form"]:
         return 0
-    if features.get("is_rescaled") and not features.get("follows.text"):
+    # A hundredfold may be cents, or a share without its sign.
+    if features.get("is_rescaled") in (1, 3) and not (features.get("follows.text") or link.cell):
         return 0.9  # the cell's own digits, ten times too large or too small
     # "Tern has 9 wins": a short sentence with nothing but a row, a column and a number.
-    is_named = features.get("here.rival_row") and features.get("here.rival_label")
+    is_clear = link.support < 0.02 and features["rival"] > 0.9
+    has_row = features.get("here.rival_row") or (features.get("here.own_row") and is_clear)
+    is_named = has_row and features.get("here.rival_label")
     is_bare = features["neighbours"] == 1 and features["sentence.length"] < _PLAIN_CHARACTERS
     is_asserted = reading.cues_at(link) <= {"source"} and not features["is_operand"]
     is_sure = link.mention.is_amount and link.support < 0.2 and features["none"] < 0.3
+    is_sure = is_sure and (link.cell is not None or features["follows"] < 3)
     return 0.8 if is_named and is_bare and is_asserted and is_sure else 0
 
 
@@ -143,6 +166,8 @@ def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool
         return True
     before = passage.words[max(mention.position - 2, 0) : mention.position]
     if "negation" in cues_of(before) or before == ["answer", ":"]:  # a wrong answer is no DRE
+        return True
+    if mention.key in _REPLIES and passage.words[mention.position - 1] in ("\n", ".", "so"):
         return True
     is_word = passage.text[mention.start].isalpha() and mention.length == 1
     if mention.number:
@@ -164,14 +189,26 @@ def _was_asked_for(mention: Mention, reading: Reading, cell: float) -> bool:
     return made or mention.key in prompt.earlier_keys
 
 
-def _likeliest(
+def _alike_in_size(mention: Mention, scored: Scored, at: int) -> np.ndarray:
+    """1 for the cells that a value could be mistaken for: numbers of about its size, or words."""
+    view, fits = scored.chunk.view, scored.chunk.fits[at]
+    if not mention.is_amount or not mention.number:
+        return np.where(np.isnan(view.values), 1.0, mention.kind is not Kind.NAME)
+    own = view.values.flat[fits.argmax()] if fits.max() > 0.5 else math.nan
+    sizes = [abs(own)] if own == own else [abs(limit) for limit in limits_of(mention)]
+    gaps = np.log10(abs(view.values[..., None]) + 0.01) - np.log10(np.array(sizes) + 0.01)
+    alike: np.ndarray = np.nan_to_num(1.5 - abs(gaps).min(-1), nan=0.3).clip(0, 1)
+    return alike
+
+
+def _rivals(
     mention: Mention,
     scored: Scored,
     rivals: np.ndarray,
     own_rows: np.ndarray,
     own_columns: np.ndarray,
-) -> _Rival:
-    """Of the cells pointed at, the one that would most easily turn into what was written."""
+) -> list[_Rival]:
+    """The cells pointed at, weighted by how easily each would turn into what was written."""
     view, found = scored.chunk.view, list[_Rival]()
     for place in np.argsort(-rivals, axis=None)[:_RIVALS].tolist():
         row, column = divmod(place, rivals.shape[1])
@@ -184,7 +221,7 @@ def _likeliest(
         found.append(
             _Rival(prior * float(ease), prior, row, column, view.values[row, column], likeness)
         )
-    return max(found, key=lambda rival: rival.weight)
+    return found
 
 
 def _likeness(mention: Mention, entry: Entry) -> Features:
@@ -222,7 +259,7 @@ def _likeness(mention: Mention, entry: Entry) -> Features:
     is_fraction = number.is_percent and abs(entry.value) <= 1
     return features | {
         "likeness": 0.9 if is_rescaled else 1 - distance / max(len(copy), len(original), 1),
-        "is_rescaled": is_rescaled,
+        "is_rescaled": is_rescaled * abs(round(log_ratio)),
         "edits": distance,
         "is_anagram": sorted(copy) == sorted(original),
         "log_ratio": 0.01 if is_rescaled else abs(log_ratio),
@@ -231,13 +268,25 @@ def _likeness(mention: Mention, entry: Entry) -> Features:
     }
 
 
+def _meaning(mention: Mention, view: View, rival: _Rival) -> Features:
+    """Whether a name is another word for the rival, and whether it is of its column's kind."""
+    entry = view.entries[view.grid[rival.row, rival.column] - 1]
+    own, other = mean_vectors([dict.fromkeys(mention.key.split(), 1), entry.shares])
+    header, cells = np.split(view.meanings[1][rival.column], 2)
+    vectors = np.stack([own, other, header, cells])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
+    names = ("is_known", "meaning.rival", "meaning.header", "meaning.column")
+    return dict(zip(names, (vectors @ vectors[0]).tolist(), strict=True))
+
+
 def _digits(value: float, places: int) -> str:
     return f"{value:.{max(places, 0)}f}".replace(".", "").lstrip("0")
 
 
-def _arithmetic(link: Link, values: np.ndarray, rival: _Rival, context: Context) -> Features:
+def _arithmetic(link: Link, view: View, rival: _Rival, context: Context) -> Features:
     number = link.mention.number
     assert number
+    values = view.values
     row, column = values[rival.row], values[:, rival.column]
     near = column[max(rival.row - 3, 0) : rival.row + 4]
     cell, written = values[rival.row, rival.column], abs(float(number.value))
@@ -248,6 +297,8 @@ def _arithmetic(link: Link, values: np.ndarray, rival: _Rival, context: Context)
         "column": follows(number, near),
         "instruction": any(follows(number, [cell, x]) for x in context.reading.prompt.instructed),
         "aggregate": aggregates(number, column) or aggregates(number, row),
+        "group": any(aggregates(number, column[rows]) for rows in view.groups(rival.row)),
+        "cell": follows_from(number, cell, [*context.operands(link), *row[:12], *column[-1:]]),
     }
     # The more digits a number has, the less likely it is to follow by chance.
     features: Features = {

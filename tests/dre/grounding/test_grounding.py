@@ -77,6 +77,8 @@ def test_a_stated_scale_binds(written, fits, is_misscaled):
         ("Profit (€k)", 3),
         ("Umsatz (Mio. €)", 6),
         ("单位：万元", 4),
+        ("valor_miles_eur", 3),
+        ("Exports (US mil)", 0),
         ("Cost per 1M tokens", 0),
         ("Cases per million", 0),
         ("In millions, except shares in thousands", 0),
@@ -91,3 +93,38 @@ def test_stated_scales(label, scale):
 )
 def test_derivation(written, is_derived):
     assert follows(read_number(written), [4218, 3305]) is is_derived
+
+
+@pytest.mark.parametrize(
+    ("cell", "text", "written"),
+    [
+        ("286", "It is two hundred and eighty-six pounds.", "two hundred and eighty-six"),
+        ("7", "Es sind sieben Wochen.", "sieben"),
+        ("3", "共有三家门店。", "三"),
+        ("68.8 ± 1.4", "It scores 68.8% there.", "68.8%"),
+        ("20:00", "Open tot 20.00 uur.", "20.00"),
+        ("11 Feb", "She came on the 11th.", "11th"),
+        ("9900", "It charged $99.", "$99"),
+        ("3.085", "Es sind 3,085 Mio. €.", "3,085 Mio"),
+    ],
+)
+def test_other_spellings_of_a_cell_are_candidates(cell, text, written):
+    grounding = Grounder([Table(header=["Name", "Value"], rows=[["Ash", cell]])]).ground(text)
+    linked = [text[slice(*grounding.span(link))] for link in grounding.links if link.cell == (0, 1)]
+    assert linked == [written]
+
+
+@pytest.mark.parametrize(
+    ("word", "header"), [("wage", "Salary"), ("crowd", "Attendance"), ("coûte", "Price")]
+)
+def test_a_word_is_related_to_a_label_of_like_meaning_and_to_no_other(word, header):
+    table = Table(header=["Town", "Salary", "Attendance", "Price"], rows=[["Ash", "1", "2", "3"]])
+    grounder = Grounder([table])
+    (mention,) = grounder.read(f"{word}, therefore").mentions
+    assert grounder.index.entries[max(mention.related, key=mention.related.get)].text == header
+
+
+def test_line_2_is_a_name_in_a_table_of_lines():
+    table = Table(header=["Line", "Units"], rows=[["4", "310"], ["2", "120"], ["7", "95"]])
+    links = Grounder([table]).ground("Line 2 made 120 units.").links
+    assert [link.cell for link in links] == [(1, 0), (1, 1)]

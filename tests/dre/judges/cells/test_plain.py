@@ -146,3 +146,21 @@ def test_a_result_with_no_columns_beside_a_table():
 
 def test_the_version_is_a_hash():
     assert re.fullmatch(r"cells-[0-9a-f]{12}", CellsJudge().version)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tern has 9 wins. Answer: 7",
+        "There are no boats. Tern has 9 wins.",
+        "Tern has 9 wins.\n\n16",
+    ],
+)
+def test_the_sentences_around_a_plain_one_do_not_excuse_it(text):
+    findings = dre.check(CREWS, text, question="How many wins has Tern?").findings
+    assert "Wins for Tern is 7, not 9" in [each.note for each in findings]
+
+
+@pytest.mark.parametrize(("wins", "count"), [(7, 0), (9, 1)])
+def test_a_phrase_that_loops_is_judged_once(wins, count):
+    assert len(dre.check(CREWS, f"Tern has {wins} wins, " * 40).findings) == count
