@@ -36,27 +36,38 @@ class Spread(NamedTuple):
     sd: float
 
 
+def evidence_in(responses: Sequence[Observation], unchecked: int) -> list[Observation]:
+    """Those with something checked, and for each of them up to `unchecked` with nothing.
+
+    Every generator has some of the latter, and the measured recall allows for them. One that has
+    little else, because it shows no work, gives no evidence of being clean.
+    """
+    checked = [each for each in responses if not each.nothing_checked]
+    rest = [each for each in responses if each.nothing_checked]
+    return checked + rest[: unchecked * len(checked)]
+
+
 @dataclass(frozen=True)
 class JudgeErrors:
-    """Measured on the responses in which the judge could check something."""
+    """Measured on the responses that are evidence."""
 
     recall: Spread
     false_positive_rate: Spread
     dre_rate: Spread
+    unchecked: int = 0  # for each response with something checked, as in `evidence_in`
 
     def correct(self, observations: Sequence[Observation]) -> Estimate:
         """Estimate the true DRE rate of these responses from the judge's verdicts."""
         responses = [each for each in observations if each.state != "empty"]
         if not any(each.state == "judged" for each in responses):
             return Estimate()
-        evidence = [each for each in responses if not each.nothing_checked]
+        evidence = evidence_in(responses, self.unchecked)
         share = proportion(evidence, flagged)
         if (observed := share.estimate().value) is None:
             return Estimate(0.0, 0.0, 1.0)
         value = self._posterior(observed, share.effective_size)[0]
         least, most = (self._posterior(x.value, x.effective_size) for x in share.extremes())
-        # A response with nothing checked is no evidence that it is clean. Such responses are
-        # taken to lie between having no DREs and having as many as the others.
+        # The rest are taken to lie between having no DREs and having as many as the others.
         checked = len(evidence) / len(responses)
         return Estimate(value * (1 + checked) / 2, min(least[1], value) * checked, most[2])
 
@@ -86,4 +97,5 @@ def measured_errors(judge: str | None, version: str | None) -> JudgeErrors | Non
     if not measured:
         return None
     entry = measured.get(version) or [*measured.values()][-1]
-    return JudgeErrors(**{name: Spread(**each) for name, each in entry["expected"].items()})
+    spreads = {name: Spread(**each) for name, each in entry["expected"].items()}
+    return JudgeErrors(**spreads, unchecked=entry.get("unchecked", 0))

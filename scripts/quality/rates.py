@@ -24,7 +24,7 @@ import dre.evaluation
 from dre.evaluation.correction import stratified
 from dre.evaluation.groups import Group
 from dre.evaluation.intervals import Estimate, independent_difference
-from dre.evaluation.judge_errors import MEASUREMENTS, JudgeErrors, Spread
+from dre.evaluation.judge_errors import MEASUREMENTS, JudgeErrors, Spread, evidence_in
 from dre.evaluation.observations import GroupKey, Observation, observe
 from dre.evaluation.outcomes import Counted, flagged, proportion
 from dre.evaluation.stratified_sample import draw_sample
@@ -33,6 +33,7 @@ from dre.report.score_tables import markdown_table
 from dre.report.wording import percent
 
 MIN_RESPONSES = 20  # of one generator on one dataset
+UNCHECKED = 4  # responses count as evidence, for each with something checked
 SAMPLES = (50, 100, 200)
 _MIN_POPULATION = 300  # responses, for a study of sampling
 
@@ -56,7 +57,7 @@ def read_groups(paths: Iterable[Path]) -> list[Group]:
 
 
 def count(group: Group) -> Counts:
-    checked = [each for each in group.observations if not each.nothing_checked]
+    checked = evidence_in(group.observations, UNCHECKED)
     faulty = [each.is_flagged for each in checked if each.label]
     clean = [each.is_flagged for each in checked if not each.label]
     return {
@@ -68,7 +69,8 @@ def count(group: Group) -> Counts:
 
 def fit(groups: Sequence[Group]) -> JudgeErrors:
     counts = [count(group) for group in groups]
-    return JudgeErrors(**{name: spread([each[name] for each in counts]) for name in counts[0]})
+    spreads = {name: spread([each[name] for each in counts]) for name in counts[0]}
+    return JudgeErrors(**spreads, unchecked=UNCHECKED)
 
 
 def spread(counts: Sequence[tuple[int, int]]) -> Spread:
@@ -89,9 +91,10 @@ def spread(counts: Sequence[tuple[int, int]]) -> Spread:
 
 def write(groups: Sequence[Group], path: Path) -> None:
     measured = json.loads(path.read_bytes()) if path.exists() else {}
-    key = groups[0].key
+    key, errors = groups[0].key, fit(groups)
     measured.setdefault(key.judge, {})[key.prompt_version] = {
-        "expected": {name: each._asdict() for name, each in vars(fit(groups)).items()},
+        "expected": {name: getattr(errors, name)._asdict() for name in count(groups[0])},
+        "unchecked": UNCHECKED,
         "generators": {
             _name(group): {name: f"{hits}/{total}" for name, (hits, total) in count(group).items()}
             for group in groups

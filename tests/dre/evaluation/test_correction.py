@@ -6,7 +6,8 @@ import pytest
 
 from dre import score
 from dre.evaluation.correction import prediction_powered, stratified
-from dre.evaluation.judge_errors import MEASUREMENTS, measured_errors
+from dre.evaluation.judge_errors import MEASUREMENTS, evidence_in, measured_errors
+from dre.evaluation.observations import Observation
 from dre.evaluation.outcomes import Counted, flagged, proportion
 from dre.evaluation.stratified_sample import draw_sample
 from dre.judges.cells import CellsJudge
@@ -193,3 +194,10 @@ def test_the_measured_spread_is_that_of_the_generators_and_not_of_their_samples(
         fitted = spread([(sum(rng.random() < rate for _ in range(40)), 40) for rate in rates])
         assert fitted.mean == pytest.approx(0.5, abs=0.05)
         assert 0.8 * deviation < fitted.sd < most
+
+
+@pytest.mark.parametrize(("unchecked", "kept"), [(0, 0), (6, 6), (100, 8)])
+def test_unchecked_responses_are_evidence_up_to_a_ratio(unchecked, kept):
+    shares = [0.5, 1] + [0] * unchecked
+    observations = [Observation(("t", n), "judged", False, checked=c) for n, c in enumerate(shares)]
+    assert len(evidence_in(observations, 4)) == 2 + kept
