@@ -155,7 +155,7 @@ def _read_digits(digits: str) -> tuple[Decimal, str]:
 
 def is_year(number: Number) -> bool:
     is_bare = not (number.sign or number.is_percent or number.scale or number.currency)
-    return is_bare and not number.separator and number.places == 0 and 1700 <= number.value <= 2100
+    return is_bare and not number.separator and 1700 <= number.value <= 2100 and number.places == 0
 
 
 class Quantity(NamedTuple):

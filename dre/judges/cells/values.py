@@ -30,6 +30,7 @@ _SURE_RIVAL = 0.5
 _PLAIN_CHARACTERS = 60
 _MIN_RIVAL = 0.03
 _RIVALS = 5
+_IN_IDENTIFIER = re.compile(r"\d[A-Za-z]+\Z")  # before the 14 of "a3x14"
 _REPLIES = words("yes no ja nein oui non sí sim não да нет tak nie")
 
 
@@ -166,6 +167,10 @@ def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool
         return True
     before = passage.words[max(mention.position - 2, 0) : mention.position]
     if "negation" in cues_of(before) or before == ["answer", ":"]:  # a wrong answer is no DRE
+        return True
+    if mention.number and _IN_IDENTIFIER.search(
+        passage.text, max(mention.start - 6, 0), mention.start
+    ):
         return True
     if mention.key in _REPLIES and passage.words[mention.position - 1] in ("\n", ".", "so"):
         return True

@@ -164,3 +164,9 @@ def test_the_sentences_around_a_plain_one_do_not_excuse_it(text):
 @pytest.mark.parametrize(("wins", "count"), [(7, 0), (9, 1)])
 def test_a_phrase_that_loops_is_judged_once(wins, count):
     assert len(dre.check(CREWS, f"Tern has {wins} wins, " * 40).findings) == count
+
+
+@pytest.mark.parametrize("name", ["n3x14", "n4x14", "B2B16"])
+def test_the_digits_of_an_identifier_are_no_value(name):
+    text = f"Reply {name}.\n\nTern has 7 wins."
+    assert dre.check(CREWS, text, question="Tern's wins?").findings == []
