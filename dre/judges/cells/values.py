@@ -30,7 +30,6 @@ _SURE_RIVAL = 0.5
 _PLAIN_CHARACTERS = 60
 _MIN_RIVAL = 0.03
 _RIVALS = 5
-_IN_IDENTIFIER = re.compile(r"\d[A-Za-z]+\Z")  # before the 14 of "a3x14"
 _REPLIES = words("yes no ja nein oui non sí sim não да нет tak nie")
 
 
@@ -168,9 +167,7 @@ def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool
     before = passage.words[max(mention.position - 2, 0) : mention.position]
     if "negation" in cues_of(before) or before == ["answer", ":"]:  # a wrong answer is no DRE
         return True
-    if mention.number and _IN_IDENTIFIER.search(
-        passage.text, max(mention.start - 6, 0), mention.start
-    ):
+    if mention.number and _is_in_identifier(passage.text, mention):
         return True
     if mention.key in _REPLIES and passage.words[mention.position - 1] in ("\n", ".", "so"):
         return True
@@ -183,6 +180,15 @@ def _is_harmless(link: Link, reading: Reading, rival: _Rival, is_in_column: bool
         )
     is_vague = 0 < max(mention.matches.values(), default=0) <= 0.7
     return is_word and is_vague and passage.text[mention.start].islower() and not is_in_column
+
+
+def _is_in_identifier(text: str, mention: Mention) -> bool:
+    """As both numbers of "a3x14" are."""
+    before, after = (
+        text[max(mention.start - 6, 0) : mention.start],
+        text[mention.end : mention.end + 6],
+    )
+    return bool(re.search(r"\d[A-Za-z]+\Z", before) or re.match(r"[A-Za-z]+\d", after))
 
 
 def _was_asked_for(mention: Mention, reading: Reading, cell: float) -> bool:

@@ -166,7 +166,7 @@ def test_a_phrase_that_loops_is_judged_once(wins, count):
     assert len(dre.check(CREWS, f"Tern has {wins} wins, " * 40).findings) == count
 
 
-@pytest.mark.parametrize("name", ["n3x14", "n4x14", "B2B16"])
+@pytest.mark.parametrize("name", ["n3x14", "n14x4", "n87x12", "B2B16"])
 def test_the_digits_of_an_identifier_are_no_value(name):
     text = f"Reply {name}.\n\nTern has 7 wins."
     assert dre.check(CREWS, text, question="Tern's wins?").findings == []
