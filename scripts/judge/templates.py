@@ -50,9 +50,9 @@ def plain_items(item: Item, rng: random.Random) -> Iterator[Item]:
     ]
     for write in (writer.flag, writer.value, *rng.sample(kinds, 4)):
         yield from _items(item, table, write())
-    header, *body = map(list, zip(table.header, *table.rows[:6], strict=True))
-    narrow = _Writer(Index([Table(header=table.header, rows=table.rows[:6])]), key[0], rng)
     if key[0] == 0 and rng.random() < 0.4:
+        header, *body = map(list, zip(table.header, *table.rows[:6], strict=True))
+        narrow = _Writer(Index([Table(header=table.header, rows=table.rows[:6])]), key[0], rng)
         yield from _items(item, Table(header=header, rows=body), narrow.value())
     yield from _items(item, *_crossed([row[key[0]] for row in rows[:6]], rng))
 
