@@ -1,4 +1,4 @@
-"""Word vectors for the common words of twelve languages, so that "takings" is near "sales"."""
+"""Word vectors for the common words of twelve languages, so that "wage" is near "salary"."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
